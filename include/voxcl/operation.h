@@ -1,0 +1,57 @@
+/* The table of operations, for programs that build commands or bindings from it.
+ * Everything here is static and thread-safe. */
+#ifndef VOXCL_OPERATION_H
+#define VOXCL_OPERATION_H
+
+#include "voxcl/image.h"
+
+VOXCL_BEGIN
+
+/* Each kind names the C type of its field in the operation's parameter struct. */
+typedef enum voxcl_param_kind {
+    VOXCL_PARAM_NUMBER = 0, /* double */
+    VOXCL_PARAM_NUMBERS,    /* double[3], one for each axis; 0 where not given */
+    VOXCL_PARAM_COUNTS,     /* int64_t[3], one for each axis; 0 where not given */
+    VOXCL_PARAM_CHOICE,     /* an enum, whose value is the index in `choices` */
+    VOXCL_PARAM_GRID,       /* const voxcl_grid *, or NULL */
+    VOXCL_PARAM_TRANSFORM,  /* const voxcl_transform *, or NULL */
+} voxcl_param_kind;
+
+/* Later releases add fields at the end of these two. */
+typedef struct voxcl_param_info {
+    const char *name;
+    const char *help;
+    const char *unit; /* NULL for none */
+    voxcl_param_kind kind;
+    size_t offset;              /* of the field in the parameter struct */
+    double minimum, maximum;    /* inclusive; infinite bounds on both sides also admit NaN */
+    const char *const *choices; /* ends with NULL */
+} voxcl_param_info;
+
+typedef struct voxcl_operation {
+    const char *name;
+    const char *summary;
+    const char *help;
+    size_t params_size;
+} voxcl_operation;
+
+/* NULL past the last, or for an unknown name. */
+VOXCL_API const voxcl_operation *voxcl_operation_at(size_t index);
+VOXCL_API const voxcl_operation *voxcl_operation_find(const char *name);
+VOXCL_API const voxcl_param_info *voxcl_operation_param(const voxcl_operation *op, size_t index);
+
+/* Fills a parameter struct of `size` bytes with the defaults. Such a struct begins with its own
+ * size, so a program keeps working when a later release adds fields. */
+VOXCL_API void voxcl_operation_defaults(const voxcl_operation *op, void *params, size_t size);
+
+/* Checks each parameter against its range. Running does so too; this needs no image or device. */
+VOXCL_API bool voxcl_operation_check(const voxcl_operation *op, const void *params,
+                                     voxcl_error *err);
+
+/* `params` may be NULL for the defaults. */
+VOXCL_API voxcl_image *voxcl_operation_run(voxcl_context *ctx, const voxcl_operation *op,
+                                           voxcl_image *input, const void *params,
+                                           voxcl_error *err);
+
+VOXCL_END
+#endif

@@ -1,0 +1,42 @@
+/* Resampling. Thread-safe; the result is a new image that the caller owns. */
+#ifndef VOXCL_RESAMPLE_H
+#define VOXCL_RESAMPLE_H
+
+#include "voxcl/operation.h"
+#include "voxcl/transform.h"
+
+VOXCL_BEGIN
+
+typedef enum voxcl_interp {
+    VOXCL_INTERP_AUTO = 0, /* linear */
+    VOXCL_INTERP_NEAREST,
+    VOXCL_INTERP_LINEAR,
+    VOXCL_INTERP_CUBIC, /* B-spline */
+} voxcl_interp;
+
+/* The output grid starts as `like`, else the input's. `spacing` and `size` then change it about
+ * its centre; with only one of them, the other follows so that the extent stays. */
+typedef struct voxcl_resample_params {
+    size_t struct_size;
+    const voxcl_grid *like;
+    double spacing[3]; /* mm */
+    int64_t size[3];
+    const voxcl_transform *transform;
+    voxcl_interp interp;
+    voxcl_type type;
+    double fill; /* for points outside the input */
+    voxcl_rounding rounding;
+    int32_t reserved; /* 0 */
+} voxcl_resample_params;
+
+static inline voxcl_resample_params voxcl_resample_defaults(void) {
+    voxcl_resample_params params;
+    voxcl_operation_defaults(voxcl_operation_find("resample"), &params, sizeof params);
+    return params;
+}
+
+VOXCL_API voxcl_image *voxcl_resample(voxcl_context *ctx, voxcl_image *input,
+                                      const voxcl_resample_params *params, voxcl_error *err);
+
+VOXCL_END
+#endif

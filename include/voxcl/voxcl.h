@@ -1,0 +1,16 @@
+/* All of voxcl that needs no OpenCL or OpenGL headers. */
+#ifndef VOXCL_H
+#define VOXCL_H
+
+#include "voxcl/base.h"
+#include "voxcl/context.h"
+#include "voxcl/device.h"
+#include "voxcl/grid.h"
+#include "voxcl/image.h"
+#include "voxcl/io.h"
+#include "voxcl/operation.h"
+#include "voxcl/pixel.h"
+#include "voxcl/resample.h"
+#include "voxcl/transform.h"
+
+#endif

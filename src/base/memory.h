@@ -1,0 +1,16 @@
+/* Host memory. Release both kinds with free(). */
+#ifndef VX_MEMORY_H
+#define VX_MEMORY_H
+
+#include "base/error.h"
+
+/* Zeroed. */
+void *vx_allocate(size_t bytes, voxcl_error *err);
+
+/* Refuses more than the machine has, which Linux may grant and later kill the process for. */
+bool vx_host_can_hold(uint64_t bytes, voxcl_error *err);
+
+/* Not zeroed, and aligned so that a CPU device can work in it. */
+void *vx_allocate_pixels(uint64_t bytes, voxcl_error *err);
+
+#endif

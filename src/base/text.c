@@ -1,0 +1,61 @@
+#include "base/text.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* The C library hands out its built-in "C" locale without allocating. */
+static locale_t c_locale(void) {
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+bool vx_vformat(char *out, size_t size, const char *format, va_list args) {
+    locale_t plain = c_locale();
+    locale_t previous = uselocale(plain);
+    const int length = vsnprintf(out, size, format, args);
+    uselocale(previous);
+    freelocale(plain);
+    return length >= 0 && (size_t)length < size;
+}
+
+bool vx_format(char *out, size_t size, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const bool whole = vx_vformat(out, size, format, args);
+    va_end(args);
+    return whole;
+}
+
+double vx_strtod(const char *text, char **end) {
+    locale_t plain = c_locale();
+    const double value = strtod_l(text, end, plain);
+    freelocale(plain);
+    return value;
+}
+
+char *vx_trim(char *text) {
+    static const char blanks[] = " \t\r\n\v\f";
+    text += strspn(text, blanks);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(blanks, text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+bool vx_starts_with(const char *text, const char *start) {
+    locale_t plain = c_locale();
+    const bool same = strncasecmp_l(text, start, strlen(start), plain) == 0;
+    freelocale(plain);
+    return same;
+}
+
+bool vx_same_text(const char *a, const char *b) {
+    return strlen(a) == strlen(b) && vx_starts_with(a, b);
+}
+
+bool vx_ends_with(const char *text, const char *ending) {
+    const size_t length = strlen(text), tail = strlen(ending);
+    return length >= tail && vx_starts_with(text + length - tail, ending);
+}

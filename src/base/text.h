@@ -1,0 +1,24 @@
+/* Text that reads and writes the same in every locale of the host program. */
+#ifndef VX_TEXT_H
+#define VX_TEXT_H
+
+#include <stdarg.h>
+
+#include "base/error.h"
+
+/* snprintf with a decimal point. False if the text was cut. */
+bool vx_format(char *out, size_t size, const char *format, ...) VX_PRINTF(3);
+bool vx_vformat(char *out, size_t size, const char *format, va_list args);
+
+/* strtod with a decimal point. */
+double vx_strtod(const char *text, char **end);
+
+/* Cuts white space, CR included, from both ends in place. */
+char *vx_trim(char *text);
+
+/* ASCII letter case is ignored in these three. */
+bool vx_same_text(const char *a, const char *b);
+bool vx_starts_with(const char *text, const char *start);
+bool vx_ends_with(const char *text, const char *ending);
+
+#endif

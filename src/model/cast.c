@@ -1,0 +1,144 @@
+/* Conversion between pixel types on the host, for files and for single values. */
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "model/pixel.h"
+
+enum {
+    BATCH = 512
+};
+
+/* Every type widens exactly to one of these, so no pair of types needs code of its own. */
+typedef union wide_values {
+    double real[BATCH];
+    int64_t whole[BATCH];
+    uint64_t natural[BATCH];
+} wide_values;
+
+#define WIDEN(T, field)                                        \
+    for (size_t i = 0; i < count; i++) {                       \
+        T value;                                               \
+        memcpy(&value, from + i * sizeof value, sizeof value); \
+        wide->field[i] = value;                                \
+    }                                                          \
+    return
+
+static void widen(wide_values *wide, const char *from, voxcl_type type, size_t count) {
+    switch (type) {
+    case VOXCL_UINT8:
+        WIDEN(uint8_t, whole);
+    case VOXCL_INT8:
+        WIDEN(int8_t, whole); // NOLINT(bugprone-signed-char-misuse): these are numbers
+    case VOXCL_UINT16:
+        WIDEN(uint16_t, whole);
+    case VOXCL_INT16:
+        WIDEN(int16_t, whole);
+    case VOXCL_UINT32:
+        WIDEN(uint32_t, whole);
+    case VOXCL_INT32:
+        WIDEN(int32_t, whole);
+    case VOXCL_UINT64:
+        WIDEN(uint64_t, natural);
+    case VOXCL_INT64:
+        WIDEN(int64_t, whole);
+    case VOXCL_FLOAT32:
+        WIDEN(float, real);
+    default:
+        WIDEN(double, real);
+    }
+}
+
+#define STORE(T, expression)                                 \
+    for (size_t i = 0; i < count; i++) {                     \
+        const T value = (T)(expression);                     \
+        memcpy(to + i * sizeof value, &value, sizeof value); \
+    }
+
+#define STORE_REAL(T)                       \
+    if (vx_type(from_type)->is_float) {     \
+        STORE(T, wide->real[i])             \
+    } else if (from_type == VOXCL_UINT64) { \
+        STORE(T, wide->natural[i])          \
+    } else {                                \
+        STORE(T, wide->whole[i])            \
+    }
+
+static size_t store_floats(char *to, voxcl_type type, const wide_values *wide, voxcl_type from_type,
+                           size_t count) {
+    size_t overflowed = 0;
+    if (type == VOXCL_FLOAT64) {
+        STORE_REAL(double)
+        return 0;
+    }
+    STORE_REAL(float)
+    for (size_t i = 0; from_type == VOXCL_FLOAT64 && i < count; i++)
+        overflowed += isfinite(wide->real[i]) && fabs(wide->real[i]) > FLT_MAX;
+    return overflowed;
+}
+
+/* Leaves each value, in the target's range, as its two's complement in `natural`. */
+static size_t clamp_integers(wide_values *wide, voxcl_type from_type, const vx_type_traits *target,
+                             size_t count, voxcl_rounding rounding) {
+    const uint64_t highest = UINT64_MAX >> (64 - 8 * target->size + target->is_signed);
+    const int64_t lowest = target->is_signed ? -(int64_t)highest - 1 : 0;
+    const bool from_float = vx_type(from_type)->is_float;
+    size_t clamped = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool below, above;
+        if (from_float) {
+            const double real = wide->real[i];
+            const double whole = rounding == VOXCL_ROUND_TRUNCATE ? trunc(real) : rint(real);
+            below = whole < target->lowest;
+            above = whole >= target->highest + 1;
+            clamped += isnan(whole) != 0;
+            wide->natural[i] = below || above || isnan(whole) ? 0
+                               : whole < 0                    ? (uint64_t)(int64_t)whole
+                                                              : (uint64_t)whole;
+        } else {
+            const bool negative = from_type != VOXCL_UINT64 && wide->whole[i] < 0;
+            below = negative && wide->whole[i] < lowest;
+            above = !negative && wide->natural[i] > highest;
+        }
+        clamped += below || above;
+        if (below || above)
+            wide->natural[i] = below ? (uint64_t)lowest : highest;
+    }
+    return clamped;
+}
+
+static void store_integers(char *to, size_t size, const wide_values *wide, size_t count) {
+    if (size == 1) {
+        STORE(uint8_t, wide->natural[i])
+    } else if (size == 2) {
+        STORE(uint16_t, wide->natural[i])
+    } else if (size == 4) {
+        STORE(uint32_t, wide->natural[i])
+    } else {
+        STORE(uint64_t, wide->natural[i])
+    }
+}
+
+size_t vx_cast(void *to, voxcl_type to_type, const void *from, voxcl_type from_type, size_t count,
+               voxcl_rounding rounding) {
+    const vx_type_traits *target = vx_type(to_type);
+    if (to_type == from_type) {
+        memcpy(to, from, count * target->size);
+        return 0;
+    }
+    size_t clamped = 0;
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t batch = VX_MIN(count - done, (size_t)BATCH);
+        char *next = (char *)to + done * target->size;
+        wide_values wide;
+        widen(&wide, (const char *)from + done * vx_type(from_type)->size, from_type, batch);
+        if (target->is_float) {
+            clamped += store_floats(next, to_type, &wide, from_type, batch);
+        } else {
+            clamped += clamp_integers(&wide, from_type, target, batch, rounding);
+            store_integers(next, target->size, &wide, batch);
+        }
+    }
+    return clamped;
+}

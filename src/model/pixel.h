@@ -1,0 +1,35 @@
+#ifndef VX_PIXEL_H
+#define VX_PIXEL_H
+
+#include "voxcl/pixel.h"
+
+typedef struct vx_type_traits {
+    size_t size;
+    bool is_float;
+    bool is_signed;
+    const char *kernel_name; /* in OpenCL C */
+    double lowest, highest;
+} vx_type_traits;
+
+/* `type` must be a pixel type. */
+const vx_type_traits *vx_type(voxcl_type type);
+
+/* Whether float32 holds every value of the type. */
+bool vx_type_fits_float(voxcl_type type);
+
+/* 0 where any number will do. */
+int vx_colour_components(voxcl_colour colour);
+
+/* Whether a pixel's meaning depends on its position, so that pixels must not be mixed or moved. */
+bool vx_colour_is_mosaic(voxcl_colour colour);
+
+/* Converts `count` values, which need not be aligned. Returns how many were clamped or NaN. */
+size_t vx_cast(void *to, voxcl_type to_type, const void *from, voxcl_type from_type, size_t count,
+               voxcl_rounding rounding);
+
+/* In enum order, and ended by NULL, for the table of operations. */
+extern const char *const vx_type_names[];
+extern const char *const vx_rounding_names[];
+extern const char *const vx_colour_names[];
+
+#endif
