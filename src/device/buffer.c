@@ -1,0 +1,110 @@
+#include "device/buffer.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "device/driver.h"
+
+static const uint64_t buffer_shape[4] = {0};
+
+static void CL_CALLBACK free_backing(cl_mem mem, void *backing) {
+    free(backing);
+}
+
+static cl_mem allocate(voxcl_context *ctx, void *host, size_t bytes, voxcl_error *err) {
+    if (bytes > ctx->traits.largest_allocation) {
+        vx_fail(err, VOXCL_ERROR_MEMORY, "%s allocates at most %.4g GB at once, not %.4g GB",
+                ctx->info.name, (double)ctx->traits.largest_allocation / 1e9, (double)bytes / 1e9);
+        return NULL;
+    }
+    vx_pool_make_room(ctx, bytes);
+    /* A CPU driver's own memory comes in small pages, whose first touch is slow. */
+    void *backing = NULL;
+    if (!host && ctx->traits.zero_copy && bytes >= (4 << 20)) {
+        host = backing = vx_allocate_pixels(bytes, err);
+        if (!backing)
+            return NULL;
+    }
+    cl_int status;
+    cl_mem mem = clCreateBuffer(ctx->cl, CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0),
+                                bytes, host, &status);
+    if (mem && backing)
+        status = clSetMemObjectDestructorCallback(mem, free_backing, backing);
+    if (!vx_cl_ok(status, "allocate a buffer", err)) {
+        if (mem)
+            clReleaseMemObject(mem);
+        free(backing);
+        return NULL;
+    }
+    vx_pool_note_allocation(ctx, bytes);
+    return mem;
+}
+
+vx_buffer *vx_buffer_share(voxcl_context *ctx, void *host, size_t bytes, voxcl_error *err) {
+    vx_buffer *buffer = vx_allocate(sizeof *buffer, err);
+    cl_mem mem = NULL;
+    if (buffer && vx_lock(ctx, err)) {
+        mem = host ? NULL : vx_pool_take(ctx, bytes, buffer_shape);
+        if (!mem)
+            mem = allocate(ctx, host, bytes, err);
+        vx_unlock(ctx);
+    }
+    if (!mem) {
+        free(buffer);
+        return NULL;
+    }
+    *buffer = (vx_buffer){1, vx_context_ref(ctx), mem, bytes, host, !host};
+    return buffer;
+}
+
+vx_buffer *vx_buffer_create(voxcl_context *ctx, size_t bytes, voxcl_error *err) {
+    return vx_buffer_share(ctx, NULL, bytes, err);
+}
+
+vx_buffer *vx_buffer_from_table(voxcl_context *ctx, const void *table, size_t bytes,
+                                voxcl_error *err) {
+    vx_buffer *buffer = vx_buffer_create(ctx, bytes, err);
+    if (buffer && vx_cl_ok(clEnqueueWriteBuffer(ctx->queue, buffer->handle, CL_TRUE, 0, bytes,
+                                                table, 0, NULL, NULL),
+                           "upload a table", err))
+        return buffer;
+    vx_buffer_release(buffer);
+    return NULL;
+}
+
+vx_buffer *vx_buffer_retain(vx_buffer *buffer) {
+    if (buffer)
+        buffer->references++;
+    return buffer;
+}
+
+void vx_buffer_release(vx_buffer *buffer) {
+    if (!buffer || --buffer->references > 0)
+        return;
+    voxcl_context *ctx = buffer->ctx;
+    if (vx_lock(ctx, NULL)) {
+        /* The owner frees the shared memory next, and kernels may still be using it. */
+        if (buffer->shared)
+            clFinish(ctx->queue);
+        if (buffer->reusable) {
+            vx_pool_give(ctx, buffer->handle, buffer->bytes, buffer_shape);
+        } else {
+            ctx->counts[VOXCL_COUNT_BYTES_HELD] -= buffer->bytes;
+            clReleaseMemObject(buffer->handle);
+        }
+        vx_unlock(ctx);
+    }
+    vx_context_unref(ctx);
+    free(buffer);
+}
+
+bool vx_buffer_zero(vx_buffer *buffer, voxcl_error *err) {
+    if (!vx_lock(buffer->ctx, err))
+        return false;
+    const uint32_t zero = 0;
+    const cl_int status = clEnqueueFillBuffer(buffer->ctx->queue, buffer->handle, &zero,
+                                              buffer->bytes % sizeof zero ? 1 : sizeof zero, 0,
+                                              buffer->bytes, 0, NULL, NULL);
+    vx_unlock(buffer->ctx);
+    return vx_cl_ok(status, "clear a buffer", err);
+}

@@ -1,0 +1,169 @@
+#include <stdlib.h>
+
+#include "base/listener.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "base/sizes.h"
+#include "device/driver.h"
+
+/* The rest is left to the driver and the display; on a CPU, to the images' host copies. */
+static uint64_t usable_memory(const voxcl_device_info *info) {
+    return info->shares_host_memory ? info->memory / 2 : info->memory / 8 * 7;
+}
+
+static voxcl_context *new_context(cl_device_id device, const voxcl_context_options *options,
+                                  voxcl_error *err) {
+    voxcl_context *ctx = vx_allocate(sizeof *ctx, err);
+    if (!ctx)
+        return NULL;
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&ctx->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+    ctx->references = 1;
+    ctx->device = device;
+    ctx->listener = options->listener;
+    vx_device_describe(device, &ctx->info);
+    vx_quirks_traits(device, &ctx->info, &ctx->traits);
+    ctx->budget = VX_MIN(options->memory ? options->memory : UINT64_MAX, usable_memory(&ctx->info));
+    return ctx;
+}
+
+static bool connect_driver(voxcl_context *ctx, voxcl_error *err) {
+    cl_platform_id platform = NULL;
+    clGetDeviceInfo(ctx->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)platform, 0};
+    cl_int status;
+    ctx->cl = clCreateContext(properties, 1, &ctx->device, NULL, NULL, &status);
+    if (status == CL_SUCCESS)
+        ctx->queue = clCreateCommandQueue(ctx->cl, ctx->device, 0, &status);
+    return vx_cl_ok(status, "open the device", err) || vx_error_prefix(err, ctx->info.name);
+}
+
+voxcl_context *voxcl_context_open(const voxcl_context_options *given, voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    const double started = vx_now();
+    voxcl_context_options options = voxcl_context_defaults();
+    vx_options_copy(&options, sizeof options, given, err);
+    voxcl_device_list *list = voxcl_device_list_open(err);
+    size_t index = 0;
+    voxcl_context *ctx = voxcl_device_choose(list, options.device, &index, err)
+                             ? new_context(vx_device_id(list, index), &options, err)
+                             : NULL;
+    voxcl_device_list_release(list);
+    if (!ctx || !connect_driver(ctx, err)) {
+        voxcl_context_release(ctx);
+        return NULL;
+    }
+    vx_report_time(&ctx->listener, "open device", started);
+    return ctx;
+}
+
+voxcl_context *vx_context_ref(voxcl_context *ctx) {
+    ctx->references++;
+    return ctx;
+}
+
+void vx_context_unref(voxcl_context *ctx) {
+    /* After a fork the driver's objects can only be abandoned. */
+    if (--ctx->references > 0 || !vx_driver_usable(NULL))
+        return;
+    if (ctx->queue) {
+        clFinish(ctx->queue);
+        vx_staging_clear(ctx);
+        vx_pool_clear(ctx);
+        vx_programs_clear(ctx);
+        clReleaseCommandQueue(ctx->queue);
+    }
+    if (ctx->cl)
+        clReleaseContext(ctx->cl);
+    pthread_mutex_destroy(&ctx->lock);
+    free(ctx);
+}
+
+void voxcl_context_release(voxcl_context *ctx) {
+    if (!ctx || !vx_lock(ctx, NULL))
+        return;
+    ctx->listener = (voxcl_listener){0};
+    /* Images may keep the context alive, but nothing will ask for idle memory again. */
+    ctx->budget = 0;
+    vx_pool_clear(ctx);
+    vx_unlock(ctx);
+    vx_context_unref(ctx);
+}
+
+bool vx_lock(voxcl_context *ctx, voxcl_error *err) {
+    return vx_driver_usable(err) && pthread_mutex_lock(&ctx->lock) == 0;
+}
+
+void vx_unlock(voxcl_context *ctx) {
+    pthread_mutex_unlock(&ctx->lock);
+}
+
+bool voxcl_context_finish(voxcl_context *ctx, voxcl_error *err) {
+    VX_ENTER(err, false);
+    return vx_given(ctx, err) && vx_driver_usable(err) &&
+           vx_cl_ok(clFinish(ctx->queue), "finish its work", err);
+}
+
+const voxcl_device_info *voxcl_context_device(const voxcl_context *ctx) {
+    return ctx ? &ctx->info : NULL;
+}
+
+uint64_t voxcl_context_count(const voxcl_context *ctx, voxcl_counter counter) {
+    return ctx && (size_t)counter < VX_COUNTERS ? ctx->counts[counter] : 0;
+}
+
+const char *voxcl_counter_name(voxcl_counter counter) {
+    static const char *const names[VX_COUNTERS] = {
+        "uploads",         "downloads",   "launches",   "pieces",    "programs_built",
+        "programs_loaded", "allocations", "bytes_held", "bytes_peak"};
+    return (size_t)counter < VX_COUNTERS ? names[counter] : NULL;
+}
+
+void vx_count(voxcl_context *ctx, voxcl_counter counter) {
+    ctx->counts[counter]++;
+}
+
+const vx_device_traits *vx_traits(const voxcl_context *ctx) {
+    return &ctx->traits;
+}
+
+const voxcl_listener *vx_listener(const voxcl_context *ctx) {
+    return &ctx->listener;
+}
+
+uint64_t vx_budget(voxcl_context *ctx, uint64_t own_bytes) {
+    if (!vx_lock(ctx, NULL))
+        return ctx->budget;
+    const uint64_t in_use = ctx->counts[VOXCL_COUNT_BYTES_HELD] - ctx->pool.bytes;
+    vx_unlock(ctx);
+    const uint64_t usable = usable_memory(&ctx->info);
+    const uint64_t others = VX_MIN(in_use - VX_MIN(own_bytes, in_use), usable);
+    /* Part of the reserve is given up, so that a device full of images can still work in pieces. */
+    return VX_MIN(ctx->budget, VX_MAX(usable - others, usable / 32));
+}
+
+static bool is_timed(voxcl_context *ctx) {
+    if (!vx_lock(ctx, NULL))
+        return false;
+    const bool timed = ctx->listener.timing != NULL;
+    vx_unlock(ctx);
+    return timed;
+}
+
+double vx_stage_begin(voxcl_context *ctx) {
+    if (!is_timed(ctx))
+        return 0;
+    clFinish(ctx->queue);
+    return vx_now();
+}
+
+void vx_stage_end(voxcl_context *ctx, const char *stage, double started) {
+    if (started == 0)
+        return;
+    clFinish(ctx->queue);
+    vx_report_time(&ctx->listener, stage, started);
+}

@@ -1,0 +1,30 @@
+/* What the layers above may know of a context. */
+#ifndef VX_CONTEXT_H
+#define VX_CONTEXT_H
+
+#include "base/error.h"
+#include "voxcl/context.h"
+
+typedef struct vx_device_traits {
+    bool cpu_shape;   /* kernels do a row for each work item, with vectors */
+    bool zero_copy;   /* buffers can live in host memory */
+    bool float64;     /* kernels may use double */
+    bool short_index; /* kernels may use 32-bit offsets where the data allows */
+    bool textures;
+    size_t alignment; /* of a buffer's start, in bytes */
+    uint64_t largest_allocation;
+} vx_device_traits;
+
+const vx_device_traits *vx_traits(const voxcl_context *ctx);
+const voxcl_listener *vx_listener(const voxcl_context *ctx);
+
+/* What one operation may use now, given that `own_bytes` of the memory in use are its inputs. */
+uint64_t vx_budget(voxcl_context *ctx, uint64_t own_bytes);
+
+void vx_count(voxcl_context *ctx, voxcl_counter counter);
+
+/* Brackets a stage for the listener's timing callback. Both are free without one. */
+double vx_stage_begin(voxcl_context *ctx);
+void vx_stage_end(voxcl_context *ctx, const char *stage, double started);
+
+#endif

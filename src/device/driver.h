@@ -1,0 +1,83 @@
+/* The inside of a context. Only this folder includes it, and so OpenCL. */
+#ifndef VX_DRIVER_H
+#define VX_DRIVER_H
+
+#include <CL/cl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "device/context.h"
+
+enum {
+    VX_POOL_SIZE = 16,
+    VX_STAGING_SLOTS = 4,
+    VX_COUNTERS = VOXCL_COUNT_BYTES_PEAK + 1
+};
+
+/* Memory that is free for reuse, oldest first. */
+typedef struct vx_pool {
+    struct vx_idle_memory {
+        cl_mem mem;
+        size_t bytes;
+        uint64_t shape[4]; /* zeros for a buffer */
+    } idle[VX_POOL_SIZE];
+    size_t count;
+    uint64_t bytes;
+} vx_pool;
+
+typedef struct vx_staging_slot {
+    cl_mem mem;
+    void *pinned;
+    cl_event busy;
+} vx_staging_slot;
+
+struct voxcl_context {
+    atomic_int references;
+    pthread_mutex_t lock; /* recursive; guards everything below that changes */
+    cl_device_id device;
+    cl_context cl;
+    cl_command_queue queue;
+    voxcl_device_info info;
+    vx_device_traits traits;
+    uint64_t budget;
+    voxcl_listener listener;
+    _Atomic uint64_t counts[VX_COUNTERS];
+    vx_pool pool;
+    vx_staging_slot staging[VX_STAGING_SLOTS];
+    struct vx_program *programs;
+};
+
+/* `task` completes "the driver failed to ...". */
+bool vx_cl_ok(cl_int status, const char *task, voxcl_error *err);
+
+/* Every use of the queue is inside these. Locking fails after a fork. */
+bool vx_lock(voxcl_context *ctx, voxcl_error *err);
+void vx_unlock(voxcl_context *ctx);
+
+/* What the context's buffers, textures and events hold, so that it outlives them. */
+voxcl_context *vx_context_ref(voxcl_context *ctx);
+void vx_context_unref(voxcl_context *ctx);
+
+cl_device_id vx_device_id(const voxcl_device_list *list, size_t index);
+void vx_device_describe(cl_device_id device, voxcl_device_info *info);
+bool vx_device_has_extension(cl_device_id device, const char *name);
+
+/* The saved device spec, to free(); NULL if there is none. */
+char *vx_settings_device(voxcl_error *err);
+bool vx_settings_save_device(const char *spec, voxcl_error *err);
+
+void vx_quirks_before_first_call(void);
+void vx_quirks_traits(cl_device_id device, const voxcl_device_info *info, vx_device_traits *traits);
+bool vx_quirks_can_build(const voxcl_context *ctx, voxcl_error *err);
+
+/* The context's lock is held for these. */
+cl_mem vx_pool_take(voxcl_context *ctx, size_t bytes, const uint64_t shape[4]);
+void vx_pool_give(voxcl_context *ctx, cl_mem mem, size_t bytes, const uint64_t shape[4]);
+void vx_pool_make_room(voxcl_context *ctx, uint64_t bytes);
+void vx_pool_note_allocation(voxcl_context *ctx, size_t bytes);
+
+void vx_pool_clear(voxcl_context *ctx);
+void vx_staging_clear(voxcl_context *ctx);
+void vx_programs_clear(voxcl_context *ctx);
+
+#endif

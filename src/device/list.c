@@ -1,0 +1,116 @@
+/* Finds the devices of all platforms. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/process.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "device/driver.h"
+
+enum {
+    MOST_PLATFORMS = 32,
+    MOST_DEVICES = 128
+};
+
+struct voxcl_device_list {
+    size_t count;
+    cl_device_id ids[MOST_DEVICES];
+    voxcl_device_info infos[MOST_DEVICES];
+};
+
+bool vx_device_has_extension(cl_device_id device, const char *name) {
+    size_t size = 0;
+    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    char *all = calloc(1, size + 1);
+    bool found = false;
+    if (all && clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, all, NULL) == CL_SUCCESS)
+        for (char *rest = all, *word; !found && (word = strsep(&rest, " "));)
+            found = strcmp(word, name) == 0;
+    free(all);
+    return found;
+}
+
+static void device_text(cl_device_id device, cl_device_info key, char out[256]) {
+    char text[1024] = "";
+    clGetDeviceInfo(device, key, sizeof text - 1, text, NULL);
+    vx_format(out, 256, "%s", vx_trim(text));
+}
+
+void vx_device_describe(cl_device_id device, voxcl_device_info *info) {
+    memset(info, 0, sizeof *info);
+    cl_platform_id platform = NULL;
+    cl_device_type type = 0;
+    cl_bool unified = CL_FALSE;
+    device_text(device, CL_DEVICE_NAME, info->name);
+    device_text(device, CL_DRIVER_VERSION, info->driver);
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1, info->platform, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, 4, &info->compute_units, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_CLOCK_FREQUENCY, 4, &info->clock_mhz, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, 8, &info->memory, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 8, &info->largest_allocation, NULL);
+    /* A simulator claims every type at once. */
+    type &= CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU;
+    info->kind = type == CL_DEVICE_TYPE_CPU   ? VOXCL_DEVICE_CPU
+                 : type == CL_DEVICE_TYPE_GPU ? VOXCL_DEVICE_GPU
+                                              : VOXCL_DEVICE_OTHER;
+    info->shares_host_memory = unified;
+    info->has_float64 = vx_device_has_extension(device, "cl_khr_fp64");
+}
+
+static void add_platform(voxcl_device_list *list, cl_platform_id platform) {
+    const cl_uint room = MOST_DEVICES - (cl_uint)list->count;
+    cl_uint found = 0;
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, list->ids + list->count, &found) !=
+        CL_SUCCESS)
+        return;
+    for (cl_uint d = 0; d < VX_MIN(found, room); d++, list->count++)
+        vx_device_describe(list->ids[list->count], &list->infos[list->count]);
+}
+
+voxcl_device_list *voxcl_device_list_open(voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    voxcl_device_list *list = vx_driver_usable(err) ? vx_allocate(sizeof *list, err) : NULL;
+    if (!list)
+        return NULL;
+    /* Drivers start up in these first calls, and not all of them can do so twice at once. */
+    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+    pthread_mutex_lock(&starting);
+    pthread_once(&prepared, vx_quirks_before_first_call);
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint count = 0;
+    if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS)
+        count = 0;
+    for (cl_uint p = 0; p < VX_MIN(count, (cl_uint)MOST_PLATFORMS); p++)
+        add_platform(list, platforms[p]);
+    pthread_mutex_unlock(&starting);
+    if (list->count > 0)
+        return list;
+    free(list);
+    vx_fail(err, VOXCL_ERROR_DEVICE,
+            "%s. Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (Debian and "
+            "Ubuntu: apt install pocl-opencl-icd)",
+            count ? "the installed OpenCL drivers offer no device"
+                  : "no OpenCL driver is installed");
+    return NULL;
+}
+
+void voxcl_device_list_release(voxcl_device_list *list) {
+    free(list);
+}
+
+size_t voxcl_device_count(const voxcl_device_list *list) {
+    return list ? list->count : 0;
+}
+
+const voxcl_device_info *voxcl_device_at(const voxcl_device_list *list, size_t index) {
+    return index < voxcl_device_count(list) ? &list->infos[index] : NULL;
+}
+
+cl_device_id vx_device_id(const voxcl_device_list *list, size_t index) {
+    return list->ids[index];
+}

@@ -1,0 +1,37 @@
+/* Begins every program. VX_CPU and VX_FLOAT64 are 0 or 1. */
+#if VX_FLOAT64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+/* For the argument structs, which the host and the kernels compile from one header. */
+#define int32_t int
+#define int64_t long
+#define uint64_t ulong
+
+#define VX_PASTE(a, b) a##b
+#define VX_JOIN(a, b) VX_PASTE(a, b)
+
+#define VX_INLINE static inline __attribute__((always_inline))
+
+/* a * b + c, rounded alike wherever it is written, so that results do not depend on the path taken.
+ * A CPU without the instruction would emulate fma() slowly; its compiler is consistent anyway. */
+#if VX_CPU
+#define VX_MADD(a, b, c) ((a) * (b) + (c))
+#else
+#define VX_MADD(a, b, c) fma(a, b, c)
+#endif
+
+/* Unaligned vectors, and their conversion. PoCL's built-in functions go value by value. */
+#if defined(__clang__) && VX_CPU
+#define VX_PACKED(space, type, n, pointer)                                                       \
+    (((space struct __attribute__((packed, may_alias)) { VX_JOIN(type, n)                        \
+                                                         vector; } *)(pointer)) \
+         ->vector)
+#define VX_LOAD(space, type, n, pointer) VX_PACKED(const space, type, n, pointer)
+#define VX_STORE(space, type, n, pointer, value) (VX_PACKED(space, type, n, pointer) = (value))
+#define VX_CONVERT(type, value) __builtin_convertvector(value, type)
+#else
+#define VX_LOAD(space, type, n, pointer) VX_JOIN(vload, n)(0, pointer)
+#define VX_STORE(space, type, n, pointer, value) VX_JOIN(vstore, n)(value, 0, pointer)
+#define VX_CONVERT(type, value) VX_JOIN(convert_, type)(value)
+#endif

@@ -1,0 +1,52 @@
+/* Programs are built on first use, cached in memory and on disk, and owned by their context. */
+#ifndef VX_PROGRAM_H
+#define VX_PROGRAM_H
+
+#include "device/context.h"
+
+/* The build embeds each `name.cl` as `vx_cl_name`, and each `name_args.h` as `vx_cl_name_args`. */
+typedef struct vx_source {
+    const char *name;
+    const char *text;
+} vx_source;
+
+/* Compiler options. Specialise on types and methods, never on sizes or values. */
+typedef struct vx_defines {
+    char text[1024];
+} vx_defines;
+
+/* Appends one definition, such as vx_define(&defines, "ORDER=%d", 3). */
+void vx_define(vx_defines *defines, const char *format, ...) VX_PRINTF(2);
+
+typedef struct vx_program vx_program;
+typedef struct vx_kernel vx_kernel;
+
+/* `sources` is static and ends with NULL. They follow prelude.cl, in that order. */
+vx_program *vx_program_get(voxcl_context *ctx, const vx_source *const *sources,
+                           const vx_defines *defines, voxcl_error *err);
+
+/* `program` may be NULL after a failure, so that the two calls can be nested. */
+vx_kernel *vx_kernel_get(vx_program *program, const char *name, voxcl_error *err);
+
+typedef struct vx_arg {
+    size_t size;
+    const void *value; /* NULL for local memory */
+} vx_arg;
+
+#define VX_VALUE(lvalue) \
+    { sizeof(lvalue), &(lvalue) }
+#define VX_MEMORY(buffer_or_texture) \
+    { sizeof(void *), &(buffer_or_texture)->handle }
+
+/* `items` is rounded up to whole groups, so kernels check their bounds. A device that allows only
+ * smaller groups gets those. Keep `group` constant: PoCL compiles again for each new one. */
+typedef struct vx_range {
+    int64_t items[3];
+    int group[3];
+    int64_t offset[3];
+} vx_range;
+
+bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,
+               voxcl_error *err);
+
+#endif

@@ -1,0 +1,73 @@
+/* Everything that depends on who made the driver. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "device/driver.h"
+
+/* PoCL offers no device when it cannot make its cache folder, so give it one that works. */
+void vx_quirks_before_first_call(void) {
+    char folder[PATH_MAX];
+    if (getenv("POCL_CACHE_DIR") ||
+        (vx_user_path(folder, "XDG_CACHE_HOME", ".cache", "pocl") && vx_make_folder(folder)))
+        return;
+    struct stat status;
+    vx_format(folder, sizeof folder, "/tmp/voxcl-pocl-%u", (unsigned)geteuid());
+    /* PoCL runs code from there, so it must be ours alone. */
+    if (vx_make_folder(folder) && lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
+        status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)))
+        setenv("POCL_CACHE_DIR", folder, 0);
+}
+
+static bool allowed(const char *feature) {
+    const char *disabled = getenv("VOXCL_DISABLE");
+    return !disabled || !strcasestr(disabled, feature);
+}
+
+void vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
+                      vx_device_traits *traits) {
+    cl_uint alignment_bits = 1024;
+    cl_bool images = CL_FALSE;
+    clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits,
+                    NULL);
+    clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, NULL);
+    const bool is_cpu = info->kind == VOXCL_DEVICE_CPU;
+    const bool is_gpu = info->kind == VOXCL_DEVICE_GPU;
+    *traits = (vx_device_traits){
+        /* A simulator takes the CPU's kernels too, so that it can check both kinds. */
+        .cpu_shape = !is_gpu && allowed("cpu-kernels"),
+        .zero_copy = is_cpu && info->shares_host_memory && allowed("zero-copy"),
+        .float64 = info->has_float64 && allowed("float64"),
+        .short_index = allowed("short-index"),
+        .textures = images && allowed("textures"),
+        .alignment = alignment_bits / 8,
+        .largest_allocation = info->largest_allocation,
+    };
+}
+
+static bool on_path(const char *program) {
+    const char *folders = getenv("PATH");
+    for (const char *next = folders ? folders : ""; *next; next += *next == ':') {
+        const size_t length = strcspn(next, ":");
+        char path[PATH_MAX];
+        if (vx_format(path, sizeof path, "%.*s/%s", (int)length, next, program) &&
+            access(path, X_OK) == 0)
+            return true;
+        next += length;
+    }
+    return false;
+}
+
+/* PoCL aborts the process when it finds no linker. */
+bool vx_quirks_can_build(const voxcl_context *ctx, voxcl_error *err) {
+    if (ctx->info.kind != VOXCL_DEVICE_CPU || !strstr(ctx->info.platform, "Portable Computing") ||
+        on_path("ld"))
+        return true;
+    return vx_fail(
+        err, VOXCL_ERROR_DEVICE,
+        "PoCL needs the linker `ld` to build kernels, and PATH has none: add /usr/bin to "
+        "PATH, or install binutils");
+}

@@ -1,0 +1,171 @@
+/* Moves blocks between host memory and buffers.
+ *
+ * Drivers move ordinary memory several times slower than pinned memory, and pinning a whole image
+ * costs more than it saves. So large blocks pass through a ring of small pinned buffers, which
+ * several threads fill or drain while the bus moves the others. */
+#include "base/sizes.h"
+#include "device/buffer.h"
+#include "device/driver.h"
+
+enum {
+    SLOT_BYTES = 8 << 20,
+    LEAST_STAGED_BYTES = 1 << 20
+};
+
+typedef struct transfer {
+    vx_buffer *buffer;
+    const vx_layout *device;
+    char *host;
+    const vx_layout *host_layout;
+    const vx_extent *extent;
+    bool upward;
+} transfer;
+
+static cl_int wait_for_slot(vx_staging_slot *slot) {
+    if (!slot->busy)
+        return CL_SUCCESS;
+    const cl_int status = clWaitForEvents(1, &slot->busy);
+    clReleaseEvent(slot->busy);
+    slot->busy = NULL;
+    return status;
+}
+
+static cl_int claim_slot(voxcl_context *ctx, vx_staging_slot *slot) {
+    cl_int status = wait_for_slot(slot);
+    if (status == CL_SUCCESS && !slot->mem)
+        slot->mem = clCreateBuffer(ctx->cl, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, SLOT_BYTES,
+                                   NULL, &status);
+    if (status == CL_SUCCESS && !slot->pinned)
+        slot->pinned =
+            clEnqueueMapBuffer(ctx->queue, slot->mem, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                               SLOT_BYTES, 0, NULL, NULL, &status);
+    return status;
+}
+
+void vx_staging_clear(voxcl_context *ctx) {
+    for (vx_staging_slot *slot = ctx->staging; slot < ctx->staging + VX_STAGING_SLOTS; slot++) {
+        wait_for_slot(slot);
+        if (slot->pinned)
+            clEnqueueUnmapMemObject(ctx->queue, slot->mem, slot->pinned, 0, NULL, NULL);
+        clFinish(ctx->queue);
+        if (slot->mem)
+            clReleaseMemObject(slot->mem);
+    }
+}
+
+static vx_staging_slot *slot_for(const transfer *t, size_t first) {
+    return &t->buffer->ctx->staging[first / SLOT_BYTES % VX_STAGING_SLOTS];
+}
+
+static cl_int start_chunk(const transfer *t, size_t first, size_t total) {
+    voxcl_context *ctx = t->buffer->ctx;
+    vx_staging_slot *slot = slot_for(t, first);
+    const size_t bytes = VX_MIN(total - first, (size_t)SLOT_BYTES);
+    const size_t offset = t->device->offset + first;
+    cl_int status = claim_slot(ctx, slot);
+    if (status != CL_SUCCESS)
+        return status;
+    if (t->upward) {
+        vx_block_pack(slot->pinned, t->host, t->host_layout, t->extent, first, bytes);
+        status = clEnqueueWriteBuffer(ctx->queue, t->buffer->handle, CL_FALSE, offset, bytes,
+                                      slot->pinned, 0, NULL, &slot->busy);
+    } else {
+        status = clEnqueueReadBuffer(ctx->queue, t->buffer->handle, CL_FALSE, offset, bytes,
+                                     slot->pinned, 0, NULL, &slot->busy);
+    }
+    return status == CL_SUCCESS ? clFlush(ctx->queue) : status;
+}
+
+static cl_int move_staged(const transfer *t) {
+    const size_t total = vx_extent_bytes(t->extent);
+    const size_t ring = (size_t)VX_STAGING_SLOTS * SLOT_BYTES;
+    cl_int status = CL_SUCCESS;
+    for (size_t started = 0, drained = 0; status == CL_SUCCESS && drained < total;) {
+        if (started < total && started < drained + ring) {
+            status = start_chunk(t, started, total);
+            started += SLOT_BYTES;
+            if (t->upward)
+                drained = started;
+            continue;
+        }
+        vx_staging_slot *slot = slot_for(t, drained);
+        status = wait_for_slot(slot);
+        if (status == CL_SUCCESS)
+            vx_block_unpack(slot->pinned, t->host, t->host_layout, t->extent, drained,
+                            VX_MIN(total - drained, (size_t)SLOT_BYTES));
+        drained += SLOT_BYTES;
+    }
+    return status;
+}
+
+static cl_int move_run(const transfer *t, size_t device_offset, char *host, size_t bytes) {
+    cl_command_queue queue = t->buffer->ctx->queue;
+    cl_mem mem = t->buffer->handle;
+    return t->upward ? clEnqueueWriteBuffer(queue, mem, CL_FALSE, device_offset, bytes, host, 0,
+                                            NULL, NULL)
+                     : clEnqueueReadBuffer(queue, mem, CL_FALSE, device_offset, bytes, host, 0,
+                                           NULL, NULL);
+}
+
+/* One slice a call: OpenCL wants slice pitches that are whole rows, and callers' need not be. */
+static cl_int move_slices(const transfer *t) {
+    const vx_extent *extent = t->extent;
+    const size_t rows = vx_extent_bytes(extent) / extent->row_bytes;
+    const size_t region[3] = {extent->row_bytes, extent->count[0], 1}, corner[3] = {0};
+    const size_t pitch = t->device->stride[0], host_pitch = t->host_layout->stride[0];
+    cl_command_queue queue = t->buffer->ctx->queue;
+    cl_int status = CL_SUCCESS;
+    for (size_t row = 0; status == CL_SUCCESS && row < rows; row += extent->count[0]) {
+        const size_t offset = vx_layout_row(t->device, extent, row);
+        const size_t origin[3] = {offset % pitch, offset / pitch, 0};
+        char *host = t->host + vx_layout_row(t->host_layout, extent, row);
+        status =
+            t->upward
+                ? clEnqueueWriteBufferRect(queue, t->buffer->handle, CL_FALSE, origin, corner,
+                                           region, pitch, 0, host_pitch, 0, host, 0, NULL, NULL)
+                : clEnqueueReadBufferRect(queue, t->buffer->handle, CL_FALSE, origin, corner,
+                                          region, pitch, 0, host_pitch, 0, host, 0, NULL, NULL);
+    }
+    return status;
+}
+
+static cl_int move_direct(const transfer *t) {
+    const vx_buffer *buffer = t->buffer;
+    /* OpenCL defines a transfer between a buffer and its own host memory as synchronisation. */
+    if (t->host == buffer->shared)
+        return move_run(t, 0, t->host, buffer->bytes);
+    if (vx_layout_is_dense(t->device, t->extent) && vx_layout_is_dense(t->host_layout, t->extent))
+        return move_run(t, t->device->offset, t->host + t->host_layout->offset,
+                        vx_extent_bytes(t->extent));
+    return move_slices(t);
+}
+
+static bool move(const transfer *t, voxcl_error *err) {
+    voxcl_context *ctx = t->buffer->ctx;
+    if (!vx_lock(ctx, err))
+        return false;
+    const double started = vx_stage_begin(ctx);
+    cl_int status;
+    if (!ctx->traits.zero_copy && vx_layout_is_dense(t->device, t->extent) &&
+        vx_extent_bytes(t->extent) >= LEAST_STAGED_BYTES) {
+        status = move_staged(t);
+    } else {
+        status = move_direct(t);
+        const cl_int finished = clFinish(ctx->queue);
+        status = status == CL_SUCCESS ? finished : status;
+    }
+    vx_count(ctx, t->upward ? VOXCL_COUNT_UPLOADS : VOXCL_COUNT_DOWNLOADS);
+    vx_stage_end(ctx, t->upward ? "upload" : "download", started);
+    vx_unlock(ctx);
+    return vx_cl_ok(status, t->upward ? "upload pixels" : "download pixels", err);
+}
+
+bool vx_buffer_upload(vx_buffer *buffer, const vx_layout *to, const void *host,
+                      const vx_layout *from, const vx_extent *extent, voxcl_error *err) {
+    return move(&(transfer){buffer, to, (char *)host, from, extent, true}, err);
+}
+
+bool vx_buffer_download(vx_buffer *buffer, const vx_layout *from, void *host, const vx_layout *to,
+                        const vx_extent *extent, voxcl_error *err) {
+    return move(&(transfer){buffer, from, host, to, extent, false}, err);
+}

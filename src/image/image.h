@@ -1,0 +1,28 @@
+/* The only ways to an image's pixels. Acquiring a place for reading makes it valid; acquiring it
+ * for writing makes every other place stale. */
+#ifndef VX_IMAGE_H
+#define VX_IMAGE_H
+
+#include "device/buffer.h"
+#include "image/desc.h"
+
+bool vx_image_host(voxcl_image *image, voxcl_access access, voxcl_pixels *pixels, voxcl_error *err);
+
+/* Dense, with all frames. The caller releases it once its work is queued. */
+vx_buffer *vx_image_buffer(voxcl_context *ctx, voxcl_image *image, voxcl_access access,
+                           voxcl_error *err);
+
+/* Fails if the image's own access or a map forbids a kernel this use. */
+bool vx_image_allows_kernel(voxcl_image *image, voxcl_access access, voxcl_error *err);
+
+/* The device memory that the image holds in this context. */
+uint64_t vx_image_device_bytes(voxcl_context *ctx, voxcl_image *image);
+
+/* A blank image that has the metadata of `source`, as far as it holds on the new grid. */
+voxcl_image *vx_image_derive(const voxcl_image *source, const voxcl_image_desc *desc,
+                             voxcl_error *err);
+
+bool vx_image_set_metaf(voxcl_image *image, const char *key, voxcl_error *err, const char *format,
+                        ...) VX_PRINTF(4);
+
+#endif
