@@ -1,0 +1,26 @@
+/* What each image format provides. format.c holds the table. */
+#ifndef VX_FORMAT_H
+#define VX_FORMAT_H
+
+#include "image/image.h"
+#include "voxcl/io.h"
+
+/* Errors name the file. With `header_only`, the image stays blank. */
+typedef voxcl_image *vx_reader(const char *path, const voxcl_read_options *options,
+                               bool header_only, voxcl_error *err);
+
+/* `pixels` are the image's, on the host. */
+typedef bool vx_writer(voxcl_image *image, const voxcl_pixels *pixels, const char *path,
+                       const voxcl_write_options *options, voxcl_error *err);
+
+vx_reader vx_nifti_read;
+vx_writer vx_nifti_write;
+
+/* Metadata that formats share: the step between frames, the first frame's time, and their unit
+ * ("s", "ms", "us", "Hz", "ppm" or "rad/s"). */
+#define VX_META_FRAME_STEP "frame_step"
+#define VX_META_FRAME_START "frame_start"
+#define VX_META_FRAME_UNIT "frame_unit"
+#define VX_META_DESCRIPTION "description"
+
+#endif

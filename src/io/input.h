@@ -1,0 +1,24 @@
+/* A file read front to back, inflated where it is compressed. Errors name the file. */
+#ifndef VX_INPUT_H
+#define VX_INPUT_H
+
+#include "base/error.h"
+
+typedef struct vx_input vx_input;
+
+/* A file that begins like gzip is inflated if `may_be_gzip`. */
+vx_input *vx_input_open(const char *path, bool may_be_gzip, const voxcl_listener *listener,
+                        voxcl_error *err);
+void vx_input_close(vx_input *input);
+
+/* Fails if the file is too short to hold `bytes` more. Ask before taking memory for them. */
+bool vx_input_expect(vx_input *input, uint64_t bytes, voxcl_error *err);
+
+/* Exactly `bytes`. */
+bool vx_input_read(vx_input *input, void *data, size_t bytes, voxcl_error *err);
+bool vx_input_skip(vx_input *input, uint64_t bytes, voxcl_error *err);
+
+/* Checks the length and checksum of the compressed stream that was being read. */
+bool vx_input_finish(vx_input *input, voxcl_error *err);
+
+#endif
