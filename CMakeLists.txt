@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/voxcl/base.h version_line REGEX "define VOXCL_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(voxcl VERSION ${version} LANGUAGES C)
+
+option(VOXCL_TESTS "Build the C tests and the benchmark's programs" OFF)
+option(VOXCL_WERROR "Treat warnings as errors" OFF)
+set(VOXCL_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=120)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-unused-parameter $<$<BOOL:${VOXCL_WERROR}>:-Werror>)
+if(VOXCL_SANITIZE)
+  add_compile_options(-fsanitize=${VOXCL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${VOXCL_SANITIZE})
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Formats.cmake)
+include(cmake/Library.cmake)
+include(cmake/Command.cmake)
+include(cmake/Extras.cmake)
+include(cmake/Install.cmake)
+
+if(VOXCL_TESTS)
+  enable_testing()
+  add_subdirectory(tests/c)
+  add_subdirectory(bench)
+endif()

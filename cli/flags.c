@@ -1,0 +1,118 @@
+/* Splits a command line, and reads the flags that all commands share. */
+#include <getopt.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "cli.h"
+
+enum {
+    FIRST_FLAG_CODE = 256,
+    OPERAND_CODE = 1
+};
+
+static const char *const nifti_forms[] = {"auto", "sform", "qform", NULL};
+
+static const flag reading_flags[] = {
+    {"nifti-form", "NAME", "the matrix that places a NIfTI file", nifti_forms},
+    {0},
+};
+
+static const flag shared_flags[] = {
+    {"device", "SPEC", "an index from `voxcl devices`, gpu, cpu, or part of a name", NULL},
+    {"memory", "SIZE", "the device memory to use at most, such as 64M or 2G", NULL},
+    {"profile", NULL, "print the device and the time of each stage", NULL},
+    {"quiet", NULL, "print no warnings and no progress", NULL},
+    {"help", NULL, "print this help", NULL},
+    {0},
+};
+
+size_t flags_of(const command *cmd, flag all[MOST_FLAGS]) {
+    const flag *const groups[] = {cmd->flags, cmd->reads_images ? reading_flags : NULL,
+                                  shared_flags};
+    size_t count = 0;
+    for (size_t g = 0; g < COUNT(groups); g++)
+        for (const flag *next = groups[g]; next && next->name; next++)
+            all[count++] = *next;
+    return count;
+}
+
+bool usage_error(const command *cmd, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    fputs("voxcl: error: ", stderr);
+    vfprintf(stderr, format, args);
+    va_end(args);
+    fprintf(stderr, "\nSee `voxcl %s%s--help`.\n", cmd ? cmd->name : "", cmd ? " " : "");
+    return false;
+}
+
+const char *flag_value(const invocation *call, const char *name) {
+    for (int u = call->use_count - 1; u >= 0; u--)
+        if (strcmp(call->uses[u].name, name) == 0)
+            return call->uses[u].value;
+    return NULL;
+}
+
+static bool add_operand(invocation *call, const char *operand) {
+    if (call->operand_count == call->command->operand_count)
+        return usage_error(call->command,
+                           "unexpected argument \"%s\"; a list takes commas, as in 1,1,2", operand);
+    call->operands[call->operand_count++] = operand;
+    return true;
+}
+
+/* getopt also takes abbreviations, which a flag added later would break. */
+static bool is_spelt_out(const char *typed, const char *name) {
+    return strcspn(typed + 2, "=") == strlen(name);
+}
+
+static bool split(int argc, char **argv, invocation *call) {
+    flag all[MOST_FLAGS];
+    struct option options[MOST_FLAGS + 1] = {0};
+    const size_t count = flags_of(call->command, all);
+    for (size_t f = 0; f < count; f++)
+        options[f] = (struct option){all[f].name, all[f].value ? required_argument : no_argument,
+                                     NULL, FIRST_FLAG_CODE + (int)f};
+    opterr = 0;
+    optind = 0;
+    for (int at = 1, code; (code = getopt_long(argc, argv, "-:h", options, NULL)) != -1;
+         at = optind) {
+        if (code == OPERAND_CODE) {
+            if (!add_operand(call, optarg))
+                return false;
+            continue;
+        }
+        if (code == ':')
+            return usage_error(call->command, "%s needs a value", argv[at]);
+        const char *name = code == 'h'   ? "help"
+                           : code == '?' ? NULL
+                                         : all[code - FIRST_FLAG_CODE].name;
+        if (!name || (code != 'h' && !is_spelt_out(argv[at], name)))
+            return usage_error(call->command, "unknown flag %s", argv[at]);
+        if (call->use_count == MOST_USES)
+            return usage_error(call->command, "more than %d flags", MOST_USES);
+        call->uses[call->use_count++] = (struct flag_use){name, optarg ? optarg : ""};
+    }
+    while (optind < argc)
+        if (!add_operand(call, argv[optind++]))
+            return false;
+    return true;
+}
+
+bool parse_flags(int argc, char **argv, invocation *call) {
+    const command *cmd = call->command;
+    if (!split(argc, argv, call))
+        return false;
+    if (call->operand_count < cmd->operand_count && !flag_value(call, "help"))
+        return usage_error(cmd, "%s needs %s", cmd->name, cmd->operands);
+    call->context = voxcl_context_defaults();
+    call->read = voxcl_read_defaults();
+    call->write = voxcl_write_defaults();
+    call->context.device = flag_value(call, "device");
+    int form = VOXCL_NIFTI_AUTO;
+    if (!parse_bytes(cmd, "memory", flag_value(call, "memory"), &call->context.memory) ||
+        !parse_choice(cmd, "nifti-form", flag_value(call, "nifti-form"), nifti_forms, &form))
+        return false;
+    call->read.nifti_form = (voxcl_nifti_form)form;
+    return true;
+}

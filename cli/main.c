@@ -1,0 +1,48 @@
+#include <string.h>
+
+#include "cli.h"
+
+static bool find_command(const char *name, command *found, flag storage[MOST_FLAGS]) {
+    for (size_t c = 0; command_at(c, found, storage); c++)
+        if (strcmp(found->name, name) == 0)
+            return true;
+    return usage_error(NULL, "unknown %s \"%s\"", name[0] == '-' ? "flag" : "command", name);
+}
+
+static int run(int argc, char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("voxcl %s\n", voxcl_version());
+        return EXIT_DONE;
+    }
+    const bool wants_help =
+        !strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h");
+    if (wants_help && argc == 2) {
+        print_overview(stdout);
+        return EXIT_DONE;
+    }
+    command cmd;
+    flag storage[MOST_FLAGS];
+    invocation call = {.command = &cmd};
+    if (!find_command(argv[wants_help ? 2 : 1], &cmd, storage) ||
+        (!wants_help && !parse_flags(argc - 1, argv + 1, &call)))
+        return EXIT_USAGE;
+    if (wants_help || flag_value(&call, "help")) {
+        print_help(&cmd);
+        return EXIT_DONE;
+    }
+    call.context.listener = call.read.listener = call.write.listener =
+        report_start(flag_value(&call, "quiet"), flag_value(&call, "profile"));
+    return cmd.run(&call);
+}
+
+int main(int argc, char **argv) {
+    const int status = run(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    perror("voxcl: error: cannot write to standard output");
+    return EXIT_FAILED;
+}

@@ -1,0 +1,122 @@
+/* All that goes to standard error while a command works. */
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+enum {
+    MOST_STAGES = 32,
+    BAR_WIDTH = 30
+};
+
+static struct {
+    pthread_mutex_t lock; /* the device opens on a second thread */
+    bool quiet, profile, on_terminal, bar_shown;
+    double started;
+    char device[600];
+    struct {
+        char name[32];
+        double seconds;
+    } stages[MOST_STAGES];
+} report = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static volatile sig_atomic_t stop_signal;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void clear_bar(void) {
+    if (report.bar_shown)
+        fputs("\r\033[K", stderr);
+    report.bar_shown = false;
+}
+
+static void print_warning(void *user, const char *message) {
+    clear_bar();
+    fprintf(stderr, "voxcl: warning: %s\n", message);
+}
+
+static bool show_progress(void *user, const char *task, double done) {
+    /* Quick jobs end before a bar could be read. */
+    if (report.on_terminal && !report.quiet && now() - report.started > 0.5) {
+        fprintf(stderr, "\r%-10s [%-*.*s] %3.0f%%", task, BAR_WIDTH, (int)(done * BAR_WIDTH),
+                "##############################", 100 * done);
+        report.bar_shown = true;
+    }
+    return !stop_signal;
+}
+
+static void add_time(void *user, const char *stage, double seconds) {
+    pthread_mutex_lock(&report.lock);
+    size_t s = 0;
+    while (s + 1 < MOST_STAGES && report.stages[s].name[0] &&
+           strcmp(report.stages[s].name, stage) != 0)
+        s++;
+    snprintf(report.stages[s].name, sizeof report.stages[s].name, "%s", stage);
+    report.stages[s].seconds += seconds;
+    pthread_mutex_unlock(&report.lock);
+}
+
+static void note_signal(int number) {
+    stop_signal = number;
+}
+
+/* The first signal cancels, which removes the temporary file; a second one kills. */
+static void catch_signals(void) {
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction once = {.sa_handler = note_signal,
+                                   .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    for (size_t s = 0; s < COUNT(stopping); s++) {
+        struct sigaction inherited;
+        if (sigaction(stopping[s], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            sigaction(stopping[s], &once, NULL);
+    }
+    /* A file size limit is then a write error like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+voxcl_listener report_start(bool quiet, bool profile) {
+    report.quiet = quiet;
+    report.profile = profile;
+    report.on_terminal = isatty(STDERR_FILENO);
+    report.started = now();
+    catch_signals();
+    return (voxcl_listener){quiet ? NULL : print_warning, show_progress, profile ? add_time : NULL,
+                            NULL};
+}
+
+void report_device(const voxcl_context *ctx) {
+    const voxcl_device_info *device = voxcl_context_device(ctx);
+    if (device)
+        snprintf(report.device, sizeof report.device, "%s (%s)", device->name, device->platform);
+    /* PoCL's compiler installs handlers of its own. */
+    catch_signals();
+}
+
+static void print_profile(void) {
+    if (report.device[0])
+        fprintf(stderr, "%-16s%s\n", "device", report.device);
+    for (size_t s = 0; s < MOST_STAGES && report.stages[s].name[0]; s++)
+        fprintf(stderr, "%-16s%9.1f ms\n", report.stages[s].name, 1e3 * report.stages[s].seconds);
+    fprintf(stderr, "%-16s%9.1f ms\n", "total", 1e3 * (now() - report.started));
+}
+
+int report_end(const voxcl_error *err) {
+    clear_bar();
+    if (err->code != VOXCL_OK)
+        fprintf(stderr, "voxcl: error: %s\n", err->message);
+    else if (report.profile)
+        print_profile();
+    /* So that a shell loop around us stops too. */
+    if (stop_signal) {
+        signal(stop_signal, SIG_DFL);
+        raise(stop_signal);
+    }
+    return err->code == VOXCL_OK ? EXIT_DONE : EXIT_FAILED;
+}

@@ -1,0 +1,72 @@
+/* Flags' values. A NULL text is a flag that was not given, and changes nothing. The command never
+ * calls setlocale, so numbers have a decimal point everywhere. */
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli.h"
+
+bool parse_choice(const command *cmd, const char *name, const char *text,
+                  const char *const *choices, int *index) {
+    if (!text)
+        return true;
+    char all[512] = "";
+    for (int c = 0; choices[c]; c++) {
+        if (strcasecmp(text, choices[c]) == 0) {
+            *index = c;
+            return true;
+        }
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s", c ? ", " : "", choices[c]);
+    }
+    return usage_error(cmd, "--%s cannot be \"%s\"; choose from %s", name, text, all);
+}
+
+static const char *skip_blanks(const char *text) {
+    return text + strspn(text, " \t\r");
+}
+
+bool parse_numbers(const command *cmd, const char *name, const char *text, double *values, int most,
+                   int *count) {
+    *count = 0;
+    for (const char *next = text; next && *count < most; next++) {
+        char *end;
+        values[(*count)++] = strtod(next, &end);
+        if (end == next)
+            break;
+        next = skip_blanks(end);
+        if (!*next)
+            return true;
+        if (*next != ',')
+            break;
+    }
+    if (most == 1)
+        return !text ||
+               usage_error(cmd, "--%s takes a number with a decimal point, not \"%s\"", name, text);
+    return !text ||
+           usage_error(
+               cmd,
+               "--%s takes up to %d numbers with decimal points, separated by commas, not \"%s\"",
+               name, most, text);
+}
+
+bool parse_bytes(const command *cmd, const char *name, const char *text, uint64_t *bytes) {
+    if (!text)
+        return true;
+    static const char prefixes[] = "KMGT";
+    char *end;
+    double value = strtod(text, &end);
+    const char *unit = skip_blanks(end);
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        value = ldexp(value, 10 * (int)(prefix - prefixes + 1));
+        unit++;
+    }
+    if (!(value >= 1 && value < 1e19) ||
+        (*unit && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0))
+        return usage_error(cmd, "--%s takes a size such as 512K, 64M or 1.5G, not \"%s\"", name,
+                           text);
+    *bytes = (uint64_t)value;
+    return true;
+}

@@ -1,0 +1,1 @@
+# The optional OpenGL module, and the examples.

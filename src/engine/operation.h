@@ -1,0 +1,79 @@
+/* What an operation tells the engine, and what it gets back. */
+#ifndef VX_OPERATION_H
+#define VX_OPERATION_H
+
+#include "device/program.h"
+#include "image/image.h"
+#include "voxcl/operation.h"
+
+enum {
+    VX_MOST_INPUTS = 2,
+    VX_MOST_SCRATCH = 2
+};
+
+typedef struct vx_operation vx_operation;
+
+/* One run of an operation. */
+typedef struct vx_job {
+    const vx_operation *op;
+    voxcl_context *ctx;
+    const void *params;                  /* checked, and of this release's size */
+    voxcl_image *inputs[VX_MOST_INPUTS]; /* the plan adds any after the first */
+    voxcl_image_desc output;             /* starts as the first input's; the plan changes it */
+    void *state;                         /* the operation's own, zeroed */
+    int passes; /* how often the launches cover the output, for the progress; starts as 1 */
+    int64_t voxels_done;
+} vx_job;
+
+/* What it takes to compute one box of the output. */
+typedef struct vx_needs {
+    voxcl_box
+        inputs[VX_MOST_INPUTS]; /* inside the input and never empty; the engine sets `frame` */
+    uint64_t scratch_bytes[VX_MOST_SCRATCH];
+} vx_needs;
+
+/* A box of an image, dense in a buffer. */
+typedef struct vx_view {
+    vx_buffer *buffer;
+    int64_t offset; /* of the box's first value, in values */
+    voxcl_box box;
+} vx_view;
+
+/* An input's view holds at least the box that was asked for. */
+typedef struct vx_piece {
+    vx_view inputs[VX_MOST_INPUTS];
+    vx_view output;
+    vx_buffer *scratch[VX_MOST_SCRATCH];
+} vx_piece;
+
+struct vx_operation {
+    voxcl_operation info;
+    const voxcl_param_info *params;
+    size_t param_count;
+    const void *defaults;
+    size_t state_size;
+    bool (*plan)(vx_job *job, voxcl_error *err);
+    /* `needs` starts with the output's box for each input, and no scratch. */
+    void (*needs)(const vx_job *job, const voxcl_box *output, vx_needs *needs);
+    /* Writes every value of the piece's output, the same whatever the cut. */
+    bool (*run)(vx_job *job, const vx_piece *piece, voxcl_error *err);
+};
+
+/* Completes `job->output`, and refuses an absurd one. The engine calls it after the plan; a plan
+ * calls it first if its own work grows with the output. */
+bool vx_job_check_output(vx_job *job, voxcl_error *err);
+
+/* Cuts a piece's output into launches that are short enough to cancel, and for a display GPU's
+ * watchdog. No launch crosses a multiple of VX_TILE, so that one can hold exact coordinates. */
+enum {
+    VX_TILE = 8192
+};
+typedef bool vx_launcher(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
+                         voxcl_error *err);
+bool vx_each_launch(vx_job *job, const vx_piece *piece, vx_launcher *launch, void *user,
+                    voxcl_error *err);
+
+/* Of the view's voxel at an index of the image, in values. */
+int64_t vx_view_offset(const vx_view *view, const int64_t index[3], int components);
+
+#endif

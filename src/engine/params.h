@@ -1,0 +1,10 @@
+#ifndef VX_PARAMS_H
+#define VX_PARAMS_H
+
+#include "engine/operation.h"
+
+/* A checked copy of the caller's parameters, which may be NULL, at this release's size. To free().
+ */
+void *vx_params_complete(const vx_operation *op, const void *given, voxcl_error *err);
+
+#endif

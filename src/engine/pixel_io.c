@@ -1,0 +1,47 @@
+#include "engine/pixel_io.h"
+
+#include "base/listener.h"
+#include "model/pixel.h"
+
+voxcl_type vx_real_type(const voxcl_context *ctx, voxcl_type input) {
+    return vx_type_fits_float(input) || !vx_traits(ctx)->float64 ? VOXCL_FLOAT32 : VOXCL_FLOAT64;
+}
+
+void vx_warn_if_imprecise(const voxcl_context *ctx, voxcl_type input) {
+    if (!vx_type_fits_float(input) && !vx_traits(ctx)->float64)
+        vx_warn(vx_listener(ctx), "%s has no float64, so %s values are computed with 7 digits",
+                voxcl_context_device(ctx)->name, voxcl_type_name(input));
+}
+
+static void define_type(vx_defines *defines, const char *side, voxcl_type type, bool has_float64) {
+    const vx_type_traits *traits = vx_type(type);
+    const bool emulated = type == VOXCL_FLOAT64 && !has_float64;
+    vx_define(defines, "%s_T=%s", side, emulated ? "ulong" : traits->kernel_name);
+    vx_define(defines, "%s_BYTES=%zu", side, traits->size);
+    vx_define(defines, "%s_FLOAT=%d", side, traits->is_float);
+    vx_define(defines, "%s_SIGNED=%d", side, traits->is_signed);
+}
+
+static bool exceeds_int(const vx_buffer *buffer, voxcl_type type) {
+    /* Half the range, so that stepping past the end cannot overflow. */
+    return buffer && buffer->bytes / voxcl_type_size(type) > INT32_MAX / 2;
+}
+
+void vx_define_pixels(vx_defines *defines, const vx_job *job, const vx_piece *piece,
+                      voxcl_rounding rounding) {
+    const vx_device_traits *traits = vx_traits(job->ctx);
+    const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
+    const voxcl_type real = vx_real_type(job->ctx, input->type);
+    define_type(defines, "IN", input->type, traits->float64);
+    define_type(defines, "OUT", job->output.type, traits->float64);
+    vx_define(defines, "REAL_T=%s", vx_type(real)->kernel_name);
+    vx_define(defines, "COMPONENTS=%d", input->components);
+    vx_define(defines, "TRUNCATE=%d",
+              rounding == VOXCL_ROUND_TRUNCATE && !vx_type(job->output.type)->is_float);
+    bool wide = !traits->short_index || exceeds_int(piece->output.buffer, job->output.type);
+    for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++)
+        wide |= exceeds_int(piece->inputs[i].buffer, voxcl_image_describe(job->inputs[i])->type);
+    for (int s = 0; s < VX_MOST_SCRATCH; s++)
+        wide |= exceeds_int(piece->scratch[s], VOXCL_FLOAT32);
+    vx_define(defines, "OFFSET_T=%s", wide ? "long" : "int");
+}

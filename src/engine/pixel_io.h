@@ -1,0 +1,20 @@
+/* The host's side of pixel_io.cl. */
+#ifndef VX_PIXEL_IO_H
+#define VX_PIXEL_IO_H
+
+#include "engine/operation.h"
+
+extern const vx_source vx_cl_pixel_io;
+
+/* The type that kernels compute in: float32, unless that would lose digits of the input and the
+ * device has float64. */
+voxcl_type vx_real_type(const voxcl_context *ctx, voxcl_type input);
+
+/* For an operation that computes with its input's values. */
+void vx_warn_if_imprecise(const voxcl_context *ctx, voxcl_type input);
+
+/* Defines what pixel_io.cl needs for a piece of this job. */
+void vx_define_pixels(vx_defines *defines, const vx_job *job, const vx_piece *piece,
+                      voxcl_rounding rounding);
+
+#endif

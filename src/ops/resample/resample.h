@@ -1,0 +1,18 @@
+/* What the plan (resample.c) hands to the launches (sample.c). */
+#ifndef VX_RESAMPLE_H
+#define VX_RESAMPLE_H
+
+#include "base/affine.h"
+#include "engine/operation.h"
+#include "voxcl/resample.h"
+
+typedef struct vx_resampling {
+    vx_affine map; /* from an output index to an input index */
+    int order;     /* of the interpolation: 0, 1 or 3 */
+    uint64_t fill; /* the bits of an output value */
+} vx_resampling;
+
+void vx_resample_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs);
+bool vx_resample_piece(vx_job *job, const vx_piece *piece, voxcl_error *err);
+
+#endif

@@ -1,0 +1,163 @@
+/* Launches the resampling kernel on one piece. */
+#include <math.h>
+
+#include "base/sizes.h"
+#include "engine/pixel_io.h"
+#include "model/grid.h"
+#include "ops/resample/prefilter.h"
+#include "ops/resample/resample.h"
+#include "ops/resample/resample_args.h"
+
+extern const vx_source vx_cl_resample_args, vx_cl_sample, vx_cl_resample;
+
+#define CPU_BUNDLE 8
+
+typedef struct launch_shape {
+    int run;
+    int group[3];
+} launch_shape;
+
+/* What the launches of one piece share. */
+typedef struct sampling {
+    vx_kernel *kernel;
+    launch_shape shape;
+    voxcl_box box; /* of the input; the kernel takes it for the whole image */
+    vx_coefficients source;
+    int component;
+} sampling;
+
+/* Holds both neighbours of every sample, so its edges matter only where they are the image's. */
+static voxcl_box sampled_box(const vx_job *job, const voxcl_box *output) {
+    const vx_resampling *state = job->state;
+    const int64_t *size = voxcl_image_describe(job->inputs[0])->grid.size;
+    const double slack = 1e-3; /* far more than fixed point is off by */
+    double low[3], high[3];
+    vx_box_bounds(output, &state->map, low, high);
+    voxcl_box box = {0};
+    for (int a = 0; a < 3; a++) {
+        const double last = (double)size[a] - 1;
+        box.start[a] = (int64_t)VX_MIN(VX_MAX(low[a] - slack, 0), last);
+        box.size[a] = (int64_t)VX_MIN(VX_MAX(high[a] + slack + 1, 0), last) - box.start[a] + 1;
+    }
+    return box;
+}
+
+void vx_resample_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
+    const voxcl_box box = sampled_box(job, output);
+    needs->inputs[0] = box;
+    if (((const vx_resampling *)job->state)->order == 3)
+        vx_prefilter_needs(job, &box, needs);
+}
+
+static int64_t to_fixed(double value, float *error) {
+    const int64_t fixed = llrint(value * (double)VX_ONE_VOXEL);
+    *error = (float)(value - (double)fixed / (double)VX_ONE_VOXEL);
+    return fixed;
+}
+
+/* Rounds at the corner of the part's tile, and goes on from there in whole numbers, so that no
+ * position depends on where the part begins. */
+static void set_positions(const vx_job *job, const voxcl_box *part, const voxcl_box *source,
+                          vx_sample_args *args) {
+    const vx_affine *map = &((const vx_resampling *)job->state)->map;
+    double corner[3], low[3], high[3];
+    vx_box_bounds(part, map, low, high);
+    for (int a = 0; a < 3; a++) {
+        args->in_tile[a] = (int32_t)(part->start[a] % VX_TILE);
+        corner[a] = (double)(part->start[a] - args->in_tile[a]);
+        /* A part that misses the source may be too far off for fixed point. */
+        if (high[a] < (double)source->start[a] - 1 ||
+            low[a] > (double)(source->start[a] + source->size[a])) {
+            args->position[0] = -2 * VX_ONE_VOXEL;
+            return;
+        }
+    }
+    vx_affine_apply(map, corner, corner);
+    for (int r = 0; r < 3; r++) {
+        args->position[r] =
+            to_fixed(corner[r], &args->step_error[3][r]) - source->start[r] * VX_ONE_VOXEL;
+        for (int c = 0; c < 3; c++) {
+            args->step[c][r] = to_fixed(map->m[r][c], &args->step_error[c][r]);
+            args->position[r] += args->in_tile[c] * args->step[c][r];
+        }
+    }
+}
+
+static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
+                        voxcl_error *err) {
+    const sampling *s = user;
+    const vx_view *output = &piece->output;
+    const int components = job->output.components;
+    vx_sample_args args = {
+        .source_offset = s->source.offset,
+        .output_offset = vx_view_offset(output, part->start, components) + s->component,
+        .output_stride = {components, components * output->box.size[0],
+                          components * output->box.size[0] * output->box.size[1]},
+        .fill = ((const vx_resampling *)job->state)->fill};
+    for (int a = 0; a < 3; a++) {
+        args.source_stride[a] = s->source.stride[a];
+        args.source_size[a] = (int32_t)s->box.size[a];
+        args.size[a] = (int32_t)part->size[a];
+    }
+    set_positions(job, part, &s->box, &args);
+    const int64_t *size = part->size;
+    const int *group = s->shape.group;
+    const vx_range cpu = {
+        {1, vx_divide_up(size[1], CPU_BUNDLE), vx_divide_up(size[2], CPU_BUNDLE)}, {1, 1, 1}, {0}};
+    const vx_range gpu = {{size[0], size[1], vx_divide_up(size[2], s->shape.run)},
+                          {group[0], group[1], group[2]},
+                          {0}};
+    const vx_arg list[] = {VX_MEMORY(s->source.buffer), VX_MEMORY(output->buffer), VX_VALUE(args)};
+    return vx_launch(s->kernel, vx_traits(job->ctx)->cpu_shape ? &cpu : &gpu, list, VX_COUNT(list),
+                     err);
+}
+
+static launch_shape shape_for(const vx_job *job) {
+    if (vx_traits(job->ctx)->cpu_shape)
+        return (launch_shape){8, {1, 1, 1}};
+    if (job->output.grid.size[2] == 1)
+        return (launch_shape){1, {32, 8, 1}};
+    return (launch_shape){4, {16, 8, 2}};
+}
+
+static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, int run, voxcl_error *err) {
+    static const vx_source *const sources[] = {&vx_cl_pixel_io, &vx_cl_resample_args, &vx_cl_sample,
+                                               &vx_cl_resample, NULL};
+    vx_defines defines = {0};
+    vx_define_pixels(&defines, job, piece, ((const voxcl_resample_params *)job->params)->rounding);
+    vx_define(&defines, "ORDER=%d", ((const vx_resampling *)job->state)->order);
+    vx_define(&defines, "RUN=%d", run);
+    vx_define(&defines, "BUNDLE=%d", CPU_BUNDLE);
+    return vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "resample", err);
+}
+
+static bool sample_all(vx_job *job, const vx_piece *piece, sampling *s, voxcl_error *err) {
+    const double started = vx_stage_begin(job->ctx);
+    const bool launched = vx_each_launch(job, piece, launch_part, s, err);
+    vx_stage_end(job->ctx, "resample", started);
+    return launched;
+}
+
+bool vx_resample_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
+    const vx_view *input = &piece->inputs[0];
+    const int components = job->output.components;
+    sampling s = {.shape = shape_for(job), .box = input->box};
+    s.kernel = kernel_for(job, piece, s.shape.run, err);
+    if (!s.kernel)
+        return false;
+    if (((const vx_resampling *)job->state)->order != 3) {
+        const int64_t *size = input->box.size, row = size[0] * components;
+        s.source =
+            (vx_coefficients){input->buffer,
+                              input->offset,
+                              {components, size[1] > 1 ? row : 0, size[2] > 1 ? row * size[1] : 0}};
+        return sample_all(job, piece, &s, err);
+    }
+    s.box = sampled_box(job, &piece->output.box);
+    job->passes = components;
+    for (; s.component < components; s.component++)
+        if (!vx_prefilter(job, piece, &s.box, s.component, &s.source, err) ||
+            !sample_all(job, piece, &s, err))
+            return false;
+    return true;
+}

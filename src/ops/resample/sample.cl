@@ -1,0 +1,173 @@
+/* One sample at a fixed-point position. ORDER is 0 (nearest), 1 (linear) or 3 (cubic B-spline,
+ * whose source is one component's coefficients with a margin all round). */
+
+#if ORDER == 3
+typedef real source_t;
+#define SOURCE_COMPONENTS 1
+#else
+typedef in_t source_t;
+#define SOURCE_COMPONENTS COMPONENTS
+#endif
+
+typedef struct volume {
+    global const source_t *values;
+    offset_t stride_x, stride_y, stride_z;
+    int3 size;
+} volume;
+
+typedef struct point {
+    long x, y, z;
+    real3 error; /* what fixed point cannot hold; 0 unless the arithmetic is float64 */
+} point;
+
+VX_INLINE int cell_of(long position) {
+    return (int)(position >> 32);
+}
+
+/* The top 23 bits as a mantissa: cheaper than a conversion, and exact for halves and quarters. */
+VX_INLINE real fraction_of(long position, real error) {
+    if (sizeof(real) == 4)
+        return as_float((uint)position >> 9 | 0x3f800000) - 1;
+    return (real)(uint)position * 0x1p-32f + error;
+}
+
+VX_INLINE int3 nearest_voxel(point p) {
+    return (int3)(cell_of(p.x + VX_HALF_VOXEL), cell_of(p.y + VX_HALF_VOXEL),
+                  cell_of(p.z + VX_HALF_VOXEL));
+}
+
+VX_INLINE bool is_inside(volume v, point p) {
+    const int3 voxel = nearest_voxel(p);
+    return ((uint)voxel.x < (uint)v.size.x) & ((uint)voxel.y < (uint)v.size.y) &
+           ((uint)voxel.z < (uint)v.size.z);
+}
+
+VX_INLINE offset_t offset_of(volume v, int x, int y, int z) {
+    return x * v.stride_x + y * v.stride_y + z * v.stride_z;
+}
+
+#if ORDER == 0
+
+VX_INLINE bool is_interior(volume v, point p) {
+    return is_inside(v, p);
+}
+
+VX_INLINE out_t sample(volume v, point p, int component) {
+    const int3 voxel = nearest_voxel(p);
+    return copy_value(v.values[offset_of(v, voxel.x, voxel.y, voxel.z) + component]);
+}
+
+#elif ORDER == 1
+
+#define LERP(a, b, t) VX_MADD(t, (b) - (a), a)
+
+/* Whether both neighbours exist on each axis, or it has size 1 and they are the same voxel. */
+VX_INLINE bool is_interior(volume v, point p) {
+    const bool x = v.size.x > 1 ? (uint)cell_of(p.x) < (uint)(v.size.x - 1) : false;
+    const bool y =
+        v.size.y > 1 ? (uint)cell_of(p.y) < (uint)(v.size.y - 1) : !cell_of(p.y + VX_HALF_VOXEL);
+    const bool z =
+        v.size.z > 1 ? (uint)cell_of(p.z) < (uint)(v.size.z - 1) : !cell_of(p.z + VX_HALF_VOXEL);
+    return x & y & z;
+}
+
+VX_INLINE real sample_interior(volume v, point p, int component) {
+    const offset_t at = cell_of(p.x) * (offset_t)COMPONENTS + cell_of(p.y) * v.stride_y +
+                        cell_of(p.z) * v.stride_z + component;
+    const real tx = fraction_of(p.x, p.error.x), ty = fraction_of(p.y, p.error.y);
+    real rows[4];
+#pragma unroll
+    for (int r = 0; r < 4; r++) {
+        global const in_t *pair = v.values + (at + (r & 1) * v.stride_y + (r >> 1) * v.stride_z);
+        const real first = to_real(pair[0]);
+        rows[r] = LERP(first, to_real(pair[COMPONENTS]), tx);
+    }
+    const real near = LERP(rows[0], rows[1], ty), far = LERP(rows[2], rows[3], ty);
+    return LERP(near, far, fraction_of(p.z, p.error.z));
+}
+
+/* A neighbour with no weight must not pass on its NaN, and infinity must stay infinity. */
+VX_INLINE real careful_lerp(real a, real b, real t, long position) {
+    const real mixed = LERP(a, b, t);
+    if (!IN_FLOAT || !NOT_FINITE(mixed))
+        return mixed;
+    return t <= 0 || (uint)position == 0 ? a : VX_MADD(t, b, (1 - t) * a);
+}
+
+VX_INLINE int held(int index, int size) {
+    return index < 0 ? 0 : index >= size ? size - 1 : index;
+}
+
+VX_INLINE out_t sample(volume v, point p, int component) {
+    const int x = cell_of(p.x), y = cell_of(p.y), z = cell_of(p.z);
+    const real tx = fraction_of(p.x, p.error.x), ty = fraction_of(p.y, p.error.y);
+    real rows[4];
+#pragma unroll
+    for (int r = 0; r < 4; r++) {
+        const offset_t row =
+            offset_of(v, 0, held(y + (r & 1), v.size.y), held(z + (r >> 1), v.size.z)) + component;
+        rows[r] =
+            careful_lerp(to_real(v.values[row + held(x, v.size.x) * v.stride_x]),
+                         to_real(v.values[row + held(x + 1, v.size.x) * v.stride_x]), tx, p.x);
+    }
+    return from_real(careful_lerp(careful_lerp(rows[0], rows[1], ty, p.y),
+                                  careful_lerp(rows[2], rows[3], ty, p.y),
+                                  fraction_of(p.z, p.error.z), p.z));
+}
+
+#else
+
+VX_INLINE real4 spline_weights(real t) {
+    const real sixth = (real)1 / 6;
+    const real4 cubic = (real4)(-sixth, 0.5f, -0.5f, sixth), square = (real4)(0.5f, -1, 0.5f, 0);
+    const real4 linear = (real4)(-0.5f, 0, 0.5f, 0),
+                constants = (real4)(sixth, 4 * sixth, sixth, 0);
+    return VX_MADD(VX_MADD(VX_MADD(cubic, (real4)t, square), (real4)t, linear), (real4)t,
+                   constants);
+}
+
+/* Leaves out the taps that have no weight. */
+VX_INLINE real sample_around_gaps(volume v, point p, offset_t corner, real4 wx, real4 wy,
+                                  real4 wz) {
+    const real weights[3][4] = {
+        {wx.x, wx.y, wx.z, wx.w}, {wy.x, wy.y, wy.z, wy.w}, {wz.x, wz.y, wz.z, wz.w}};
+    real sum = 0;
+#pragma unroll 1
+    for (int z = 0; z < ((uint)p.z && wz.w > 0 ? 4 : 3); z++)
+#pragma unroll 1
+        for (int y = 0; y < ((uint)p.y && wy.w > 0 ? 4 : 3); y++)
+#pragma unroll 1
+            for (int x = 0; x < ((uint)p.x && wx.w > 0 ? 4 : 3); x++)
+                sum += fabs(weights[0][x] * weights[1][y] * weights[2][z]) *
+                       v.values[corner + offset_of(v, x, y, z)];
+    return sum;
+}
+
+VX_INLINE real4 blend_rows(global const real *values, offset_t at, offset_t stride, real4 weights) {
+    real4 sum = weights.x * VX_LOAD(global, REAL_T, 4, values + at);
+    sum = VX_MADD((real4)weights.y, VX_LOAD(global, REAL_T, 4, values + (at + stride)), sum);
+    sum = VX_MADD((real4)weights.z, VX_LOAD(global, REAL_T, 4, values + (at + 2 * stride)), sum);
+    return VX_MADD((real4)weights.w, VX_LOAD(global, REAL_T, 4, values + (at + 3 * stride)), sum);
+}
+
+VX_INLINE out_t sample(volume v, point p, int component) {
+    const real4 wx = spline_weights(fraction_of(p.x, p.error.x));
+    const real4 wy = spline_weights(fraction_of(p.y, p.error.y));
+    const real4 wz = spline_weights(fraction_of(p.z, p.error.z));
+    const offset_t corner = cell_of(p.x) - 1 + offset_of(v, 0, cell_of(p.y) - 1, cell_of(p.z) - 1);
+    real4 row = blend_rows(v.values, corner, v.stride_y, wy);
+    if (v.stride_z) {
+        row *= wz.x;
+        row = VX_MADD((real4)wz.y, blend_rows(v.values, corner + v.stride_z, v.stride_y, wy), row);
+        row = VX_MADD((real4)wz.z, blend_rows(v.values, corner + 2 * v.stride_z, v.stride_y, wy),
+                      row);
+        row = VX_MADD((real4)wz.w, blend_rows(v.values, corner + 3 * v.stride_z, v.stride_y, wy),
+                      row);
+    }
+    const real value =
+        VX_MADD(row.w, wx.w, VX_MADD(row.z, wx.z, VX_MADD(row.y, wx.y, row.x * wx.x)));
+    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_around_gaps(v, p, corner, wx, wy, wz)
+                                                   : value);
+}
+
+#endif
