@@ -1,0 +1,47 @@
+"""Fixtures for tests that run the command. VOXCL_DEVICE chooses the device."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("VOXCL_BUILD", ROOT / "build")).resolve()
+DATA = Path(os.environ.get("VOXCL_TEST_DATA", ROOT / "../shared/data")).resolve()
+
+
+def data_files(*patterns):
+    """Parameters for the public files that match, or one that skips where there are none."""
+    paths = sorted(path for pattern in patterns for path in DATA.glob(pattern))
+    absent = pytest.param(None, marks=pytest.mark.skip(reason=f"no test data in {DATA}"))
+    return [pytest.param(path, id=str(path.relative_to(DATA))) for path in paths] or [absent]
+
+
+@pytest.fixture
+def data():
+    if not DATA.is_dir():
+        pytest.skip(f"no test data in {DATA}; set VOXCL_TEST_DATA")
+    return DATA
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs voxcl in the test's folder, and checks its exit status."""
+
+    def run(*args, status=0, env=None, **options):
+        environment = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path / "config"), **(env or {})}
+        result = subprocess.run(
+            [BUILD / "voxcl", *map(str, args)],
+            cwd=tmp_path,
+            env={key: str(value) for key, value in environment.items() if value is not None},
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+            **options,
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run
