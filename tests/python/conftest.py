@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("VOXCL_BUILD", ROOT / "build")).resolve()
 DATA = Path(os.environ.get("VOXCL_TEST_DATA", ROOT / "../shared/data")).resolve()
+
+sys.path.insert(0, str(BUILD / "python"))
 
 
 def data_files(*patterns):
