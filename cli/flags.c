@@ -1,5 +1,6 @@
 /* Splits a command line, and reads the flags that all commands share. */
 #include <getopt.h>
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -11,9 +12,24 @@ enum {
 };
 
 static const char *const nifti_forms[] = {"auto", "sform", "qform", NULL};
+static const char *const byte_orders[] = {"little", "big", NULL};
+static const char *const compressions[] = {"auto", "on", "off", NULL};
+static const char *const raw_types[] = {"uint8",  "int8",  "uint16",  "int16",   "uint32", "int32",
+                                        "uint64", "int64", "float32", "float64", NULL};
 
 static const flag reading_flags[] = {
+    {"series", "ID", "the DICOM series to read, as `voxcl info` lists it", NULL},
     {"nifti-form", "NAME", "the matrix that places a NIfTI file", nifti_forms},
+    {"raw-size", "N,N,N", "a raw file's size; a fourth number counts frames", NULL},
+    {"raw-type", "NAME", "a raw file's pixel type", raw_types},
+    {"raw-spacing", "MM", "a raw file's spacing", NULL},
+    {"raw-offset", "BYTES", "a raw file's header length; -1 finds it from the file's", NULL},
+    {"raw-endian", "NAME", "a raw file's byte order", byte_orders},
+    {0},
+};
+
+static const flag writing_flags[] = {
+    {"compress", "NAME", "compression of NRRD, MetaImage, TIFF and PNG output", compressions},
     {0},
 };
 
@@ -27,8 +43,9 @@ static const flag shared_flags[] = {
 };
 
 size_t flags_of(const command *cmd, flag all[MOST_FLAGS]) {
-    const flag *const groups[] = {cmd->flags, cmd->reads_images ? reading_flags : NULL,
-                                  shared_flags};
+    const flag *const groups[] = {
+        cmd->flags, cmd->reads_images ? reading_flags : NULL,
+        cmd->reads_images && cmd->operand_count != 1 ? writing_flags : NULL, shared_flags};
     size_t count = 0;
     for (size_t g = 0; g < COUNT(groups); g++)
         for (const flag *next = groups[g]; next && next->name; next++)
@@ -99,6 +116,43 @@ static bool split(int argc, char **argv, invocation *call) {
     return true;
 }
 
+static bool parse_whole_numbers(const invocation *call, const char *name, int least,
+                                int64_t *values, int most, int *count) {
+    double numbers[4];
+    if (!parse_numbers(call->command, name, flag_value(call, name), numbers, most, count))
+        return false;
+    for (int n = 0; n < *count; n++) {
+        if (!(numbers[n] >= least && numbers[n] < 1e18) || numbers[n] != floor(numbers[n]))
+            return usage_error(call->command, "--%s takes whole numbers from %d up, not \"%s\"",
+                               name, least, flag_value(call, name));
+        values[n] = (int64_t)numbers[n];
+    }
+    return true;
+}
+
+static bool parse_raw_flags(invocation *call) {
+    const command *cmd = call->command;
+    voxcl_read_options *read = &call->read;
+    int type = -1, order = VOXCL_LITTLE_ENDIAN, sizes, spacings, offsets;
+    if (!parse_choice(cmd, "raw-type", flag_value(call, "raw-type"), raw_types, &type) ||
+        !parse_choice(cmd, "raw-endian", flag_value(call, "raw-endian"), byte_orders, &order) ||
+        !parse_whole_numbers(call, "raw-size", 1, read->raw_size, 4, &sizes) ||
+        !parse_whole_numbers(call, "raw-offset", -1, &read->raw_offset, 1, &offsets) ||
+        !parse_numbers(cmd, "raw-spacing", flag_value(call, "raw-spacing"), read->raw_spacing, 3,
+                       &spacings))
+        return false;
+    for (int a = 0; a < spacings; a++)
+        if (!(read->raw_spacing[a] > 0))
+            return usage_error(cmd, "--raw-spacing must be above 0");
+    for (int a = 1; a < 3; a++) {
+        read->raw_size[a] = read->raw_size[sizes == 1 ? 0 : a];
+        read->raw_spacing[a] = read->raw_spacing[spacings == 1 ? 0 : a];
+    }
+    read->raw_type = (voxcl_type)(VOXCL_UINT8 + type);
+    read->raw_byte_order = (voxcl_byte_order)order;
+    return true;
+}
+
 bool parse_flags(int argc, char **argv, invocation *call) {
     const command *cmd = call->command;
     if (!split(argc, argv, call))
@@ -109,10 +163,13 @@ bool parse_flags(int argc, char **argv, invocation *call) {
     call->read = voxcl_read_defaults();
     call->write = voxcl_write_defaults();
     call->context.device = flag_value(call, "device");
-    int form = VOXCL_NIFTI_AUTO;
+    int form = VOXCL_NIFTI_AUTO, compression = VOXCL_COMPRESSION_AUTO;
     if (!parse_bytes(cmd, "memory", flag_value(call, "memory"), &call->context.memory) ||
-        !parse_choice(cmd, "nifti-form", flag_value(call, "nifti-form"), nifti_forms, &form))
+        !parse_choice(cmd, "nifti-form", flag_value(call, "nifti-form"), nifti_forms, &form) ||
+        !parse_choice(cmd, "compress", flag_value(call, "compress"), compressions, &compression))
         return false;
     call->read.nifti_form = (voxcl_nifti_form)form;
-    return true;
+    call->read.series = flag_value(call, "series");
+    call->write.compression = (voxcl_compression)compression;
+    return parse_raw_flags(call);
 }

@@ -14,29 +14,64 @@ typedef enum voxcl_nifti_form {
     VOXCL_NIFTI_QFORM,
 } voxcl_nifti_form;
 
+typedef enum voxcl_byte_order {
+    VOXCL_LITTLE_ENDIAN = 0,
+    VOXCL_BIG_ENDIAN,
+} voxcl_byte_order;
+
+/* NIfTI is compressed by its name (.gz) and raw files never are, whatever this says. */
+typedef enum voxcl_compression {
+    VOXCL_COMPRESSION_AUTO = 0, /* on for .nrrd, .mha and .png; off for .nhdr, .mhd and .tif */
+    VOXCL_COMPRESSION_ON,
+    VOXCL_COMPRESSION_OFF,
+} voxcl_compression;
+
 typedef struct voxcl_read_options {
     size_t struct_size;
     voxcl_listener listener;
     voxcl_nifti_form nifti_form;
     int32_t reserved; /* 0 */
+
+    /* The id, UID or description of a voxcl_series. NULL: the folder must hold just one. */
+    const char *series;
+
+    /* For a file with no header: one named .raw, or with an ending that is no other format's. */
+    int64_t raw_size[4];   /* x, y, z, frames; 0 for the axes that it lacks */
+    double raw_spacing[3]; /* 0: 1 mm */
+    int64_t raw_offset;    /* bytes before the first voxel; -1: the voxels end with the file */
+    voxcl_type raw_type;
+    voxcl_byte_order raw_byte_order;
 } voxcl_read_options;
 
 typedef struct voxcl_write_options {
     size_t struct_size;
     voxcl_listener listener;
+    voxcl_compression compression;
+    int32_t reserved; /* 0 */
 } voxcl_write_options;
 
 static inline voxcl_read_options voxcl_read_defaults(void) {
-    voxcl_read_options options = {sizeof options, {NULL, NULL, NULL, NULL}, VOXCL_NIFTI_AUTO, 0};
+    voxcl_read_options options = {sizeof options,
+                                  {NULL, NULL, NULL, NULL},
+                                  VOXCL_NIFTI_AUTO,
+                                  0,
+                                  NULL,
+                                  {0, 0, 0, 0},
+                                  {0, 0, 0},
+                                  0,
+                                  VOXCL_TYPE_SAME,
+                                  VOXCL_LITTLE_ENDIAN};
     return options;
 }
 
 static inline voxcl_write_options voxcl_write_defaults(void) {
-    voxcl_write_options options = {sizeof options, {NULL, NULL, NULL, NULL}};
+    voxcl_write_options options = {
+        sizeof options, {NULL, NULL, NULL, NULL}, VOXCL_COMPRESSION_AUTO, 0};
     return options;
 }
 
-/* `options` may be NULL in all of these. */
+/* `path` is a file, or a folder of DICOM files or of numbered TIFF or PNG slices.
+ * `options` may be NULL in all of these. */
 VOXCL_API voxcl_image *voxcl_image_read(const char *path, const voxcl_read_options *options,
                                         voxcl_error *err);
 
@@ -50,6 +85,28 @@ VOXCL_API bool voxcl_image_write(voxcl_image *image, const char *path,
 
 /* Whether `path` names a known format in a writable folder: a check to make before long work. */
 VOXCL_API bool voxcl_can_write(const char *path, voxcl_error *err);
+
+/* DICOM files that read as one image. Only the library makes these, so fields may be added. */
+typedef struct voxcl_series {
+    const char *id; /* unique in its list: the series number, then ".2" and so on if it repeats */
+    const char *uid;
+    const char *modality;
+    const char *description;
+    int64_t size[2]; /* columns and rows of a slice */
+    int64_t slices;  /* over all frames */
+    int64_t files;
+} voxcl_series;
+
+typedef struct voxcl_series_list voxcl_series_list;
+
+/* The series in a folder and its subfolders, or in one file, by series number. The list is empty
+ * where `path` holds no DICOM images. */
+VOXCL_API voxcl_series_list *
+voxcl_series_list_read(const char *path, const voxcl_read_options *options, voxcl_error *err);
+
+/* NULL past the last. It lives as long as the list, and its strings are never NULL. */
+VOXCL_API const voxcl_series *voxcl_series_list_at(const voxcl_series_list *list, size_t index);
+VOXCL_API void voxcl_series_list_release(voxcl_series_list *list);
 
 VOXCL_END
 #endif

@@ -9,23 +9,35 @@
 #include "base/listener.h"
 #include "base/text.h"
 
+#if VOXCL_WITH_PNG
+#define PNG vx_png_read, vx_png_write, NULL
+#else
+#define PNG NULL, NULL, "libpng"
+#endif
+#define NIFTI vx_nifti_read, vx_nifti_write, NULL
+#define RAW vx_raw_read, vx_raw_write, NULL
+
 typedef struct format {
     const char *ending;
     vx_reader *read;
     vx_writer *write;
+    const char *missing; /* the library that this build lacks */
 } format;
 
 static const format formats[] = {
-    {".nii", vx_nifti_read, vx_nifti_write}, {".nii.gz", vx_nifti_read, vx_nifti_write},
-    {".hdr", vx_nifti_read, vx_nifti_write}, {".hdr.gz", vx_nifti_read, vx_nifti_write},
-    {".img", vx_nifti_read, vx_nifti_write}, {".img.gz", vx_nifti_read, vx_nifti_write},
+    {".nii", NIFTI}, {".nii.gz", NIFTI}, {".hdr", NIFTI}, {".hdr.gz", NIFTI},
+    {".img", NIFTI}, {".img.gz", NIFTI}, {".png", PNG},   {".raw", RAW},
 };
 
 static const format *find_format(const char *path, voxcl_error *err) {
     char known[256] = "";
     for (size_t f = 0; f < VX_COUNT(formats); f++) {
-        if (vx_ends_with(path, formats[f].ending))
-            return &formats[f];
+        if (vx_ends_with(path, formats[f].ending)) {
+            if (!formats[f].missing)
+                return &formats[f];
+            vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: this voxcl was built without %s", path,
+                    formats[f].missing);
+        }
         vx_format(known + strlen(known), sizeof known - strlen(known), " %s", formats[f].ending);
     }
     vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: unknown format; the name must end in one of%s", path,

@@ -13,8 +13,25 @@ typedef voxcl_image *vx_reader(const char *path, const voxcl_read_options *optio
 typedef bool vx_writer(voxcl_image *image, const voxcl_pixels *pixels, const char *path,
                        const voxcl_write_options *options, voxcl_error *err);
 
-vx_reader vx_nifti_read;
-vx_writer vx_nifti_write;
+vx_reader vx_nifti_read, vx_png_read, vx_raw_read;
+vx_writer vx_nifti_write, vx_png_write, vx_raw_write;
+
+/* Releases the image and gives NULL if `err` is set. */
+voxcl_image *vx_read_result(voxcl_image *image, voxcl_error *err);
+
+/* For an error that a file's header caused: puts the path before it, and returns false. */
+bool vx_blame_file(const char *path, voxcl_error *err);
+
+/* What a format keeps of an image's description, beside sizes and values. */
+typedef enum vx_kept {
+    VX_KEEPS_SPACING = 1,
+    VX_KEEPS_PLACE = 2, /* origin and directions */
+    VX_KEEPS_COLOUR = 4,
+} vx_kept;
+
+/* Warns of the rest, where the image has any. */
+void vx_warn_of_losses(const voxcl_image_desc *desc, unsigned kept, const char *path,
+                       const voxcl_listener *listener);
 
 /* Metadata that formats share: the step between frames, the first frame's time, and their unit
  * ("s", "ms", "us", "Hz", "ppm" or "rad/s"). */

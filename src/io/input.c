@@ -206,3 +206,7 @@ bool vx_input_finish(vx_input *input, voxcl_error *err) {
     }
     return true;
 }
+
+uint64_t vx_input_left(const vx_input *input) {
+    return input->file_bytes - input->file_at;
+}

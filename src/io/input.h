@@ -11,6 +11,9 @@ vx_input *vx_input_open(const char *path, bool may_be_gzip, const voxcl_listener
                         voxcl_error *err);
 void vx_input_close(vx_input *input);
 
+/* Bytes of the file that have not been read. */
+uint64_t vx_input_left(const vx_input *input);
+
 /* Fails if the file is too short to hold `bytes` more. Ask before taking memory for them. */
 bool vx_input_expect(vx_input *input, uint64_t bytes, voxcl_error *err);
 

@@ -13,6 +13,10 @@ typedef struct vx_stored_form {
     double slope, intercept;
 } vx_stored_form;
 
+static inline bool vx_is_swapped(bool big_endian) {
+    return big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
 /* What the file holds of an image with this completed description. */
 uint64_t vx_stored_bytes(const voxcl_image_desc *desc, const vx_stored_form *form);
 

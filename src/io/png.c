@@ -1,0 +1,214 @@
+/* PNG through libpng's full interface, since the simplified one applies gamma. The sCAL chunk
+ * holds the spacing in millimetres whatever its unit says, as ITK reads and writes it. */
+#include <inttypes.h>
+#include <png.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "base/file.h"
+#include "base/listener.h"
+#include "base/text.h"
+#include "io/format.h"
+#include "io/voxels.h"
+#include "model/grid.h"
+
+enum {
+    LONGEST_SIDE = 1000000,
+    BEST_DEFLATE_RATIO = 1032,
+    ROWS_PER_PROGRESS = 1024
+};
+
+/* Lives in the caller of the function that calls setjmp, so that it survives the jump. */
+typedef struct codec {
+    png_structp png;
+    png_infop info;
+    const char *path;
+    const voxcl_listener *listener;
+    voxcl_error *err;
+    vx_input *input;
+    vx_output output;
+    voxcl_image *image;
+} codec;
+
+static const voxcl_colour colours[] = {VOXCL_COLOUR_NONE, VOXCL_COLOUR_GREY_ALPHA, VOXCL_COLOUR_RGB,
+                                       VOXCL_COLOUR_RGBA};
+
+static void on_error(png_structp png, png_const_charp message) {
+    const codec *c = png_get_error_ptr(png);
+    vx_fail(c->err, VOXCL_ERROR_FORMAT, "%s: not a valid PNG image: %s", c->path, message);
+    png_longjmp(png, 1);
+}
+
+/* libpng warns only of chunks that do not bear on the values. */
+static void on_warning(png_structp png, png_const_charp message) {
+}
+
+static void on_read(png_structp png, png_bytep data, size_t bytes) {
+    const codec *c = png_get_io_ptr(png);
+    if (!vx_input_read(c->input, data, bytes, c->err))
+        png_longjmp(png, 1);
+}
+
+static void on_write(png_structp png, png_bytep data, size_t bytes) {
+    codec *c = png_get_io_ptr(png);
+    if (!vx_output_write(&c->output, data, bytes, c->err))
+        png_longjmp(png, 1);
+}
+
+static void on_flush(png_structp png) {
+}
+
+static voxcl_image *describe(const codec *c) {
+    const int64_t size[3] = {png_get_image_width(c->png, c->info),
+                             png_get_image_height(c->png, c->info), 1};
+    double spacing[3] = {1, 1, 1};
+    int unit;
+    char *scale[2];
+    if (png_get_sCAL_s(c->png, c->info, &unit, &scale[0], &scale[1]))
+        for (int a = 0; a < 2; a++)
+            spacing[a] = vx_strtod(scale[a], NULL);
+    voxcl_image_desc desc = {.grid = voxcl_grid_make(size, spacing, NULL, NULL),
+                             .type = png_get_bit_depth(c->png, c->info) == 16 ? VOXCL_UINT16
+                                                                              : VOXCL_UINT8,
+                             .colour = colours[png_get_channels(c->png, c->info) - 1]};
+    desc.grid.dimensions = 2;
+    voxcl_image *image = voxcl_image_create(&desc, c->err);
+    if (!image)
+        vx_blame_file(c->path, c->err);
+    return image;
+}
+
+static void decode_rows(codec *c, int passes) {
+    voxcl_pixels pixels;
+    if (!vx_image_host(c->image, VOXCL_WRITE, &pixels, c->err))
+        return;
+    const size_t height = png_get_image_height(c->png, c->info), rows = height * (size_t)passes;
+    for (size_t row = 0; row < rows; row++) {
+        png_read_row(c->png, (png_bytep)pixels.data + row % height * pixels.row_stride, NULL);
+        if ((row + 1) % ROWS_PER_PROGRESS == 0 &&
+            !vx_progress(c->listener, "read", (double)row / (double)rows, c->err))
+            return;
+    }
+    png_read_end(c->png, NULL);
+}
+
+static void decode(codec *c, bool header_only) {
+    if (setjmp(png_jmpbuf(c->png)))
+        return;
+    png_set_read_fn(c->png, c, on_read);
+    png_set_user_limits(c->png, LONGEST_SIDE, LONGEST_SIDE);
+    png_set_compression_buffer_size(c->png, 256 << 10);
+    /* Text and profiles are of no use here, and can inflate to any size. */
+    png_set_keep_unknown_chunks(c->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(c->png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "sCAL", 1);
+    png_read_info(c->png, c->info);
+    const uint64_t stored =
+        (uint64_t)png_get_rowbytes(c->png, c->info) * png_get_image_height(c->png, c->info);
+    if (stored / BEST_DEFLATE_RATIO > vx_input_left(c->input))
+        png_error(c->png, "truncated, or its sizes are too large for the file");
+    if (png_get_color_type(c->png, c->info) == PNG_COLOR_TYPE_PALETTE)
+        png_set_palette_to_rgb(c->png);
+    else if (png_get_bit_depth(c->png, c->info) < 8)
+        png_set_expand_gray_1_2_4_to_8(c->png);
+    if (vx_is_swapped(true))
+        png_set_swap(c->png);
+    const int passes = png_set_interlace_handling(c->png);
+    png_read_update_info(c->png, c->info);
+    c->image = describe(c);
+    if (c->image && !header_only)
+        decode_rows(c, passes);
+}
+
+static bool started(const codec *c) {
+    return c->info || vx_fail(c->err, VOXCL_ERROR_MEMORY, "%s: libpng cannot start", c->path);
+}
+
+voxcl_image *vx_png_read(const char *path, const voxcl_read_options *options, bool header_only,
+                         voxcl_error *err) {
+    codec c = {.path = path, .listener = &options->listener, .err = err};
+    c.input = vx_input_open(path, false, NULL, err);
+    if (!c.input)
+        return NULL;
+    c.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &c, on_error, on_warning);
+    c.info = png_create_info_struct(c.png);
+    if (started(&c))
+        decode(&c, header_only);
+    png_destroy_read_struct(&c.png, &c.info, NULL);
+    vx_input_close(c.input);
+    return vx_read_result(c.image, err);
+}
+
+static bool is_reversed(voxcl_colour colour) {
+    return colour == VOXCL_COLOUR_BGR || colour == VOXCL_COLOUR_BGRA;
+}
+
+static void set_spacing(const codec *c, const voxcl_grid *grid) {
+    double spacing[3];
+    char scale[2][32];
+    voxcl_grid_split(grid, spacing, NULL, NULL);
+    for (int a = 0; a < 2; a++)
+        vx_format(scale[a], sizeof scale[a], "%.15g", spacing[a]);
+    if (spacing[0] != 1 || spacing[1] != 1)
+        png_set_sCAL_s(c->png, c->info, PNG_SCALE_METER, scale[0], scale[1]);
+}
+
+static void encode(codec *c, const voxcl_pixels *pixels, bool compressed) {
+    static const int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                       PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+    if (setjmp(png_jmpbuf(c->png)))
+        return;
+    const voxcl_image_desc *desc = voxcl_image_describe(c->image);
+    const size_t height = (size_t)desc->grid.size[1];
+    png_set_write_fn(c->png, c, on_write, on_flush);
+    png_set_compression_buffer_size(c->png, 256 << 10);
+    png_set_IHDR(c->png, c->info, (png_uint_32)desc->grid.size[0], (png_uint_32)height,
+                 8 * (int)voxcl_type_size(desc->type), colour_types[desc->components - 1],
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_compression_level(c->png, compressed ? Z_BEST_SPEED : Z_NO_COMPRESSION);
+    png_set_filter(c->png, PNG_FILTER_TYPE_BASE, compressed ? PNG_FILTER_UP : PNG_FILTER_NONE);
+    set_spacing(c, &desc->grid);
+    png_write_info(c->png, c->info);
+    if (vx_is_swapped(true))
+        png_set_swap(c->png);
+    if (is_reversed(desc->colour))
+        png_set_bgr(c->png);
+    for (size_t row = 0; row < height; row++) {
+        png_write_row(c->png, (png_const_bytep)pixels->data + row * pixels->row_stride);
+        if ((row + 1) % ROWS_PER_PROGRESS == 0 &&
+            !vx_progress(c->listener, "write", (double)row / (double)height, c->err))
+            return;
+    }
+    png_write_end(c->png, NULL);
+}
+
+static bool can_hold(const voxcl_image_desc *desc, const char *path, voxcl_error *err) {
+    const int64_t *size = desc->grid.size;
+    if (size[2] > 1 || desc->frames > 1 || desc->components > 4)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "%s: PNG holds one 2D picture of up to 4 components, not %" PRId64
+                       " slice(s) of %d; write TIFF, or use `voxcl preview`",
+                       path, size[2] * desc->frames, desc->components);
+    if (desc->type != VOXCL_UINT8 && desc->type != VOXCL_UINT16)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "%s: PNG holds uint8 or uint16, not %s; convert the type, or write TIFF",
+                       path, voxcl_type_name(desc->type));
+    return (size[0] <= LONGEST_SIDE && size[1] <= LONGEST_SIDE) ||
+           vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                   "%s: a side of a PNG image is limited to %d pixels", path, LONGEST_SIDE);
+}
+
+bool vx_png_write(voxcl_image *image, const voxcl_pixels *pixels, const char *path,
+                  const voxcl_write_options *options, voxcl_error *err) {
+    const voxcl_image_desc *desc = voxcl_image_describe(image);
+    codec c = {.path = path, .listener = &options->listener, .err = err, .image = image};
+    if (!can_hold(desc, path, err) || !vx_output_open(&c.output, path, err))
+        return false;
+    const bool named = desc->colour == colours[desc->components - 1] || is_reversed(desc->colour);
+    vx_warn_of_losses(desc, VX_KEEPS_SPACING | (named ? VX_KEEPS_COLOUR : 0), path, c.listener);
+    c.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &c, on_error, on_warning);
+    c.info = png_create_info_struct(c.png);
+    if (started(&c))
+        encode(&c, pixels, options->compression != VOXCL_COMPRESSION_OFF);
+    png_destroy_write_struct(&c.png, &c.info);
+    return vx_output_close(&c.output, err);
+}
