@@ -1,0 +1,11 @@
+# Lays out the Python package in the build tree, for PYTHONPATH=build/python.
+set(package ${PROJECT_BINARY_DIR}/python/voxcl)
+file(GLOB modules CONFIGURE_DEPENDS python/voxcl/*.py python/voxcl/*.pyi python/voxcl/py.typed)
+file(REMOVE_RECURSE ${package})
+file(MAKE_DIRECTORY ${package})
+foreach(module ${modules})
+  get_filename_component(name ${module} NAME)
+  file(RELATIVE_PATH relative ${package} ${module})
+  file(CREATE_LINK ${relative} ${package}/${name} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ../../libvoxcl.so ${package}/libvoxcl.so SYMBOLIC)

@@ -1,0 +1,50 @@
+"""Warps and filters medical and scientific images on any OpenCL device.
+
+    ct = voxcl.read("ct.nii.gz")
+    voxcl.write(voxcl.resample(ct, spacing=2.0, interp="cubic"), "out.nii.gz")
+
+Arrays are indexed (frames, z, y, x, components). Spacing, origin and size are in (x, y, z) order,
+and world space is LPS, in millimetres.
+"""
+
+import typing as _typing
+
+from . import _abi, _operations
+from ._context import Context as Context
+from ._context import Device as Device
+from ._context import default_context as default_context
+from ._context import devices as devices
+from ._errors import ArgumentError as ArgumentError
+from ._errors import BuildError as BuildError
+from ._errors import DeviceError as DeviceError
+from ._errors import Error as Error
+from ._errors import FileError as FileError
+from ._errors import FormatError as FormatError
+from ._errors import MissingFileError as MissingFileError
+from ._errors import OutOfMemoryError as OutOfMemoryError
+from ._errors import StateError as StateError
+from ._errors import UnsupportedError as UnsupportedError
+from ._errors import VoxclWarning as VoxclWarning
+from ._grid import Grid as Grid
+from ._image import Image as Image
+from ._interop import from_nibabel as from_nibabel
+from ._interop import from_simpleitk as from_simpleitk
+from ._interop import to_nibabel as to_nibabel
+from ._interop import to_simpleitk as to_simpleitk
+from ._io import read as read
+from ._io import read_grid as read_grid
+from ._io import write as write
+from ._transform import Transform as Transform
+from ._transform import read_transform as read_transform
+
+__version__: str = _abi.lib.voxcl_version().decode()
+
+if _typing.TYPE_CHECKING:
+    from ._operation_stubs import *  # noqa: F403
+else:
+    globals().update({each.name: each.function() for each in _operations.OPERATIONS})
+
+# Tracebacks, help and pickles then use the public names.
+for _name, _value in list(globals().items()):
+    if not _name.startswith("_"):
+        _value.__module__ = __name__

@@ -1,0 +1,211 @@
+"""The C library's structs and functions, as include/voxcl declares them."""
+
+import ctypes
+import itertools
+import os
+from collections.abc import Callable
+from ctypes import (
+    POINTER,
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from typing import Any, ClassVar
+
+# CDLL releases the GIL for each call.
+lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libvoxcl.so"))
+
+READ_WRITE, READ, WRITE = range(3)
+HOST, BUFFER, TEXTURE = range(3)
+NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM = range(6)
+
+
+def fields(**types: Any) -> list[tuple[str, Any]]:
+    return list(types.items())
+
+
+class voxcl_error(Structure):
+    _fields_ = fields(code=c_int, message=c_char * 4092)
+
+
+class voxcl_listener(Structure):
+    _fields_ = fields(warning=c_void_p, progress=c_void_p, timing=c_void_p, user=c_void_p)
+
+
+class voxcl_device_info(Structure):
+    _fields_ = fields(
+        name=c_char * 256,
+        platform=c_char * 256,
+        driver=c_char * 256,
+        kind=c_int,
+        compute_units=c_uint32,
+        clock_mhz=c_uint32,
+        shares_host_memory=c_bool,
+        has_float64=c_bool,
+        memory=c_uint64,
+        largest_allocation=c_uint64,
+    )
+
+
+class voxcl_context_options(Structure):
+    _fields_ = fields(
+        struct_size=c_size_t, device=c_char_p, memory=c_uint64, listener=voxcl_listener
+    )
+
+
+class voxcl_grid(Structure):
+    _fields_ = fields(
+        size=c_int64 * 3, index_to_world=c_double * 12, dimensions=c_int32, space=c_int
+    )
+
+
+class voxcl_image_desc(Structure):
+    _fields_ = fields(
+        grid=voxcl_grid,
+        type=c_int,
+        components=c_int32,
+        frames=c_int64,
+        colour=c_int,
+        access=c_int,
+        reserved=c_int64 * 4,
+    )
+
+
+class voxcl_pixels(Structure):
+    _fields_ = fields(
+        data=c_void_p, row_stride=c_size_t, slice_stride=c_size_t, frame_stride=c_size_t
+    )
+
+
+class voxcl_read_options(Structure):
+    _fields_ = fields(
+        struct_size=c_size_t, listener=voxcl_listener, nifti_form=c_int, reserved=c_int32
+    )
+
+
+class voxcl_write_options(Structure):
+    _fields_ = fields(struct_size=c_size_t, listener=voxcl_listener)
+
+
+class voxcl_param_info(Structure):
+    _fields_ = fields(
+        name=c_char_p,
+        help=c_char_p,
+        unit=c_char_p,
+        kind=c_int,
+        offset=c_size_t,
+        minimum=c_double,
+        maximum=c_double,
+        choices=POINTER(c_char_p),
+    )
+
+
+class voxcl_operation(Structure):
+    _fields_ = fields(name=c_char_p, summary=c_char_p, help=c_char_p, params_size=c_size_t)
+
+
+class Handle(c_void_p):
+    """Owns a C object from the moment a call returns it, so that no exception can leak it, and
+    nothing can free it while another thread's call still holds it."""
+
+    release: ClassVar[Any]
+
+    def __del__(self) -> None:
+        self.release(self)
+
+
+class ContextHandle(Handle):
+    release = lib.voxcl_context_release
+
+
+class DeviceListHandle(Handle):
+    release = lib.voxcl_device_list_release
+
+
+class ImageHandle(Handle):
+    release = lib.voxcl_image_release
+
+
+class TransformHandle(Handle):
+    release = lib.voxcl_transform_release
+
+
+# A pointer to anything. Arguments that fail to be one raise an exception in ctypes.
+P = c_void_p
+
+# The result's type, then the arguments'.
+PROTOTYPES: dict[str, tuple[Any, ...]] = {
+    "version": (c_char_p,),
+    "type_name": (c_char_p, c_int),
+    "colour_name": (c_char_p, c_int),
+    "space_name": (c_char_p, c_int),
+    "counter_name": (c_char_p, c_int),
+    "device_list_open": (DeviceListHandle, P),
+    "device_list_release": (None, P),
+    "device_count": (c_size_t, P),
+    "device_at": (POINTER(voxcl_device_info), P, c_size_t),
+    "context_open": (ContextHandle, P, P),
+    "context_release": (None, P),
+    "context_device": (POINTER(voxcl_device_info), P),
+    "context_finish": (c_bool, P, P),
+    "context_count": (c_uint64, P, c_int),
+    "grid_split": (None, P, P, P, P),
+    "grid_orientation": (None, P, P),
+    "grid_read": (c_bool, c_char_p, P, P, P),
+    "image_create": (ImageHandle, P, P),
+    "image_from_pixels": (ImageHandle, P, P, P),
+    "image_wrap": (ImageHandle, P, P, P, P, P),
+    "image_convert": (ImageHandle, P, c_int, c_int, P, P),
+    "image_release": (None, P),
+    "image_describe": (POINTER(voxcl_image_desc), P),
+    "image_place": (c_bool, P, P, c_int, P),
+    "image_map": (c_bool, P, P, c_int, P, P),
+    "image_unmap": (c_bool, P, c_int, P),
+    "image_set_meta": (c_bool, P, c_char_p, c_char_p, P),
+    "image_meta": (c_char_p, P, c_char_p),
+    "image_meta_key": (c_char_p, P, c_size_t),
+    "image_read": (ImageHandle, c_char_p, P, P),
+    "image_write": (c_bool, P, c_char_p, P, P),
+    "transform_affine": (TransformHandle, P, P),
+    "transform_read": (TransformHandle, c_char_p, P),
+    "transform_chain": (TransformHandle, P, P, P),
+    "transform_invert": (TransformHandle, P, P),
+    "transform_matrix": (c_bool, P, P),
+    "transform_release": (None, P),
+    "operation_at": (POINTER(voxcl_operation), c_size_t),
+    "operation_param": (POINTER(voxcl_param_info), P, c_size_t),
+    "operation_defaults": (None, P, P, c_size_t),
+    "operation_check": (c_bool, P, P, P),
+    "operation_run": (ImageHandle, P, P, P, P, P),
+}
+
+for _name, (_result, *_arguments) in PROTOTYPES.items():
+    _function = getattr(lib, "voxcl_" + _name)
+    _function.restype, _function.argtypes = _result, _arguments
+
+
+def listed(item_at: Callable[[int], Any]) -> list[Any]:
+    """The items of a C list that gives NULL past the last."""
+    return list(itertools.takewhile(bool, map(item_at, itertools.count())))
+
+
+def names(name_at: Callable[[int], bytes | None]) -> tuple[str, ...]:
+    return tuple(name.decode() for name in listed(name_at))
+
+
+TYPES = names(lib.voxcl_type_name)
+COLOURS = names(lib.voxcl_colour_name)
+SPACES = names(lib.voxcl_space_name)
+COUNTERS = names(lib.voxcl_counter_name)
+ROUNDINGS = ("nearest", "truncate")
+DEVICE_KINDS = ("cpu", "gpu", "other")
+NIFTI_FORMS = ("auto", "sform", "qform")

@@ -1,0 +1,137 @@
+"""Between NumPy's arrays and the library's pixels. Full arrays have the axes "tzyxc"."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from . import _abi, _values
+from ._abi import lib
+from ._calls import call
+from ._errors import ArgumentError
+from ._values import Array
+
+AXES = "tzyxc"
+_CPU = 1  # DLPack's device type
+_TYPE_CODES = {np.dtype(name): code for code, name in enumerate(_abi.TYPES) if code}
+DTYPES = {code: dtype for dtype, code in _TYPE_CODES.items()}
+
+
+def as_array(value: Any) -> Array:
+    if not isinstance(value, np.ndarray):
+        if hasattr(value, "GetDirection") or hasattr(value, "affine"):
+            raise TypeError(
+                f"array is a {type(value).__name__}, whose geometry would be lost: use "
+                "voxcl.from_simpleitk, voxcl.from_nibabel or Image.copy"
+            )
+        if hasattr(value, "__dlpack__"):
+            if value.__dlpack_device__()[0] != _CPU:
+                raise TypeError("array is a tensor that is not on the CPU: move it there first")
+            return np.from_dlpack(value)
+    elif type(value).__name__ == "MaskedArray" and np.ma.is_masked(value):
+        raise TypeError("array has masked values: choose theirs with array.filled(value)")
+    array = np.asarray(value)
+    if array.dtype.kind not in "biufc" and not isinstance(value, np.ndarray):
+        raise _values.wrong_type("array", value, "an array of numbers")
+    return array
+
+
+def _as_pixel_type(array: Array) -> Array:
+    if array.dtype in _TYPE_CODES:
+        return array
+    if array.dtype.kind == "b":
+        return array.view(np.uint8)
+    if array.dtype.char == "e":
+        return array.astype(np.float32)
+    if array.dtype.name not in _abi.TYPES:
+        raise TypeError(f"array has dtype {array.dtype}; use one of {', '.join(_abi.TYPES[1:])}")
+    return array.astype(array.dtype.name)
+
+
+def _check_axes(axes: object, shape: tuple[int, ...]) -> str:
+    if not isinstance(axes, str):
+        raise _values.wrong_type("axes", axes, "a str such as 'zyx'")
+    spatial = "".join(sorted(set(axes) - set("tc")))
+    if len(set(axes)) != len(axes) or spatial not in ("x", "xy", "xyz"):
+        raise ArgumentError(f"axes cannot be {axes!r}; use x, xy or xyz, with t and c, once each")
+    if len(axes) != len(shape):
+        raise ArgumentError(f"axes is {axes!r}, but array has shape {shape}")
+    return axes
+
+
+def arrange(array: Array, axes: str | None, has_colour: bool) -> tuple[Array, str]:
+    """A full array that the library can read, shared if possible, and the axes that it shows."""
+    if not 1 <= array.ndim <= 5 or array.size == 0:
+        raise ArgumentError(f"array has shape {array.shape}; it needs 1 to 5 axes, none empty")
+    if axes is None:
+        with_components = array.ndim == 5 or (has_colour and array.ndim > 1)
+        axes = (AXES if with_components else AXES[:-1])[-array.ndim :]
+    axes = _check_axes(axes, array.shape)
+    if array.dtype.kind == "c" and "c" not in axes:
+        array, axes = array[..., None].view(array.real.dtype), axes + "c"
+    shown = "".join(axis for axis in AXES if axis in axes)
+    ordered = _as_pixel_type(array).transpose([axes.index(axis) for axis in shown])
+    full = ordered[tuple(slice(None) if axis in axes else None for axis in AXES)]
+    return (full if _is_usable(full) else np.array(full, order="C")), shown
+
+
+def _is_usable(full: Array) -> bool:
+    """Rows must be dense, and each axis must step forward over all that is inside it."""
+    if not full.flags.aligned:
+        return False
+    spanned = full.itemsize
+    for axis in reversed(range(5)):
+        count, stride = full.shape[axis], full.strides[axis]
+        if count > 1 and (stride < spanned or (axis >= 3 and stride != spanned)):
+            return False
+        spanned += stride * (count - 1)
+    return True
+
+
+def describe(full: Array, grid: _abi.voxcl_grid, colour: int) -> _abi.voxcl_image_desc:
+    components = _values.integer("the number of components", full.shape[4], 1, 2**31 - 1)
+    return _abi.voxcl_image_desc(grid, _TYPE_CODES[full.dtype], components, full.shape[0], colour)
+
+
+def pixels(full: Array) -> _abi.voxcl_pixels:
+    strides = (full.strides[axis] if full.shape[axis] > 1 else 0 for axis in (2, 1, 0))
+    return _abi.voxcl_pixels(full.ctypes.data, *strides)
+
+
+def shown(full: Array, axes: str) -> Array:
+    return full[tuple(slice(None) if axis in axes else 0 for axis in AXES)]
+
+
+def full_shape(desc: _abi.voxcl_image_desc) -> tuple[int, ...]:
+    return (desc.frames, *reversed(desc.grid.size), desc.components)
+
+
+class Map:
+    """The base of a full array: it keeps a C image alive and mapped while any view of it lives."""
+
+    _mapped = False
+
+    def __init__(
+        self, handle: _abi.ImageHandle, desc: _abi.voxcl_image_desc, writable: bool
+    ) -> None:
+        mapped = _abi.voxcl_pixels()
+        self._handle, self._unmap = handle, lib.voxcl_image_unmap
+        self._unmap_arguments = _abi.READ, ctypes.byref(_abi.voxcl_error())
+        if writable:
+            # Drops the device's copies. The image makes no new one while this map lives.
+            call(lib.voxcl_image_map, handle, None, _abi.READ_WRITE, ctypes.byref(mapped))
+            call(lib.voxcl_image_unmap, handle, _abi.READ_WRITE)
+        self._mapped = call(lib.voxcl_image_map, handle, None, _abi.READ, ctypes.byref(mapped))
+        dtype = DTYPES[desc.type]
+        outer = (mapped.frame_stride, mapped.slice_stride, mapped.row_stride)
+        self.__array_interface__ = {
+            "version": 3,
+            "shape": full_shape(desc),
+            "typestr": dtype.str,
+            "data": (mapped.data, not writable),
+            "strides": (*outer, dtype.itemsize * desc.components, dtype.itemsize),
+        }
+
+    def __del__(self) -> None:
+        if self._mapped:
+            self._unmap(self._handle, *self._unmap_arguments)

@@ -1,0 +1,96 @@
+"""Calls into the library: its errors become exceptions, and Ctrl-C cancels it."""
+
+import ctypes
+import functools
+import operator
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from . import _abi, _errors
+
+
+def _watch(interruptions: list[BaseException]) -> Iterator[bool]:
+    """Answers the progress callback. Python runs signal handlers as soon as it enters a function,
+    before any `try`, and ctypes would drop their exception; a generator resumes inside its `try`.
+    """
+    try:
+        while True:
+            yield True
+    except GeneratorExit:
+        return
+    except BaseException as interruption:
+        interruptions.append(interruption)
+    while True:
+        yield False
+
+
+class _Heard(threading.local):
+    """What the library's callbacks have told this thread."""
+
+    def __init__(self) -> None:
+        self.warnings: list[bytes] = []
+        self.interruptions: list[BaseException] = []
+        self.keep_going = _watch(self.interruptions).__next__
+        self.keep_going()
+        for interruption in self.interruptions:
+            raise interruption
+
+
+_heard = _Heard()
+
+
+@ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p)  # type: ignore[untyped-decorator]
+def _on_warning(_user: int, message: bytes) -> None:
+    _heard.warnings.append(message)
+
+
+# Made of built-ins alone, so that the generator is the first Python code to run.
+_on_progress = ctypes.CFUNCTYPE(ctypes.c_bool)(
+    functools.partial(operator.methodcaller("keep_going"), _heard)
+)
+
+LISTENER = _abi.voxcl_listener(
+    ctypes.cast(_on_warning, ctypes.c_void_p), ctypes.cast(_on_progress, ctypes.c_void_p)
+)
+
+
+def warn(message: str) -> None:
+    """Warns at the line that called into the package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, _errors.VoxclWarning, stacklevel=level)
+
+
+def call(function: Any, *arguments: Any) -> Any:
+    """Calls a function whose last parameter is a voxcl_error."""
+    error = _abi.voxcl_error()
+    messages, interruptions = _heard.warnings, _heard.interruptions
+    try:
+        result = function(*arguments, ctypes.byref(error))
+    finally:
+        heard = messages[:]
+        messages.clear()
+        if interruptions:
+            _Heard.__init__(_heard)
+    if interruptions:
+        raise interruptions[0]
+    for message in heard:
+        warn(message.decode(errors="replace"))
+    if error.code:
+        raise _errors.BY_CODE.get(error.code, _errors.Error)(error.message.decode(errors="replace"))
+    return result
+
+
+def call_on_file(function: Any, path: bytes, *arguments: Any) -> Any:
+    """Calls a function that reads `path`."""
+    try:
+        return call(function, path, *arguments)
+    except _errors.FileError as error:
+        if os.path.exists(path):
+            raise
+        raise _errors.MissingFileError(*error.args) from None

@@ -1,0 +1,143 @@
+"""Devices, and the contexts that work on them."""
+
+import ctypes
+import numbers
+import re
+from typing import NamedTuple
+
+from . import _abi, _values
+from ._abi import lib
+from ._calls import LISTENER, call
+from ._errors import ArgumentError, StateError
+
+
+class Device(NamedTuple):
+    """An OpenCL device. `kind` is "cpu", "gpu" or "other"; sizes are bytes."""
+
+    name: str
+    platform: str
+    driver: str
+    kind: str
+    compute_units: int
+    clock_mhz: int
+    shares_host_memory: bool
+    has_float64: bool
+    memory: int
+    largest_allocation: int
+
+
+def _describe(info: _abi.voxcl_device_info) -> Device:
+    values = {field: getattr(info, field) for field in Device._fields}
+    for field in ("name", "platform", "driver"):
+        values[field] = values[field].decode(errors="replace")
+    values["kind"] = _abi.DEVICE_KINDS[info.kind]
+    return Device(**values)
+
+
+def devices() -> list[Device]:
+    """Every OpenCL device. An index in this list is a value for `device=`."""
+    found = call(lib.voxcl_device_list_open)
+    return [
+        _describe(lib.voxcl_device_at(found, index).contents)
+        for index in range(lib.voxcl_device_count(found))
+    ]
+
+
+def _spec(device: object) -> bytes | None:
+    if device is None:
+        return None
+    if isinstance(device, numbers.Integral) and not isinstance(device, bool):
+        device = str(device)
+    if not isinstance(device, str):
+        raise _values.wrong_type("device", device, "an index, 'gpu', 'cpu' or part of a name")
+    return _values.text("device", device)
+
+
+def _bytes(memory: object) -> int:
+    if isinstance(memory, str):
+        size = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([KMGT]?)(I?B)?", memory.strip().upper())
+        if not size:
+            raise ArgumentError(f"memory takes a size such as '64M' or '1.5G', not {memory!r}")
+        memory = float(size[1]) * 1024 ** ("", "K", "M", "G", "T").index(size[2]) // 1
+    return _values.integer("memory", memory, minimum=1)
+
+
+class Context:
+    """One device with its memory and compiled programs. Threads may share it.
+
+    `device` is an index in `devices()`, "gpu", "cpu" or part of a name. The default is the
+    VOXCL_DEVICE variable, else the choice saved by `voxcl devices --use`, else the best device.
+    `memory` is the most device memory that one operation may use: bytes, or a text like "64M".
+    """
+
+    __slots__ = ("_device", "_open")
+
+    def __init__(self, device: int | str | None = None, memory: int | str | None = None) -> None:
+        options = _abi.voxcl_context_options(
+            ctypes.sizeof(_abi.voxcl_context_options),
+            _spec(device),
+            0 if memory is None else _bytes(memory),
+            LISTENER,
+        )
+        handle = call(lib.voxcl_context_open, ctypes.byref(options))
+        self._device = _describe(lib.voxcl_context_device(handle).contents)
+        self._open: _abi.ContextHandle | None = handle
+
+    @property
+    def _handle(self) -> _abi.ContextHandle:
+        handle = self._open
+        if handle is None:
+            raise StateError("the context is closed")
+        return handle
+
+    @property
+    def device(self) -> Device:
+        return self._device
+
+    @property
+    def counters(self) -> dict[str, int]:
+        """Counts of uploads, downloads, launches, pieces, programs and bytes, by name."""
+        handle = self._handle
+        return {name: lib.voxcl_context_count(handle, c) for c, name in enumerate(_abi.COUNTERS)}
+
+    def finish(self) -> None:
+        """Waits for all queued work. Reading pixels waits by itself; this is for timing."""
+        call(lib.voxcl_context_finish, self._handle)
+
+    def close(self) -> None:
+        """Gives back idle device memory. Images that used the context stay valid."""
+        self._open = None
+
+    def __enter__(self) -> "Context":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> str:
+        raise TypeError("a Context cannot be pickled: pass `device=`, or open one in each process")
+
+    def __repr__(self) -> str:
+        return f"<voxcl.Context on {self._device.name}>"
+
+
+_defaults: dict[bytes | None, Context] = {}
+
+
+def default_context(device: int | str | None = None) -> Context:
+    """The context that calls use when they get no `context=`. It opens on first use."""
+    spec = _spec(device)
+    context = _defaults.get(spec)
+    if context is not None and context._open is None:
+        _defaults.pop(spec, None)
+    return _defaults.get(spec) or _defaults.setdefault(spec, Context(device))
+
+
+def choose(device: int | str | None, context: object) -> Context:
+    if context is None:
+        return default_context(device)
+    if not isinstance(context, Context):
+        raise _values.wrong_type("context", context, "a voxcl.Context")
+    if device is not None:
+        raise TypeError("give device or context, not both")
+    return context

@@ -1,0 +1,63 @@
+"""Exceptions and warnings. Each exception is also the built-in one that fits it."""
+
+
+class Error(Exception):
+    """Any failure that the library reports."""
+
+
+class ArgumentError(Error, ValueError):
+    """A parameter is wrong."""
+
+
+class FileError(Error, OSError):
+    """A file cannot be opened, read or written."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """The file to read does not exist."""
+
+
+class FormatError(Error, ValueError):
+    """A file's content is damaged."""
+
+
+class UnsupportedError(Error, NotImplementedError):
+    """Valid, but beyond voxcl, this build or this device."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """Host memory, device memory or the budget is too small."""
+
+
+class DeviceError(Error, RuntimeError):
+    """There is no such device, or its driver failed."""
+
+
+class BuildError(Error, RuntimeError):
+    """A kernel does not compile."""
+
+
+class StateError(Error, RuntimeError):
+    """Not allowed now: another thread uses the image, or the process has forked."""
+
+
+class VoxclWarning(UserWarning):
+    """Something that may make a result differ from what you meant."""
+
+
+# In the order of voxcl_code, from 1.
+BY_CODE = dict(
+    enumerate(
+        (
+            ArgumentError,
+            FileError,
+            FormatError,
+            UnsupportedError,
+            OutOfMemoryError,
+            DeviceError,
+            BuildError,
+            StateError,
+        ),
+        start=1,
+    )
+)

@@ -1,0 +1,236 @@
+"""Images."""
+
+import contextlib
+import ctypes
+from collections.abc import Iterator, Mapping, MutableMapping
+from typing import Any
+
+import numpy as np
+
+from . import _abi, _arrays, _context, _values
+from ._abi import lib
+from ._calls import LISTENER, call
+from ._context import Context
+from ._errors import ArgumentError
+from ._grid import Grid, brief
+from ._store import Metadata, Store
+from ._values import Array, Matrix, Numbers, PixelType
+
+_ONE_COMPONENT = ("none", "grey", "depth", "disparity")
+
+
+class Image:
+    """Pixels on a grid.
+
+    Arrays are indexed (frames, z, y, x, components), without the axes that an image lacks: two
+    axes are (y, x), three are (z, y, x) and four are (frames, z, y, x). `axes` names any other
+    order with the letters t, z, y, x and c, such as "yxc" or "xyz". With a `colour` of several
+    components, the last axis holds them.
+
+    `spacing`, `origin` and `direction` are in (x, y, z) order, in LPS millimetres, as in ITK.
+    `affine` or `like`, an image or a grid of the same size, replaces those three.
+
+    The image shares the array's memory where its layout allows, unless `copy` is true. Each call
+    then reads the array as it is at that moment. A CPU tensor works as an array.
+    """
+
+    __slots__ = ("__weakref__", "_axes", "_store")
+    _axes: str
+    _store: Store
+
+    def __init__(
+        self,
+        array: Any,
+        spacing: "Numbers | None" = None,
+        origin: "Numbers | None" = None,
+        direction: "Matrix | None" = None,
+        *,
+        affine: "Matrix | None" = None,
+        like: "Image | Grid | None" = None,
+        axes: str | None = None,
+        colour: str = "none",
+        meta: Mapping[str, str] | None = None,
+        copy: bool = False,
+    ) -> None:
+        colour_code = _values.choice("colour", colour, _abi.COLOURS)
+        colour = _abi.COLOURS[colour_code]
+        several = colour not in _ONE_COMPONENT and not colour.startswith("bayer")
+        full, axes = _arrays.arrange(_arrays.as_array(array), axes, several)
+        size, rank = full.shape[3:0:-1], len(axes.strip("tc"))
+        if like is None:
+            grid = Grid(size[: max(rank, 2)], spacing, origin, direction, affine=affine)
+        elif any(given is not None for given in (spacing, origin, direction, affine)):
+            raise TypeError("give like, or spacing, origin, direction or affine, not both")
+        else:
+            grid = grid_of("like", like)
+            if grid.size != size:
+                raise ArgumentError(f"like has (x, y, z) size {grid.size}, but array has {size}")
+        desc = _arrays.describe(full, grid._struct, colour_code)
+        desc.grid.dimensions = rank
+        store = Store(call(lib.voxcl_image_create, ctypes.byref(desc)), full)
+        if meta is not None:
+            if not isinstance(meta, Mapping):
+                raise _values.wrong_type("meta", meta, "a dictionary of text")
+            Metadata(store).update(meta)
+        self._store, self._axes = store.copy() if copy else store, axes
+
+    @classmethod
+    def _adopt(cls, store: Store, source: "Image | None" = None) -> "Image":
+        """An axis of length 1 that `source` shows for frames or components stays."""
+        desc, kept = store.desc, source._axes if source else ""
+        single = source is not None and source._store.desc.components == 1
+        image = cls.__new__(cls)
+        image._store = store
+        image._axes = (
+            ("t" if desc.frames > 1 or "t" in kept else "")
+            + "zyx"[-max(desc.grid.dimensions, 1) :]
+            + ("c" if desc.components > 1 or (single and "c" in kept) else "")
+        )
+        return image
+
+    @property
+    def axes(self) -> str:
+        """The array's axes, such as "zyx": t is frames, and c is components."""
+        return self._axes
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The array's shape, in the order of `axes`."""
+        full = _arrays.full_shape(self._store.desc)
+        return tuple(full[_arrays.AXES.index(axis)] for axis in self._axes)
+
+    @property
+    def ndim(self) -> int:
+        return len(self._axes)
+
+    @property
+    def dtype(self) -> "np.dtype[Any]":
+        return _arrays.DTYPES[self._store.desc.type]
+
+    @property
+    def frames(self) -> int:
+        return int(self._store.desc.frames)
+
+    @property
+    def components(self) -> int:
+        return int(self._store.desc.components)
+
+    @property
+    def colour(self) -> str:
+        """What the components mean, such as "rgb"; "none" for measurements and vectors."""
+        return _abi.COLOURS[self._store.desc.colour]
+
+    @property
+    def grid(self) -> Grid:
+        return Grid._from_struct(self._store.desc.grid)
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        """Millimetres between voxels along x, y and z."""
+        return self.grid.spacing
+
+    @property
+    def origin(self) -> tuple[float, ...]:
+        """The centre of the first voxel, in LPS millimetres."""
+        return self.grid.origin
+
+    @property
+    def direction(self) -> Array:
+        """A 3x3 matrix whose columns are the x, y and z axes, in LPS."""
+        return self.grid.direction
+
+    @property
+    def affine(self) -> Array:
+        """The 4x4 matrix from an (x, y, z, 1) index to LPS millimetres. nibabel's is RAS."""
+        return self.grid.affine
+
+    @property
+    def meta(self) -> MutableMapping[str, str]:
+        """Text keys and values. Results inherit their input's."""
+        return Metadata(self._store)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """A read-only view that keeps the pixels alive and always shows their present values."""
+        view = _arrays.shown(self._store.readable(), self._axes)
+        view.flags.writeable = False
+        if dtype is None or np.dtype(dtype) == view.dtype:
+            return view.copy() if copy else view
+        if copy is False:
+            raise ArgumentError(f"{view.dtype} pixels cannot be viewed as {np.dtype(dtype)}")
+        return view.astype(dtype)
+
+    @contextlib.contextmanager
+    def edit(self) -> Iterator[Array]:
+        """Gives the pixels to write: `with image.edit() as pixels: pixels[0] = 1`."""
+        view = _arrays.shown(self._store.writable(), self._axes)
+        try:
+            yield view
+        finally:
+            view.flags.writeable = False
+
+    def __dlpack__(self, **options: Any) -> Any:
+        # Tensors cannot be read-only, so the image must expect this memory to change.
+        full = self._store.exposed()
+        if full is not None and not full.flags.writeable and options.get("copy") is not False:
+            full = full.copy()
+        elif full is None:
+            full = self._store.writable()
+        return _arrays.shown(full, self._axes).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return np.empty(0).__dlpack_device__()
+
+    def copy(self) -> "Image":
+        """An image with pixels of its own."""
+        return self._adopt(self._store.copy(), self)
+
+    def astype(self, type: PixelType, rounding: str = "nearest") -> "Image":
+        """A copy in another pixel type, made with no device. Integers are rounded and clamped."""
+        codes = (
+            _values.choice("type", type, _abi.TYPES),
+            _values.choice("rounding", rounding, _abi.ROUNDINGS),
+        )
+        converted = self._store.use(
+            lambda handle: call(lib.voxcl_image_convert, handle, *codes, ctypes.byref(LISTENER))
+        )
+        return self._adopt(Store(converted), self)
+
+    def to_device(
+        self, context: Context | None = None, *, device: int | str | None = None
+    ) -> "Image":
+        """An image that is on the device now, and is not uploaded again.
+
+        That is this image, or a copy if an array can still change this one's pixels.
+        """
+        opened = _context.choose(device, context)._handle
+        image = self if self._store.exposed() is None else self.copy()
+        image._store.use(lambda handle: call(lib.voxcl_image_place, opened, handle, _abi.BUFFER))
+        return image
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (np.asarray(self), self.grid, self._axes, self.colour, dict(self.meta))
+
+    def __repr__(self) -> str:
+        return (
+            f"<voxcl.Image {self.dtype} shape={self.shape} axes={self._axes!r} "
+            f"spacing={brief(self.spacing)} {self.grid.orientation}>"
+        )
+
+
+def _restore(array: Array, grid: Grid, axes: str, colour: str, meta: dict[str, str]) -> Image:
+    return Image(array, like=grid, axes=axes, colour=colour, meta=meta, copy=True)
+
+
+def grid_of(name: str, value: object) -> Grid:
+    if isinstance(value, Image):
+        return value.grid
+    if not isinstance(value, Grid):
+        raise _values.wrong_type(name, value, "a voxcl.Image or a voxcl.Grid")
+    return value
+
+
+def checked(name: str, value: object) -> Image:
+    if not isinstance(value, Image):
+        wanted = "a voxcl.Image, from voxcl.read(path) or voxcl.Image(array)"
+        raise _values.wrong_type(name, value, wanted)
+    return value

@@ -1,0 +1,104 @@
+"""Checks arguments before ctypes, which would wrap or cut them, can see them."""
+
+import numbers
+import os
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _abi
+from ._errors import ArgumentError
+
+Path: TypeAlias = "str | bytes | os.PathLike[str] | os.PathLike[bytes]"
+Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
+Numbers: TypeAlias = "float | Sequence[float] | Array"
+Counts: TypeAlias = "int | Sequence[int] | Array"
+Matrix: TypeAlias = "Sequence[float] | Sequence[Sequence[float]] | Array"
+PixelType: TypeAlias = "str | type | np.dtype[Any]"
+
+PATH_TYPES = (str, bytes, os.PathLike)
+
+
+def wrong_type(name: str, value: object, wanted: str) -> TypeError:
+    return TypeError(f"{name} must be {wanted}, not {type(value).__name__}")
+
+
+def _terminable(name: str, encoded: bytes) -> bytes:
+    if b"\0" in encoded:
+        raise ArgumentError(f"{name} holds a null character")
+    return encoded
+
+
+def text(name: str, value: object) -> bytes:
+    if not isinstance(value, str):
+        raise wrong_type(name, value, "a str")
+    return _terminable(name, value.encode(errors="surrogateescape"))
+
+
+def path(name: str, value: object) -> bytes:
+    if not isinstance(value, PATH_TYPES):
+        raise wrong_type(name, value, "a file name")
+    return _terminable(name, os.fsencode(value))
+
+
+def number(name: str, value: Any) -> float:
+    if type(value) is float:
+        return value
+    if isinstance(value, bool) or not isinstance(value, (int, numbers.Real)):
+        raise wrong_type(name, value, "a number")
+    try:
+        return float(value)
+    except OverflowError:
+        raise ArgumentError(f"{name} is too large") from None
+
+
+def integer(name: str, value: Any, minimum: float = 0, maximum: float = 2**63 - 1) -> int:
+    if not number(name, value).is_integer():
+        raise ArgumentError(f"{name} must be a whole number, not {value}")
+    if not minimum <= int(value) <= maximum:
+        raise ArgumentError(f"{name} is {value}; it must be from {minimum:.10g} to {maximum:.10g}")
+    return int(value)
+
+
+def per_axis(name: str, value: Any) -> Sequence[Any]:
+    """One to three values, for x, y and z. A single number stands for all three."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, (str, bytes)) or not isinstance(value, (tuple, list, Sequence)):
+        return (value,) * 3
+    if not 1 <= len(value) <= 3:
+        raise ArgumentError(f"{name} has {len(value)} values; give one, or one for each of x, y, z")
+    return value if len(value) > 1 else (value[0],) * 3
+
+
+def choice(name: str, value: object, choices: tuple[str, ...]) -> int:
+    if choices == _abi.TYPES and isinstance(value, (type, np.dtype)):
+        value = np.dtype(value).name
+    if not isinstance(value, str):
+        raise wrong_type(name, value, f"a str (one of {', '.join(choices)})")
+    if value.lower() not in choices:
+        raise ArgumentError(f"{name} cannot be {value!r}; choose from {', '.join(choices)}")
+    return choices.index(value.lower())
+
+
+def finite_array(name: str, value: object) -> Array:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ArgumentError(f"{name} has rows of different lengths") from None
+    if array.dtype.kind not in "iuf":
+        raise wrong_type(name, value, "an array of real numbers")
+    if not np.isfinite(array).all():
+        raise ArgumentError(f"{name} holds a value that is not finite")
+    return array.astype(float)
+
+
+def affine(name: str, value: object) -> Array:
+    """A 4x4 matrix from a 4x4 or 3x4 one."""
+    matrix = finite_array(name, value)
+    if matrix.shape not in ((4, 4), (3, 4)):
+        raise ArgumentError(f"{name} has shape {matrix.shape}; it must be (4, 4) or (3, 4)")
+    if len(matrix) == 4 and not np.allclose(matrix[3], (0, 0, 0, 1), rtol=0, atol=1e-9):
+        raise ArgumentError(f"the last row of {name} is {matrix[3]}; it must be 0, 0, 0, 1")
+    return np.vstack((matrix[:3], (0, 0, 0, 1)))
