@@ -6,9 +6,12 @@
 
 extern const vx_source vx_cl_resample_args, vx_cl_prefilter;
 
-#define ROW_RUN 576
-#define GROUP_ROWS 4
-#define COLUMN_RUN 32
+enum {
+    ROW_RUN = 576,
+    ROW_LOADS = 6,
+    GROUP_ROWS = 4,
+    COLUMN_RUN = 32
+};
 
 /* Taps to each side: the first one left out weighs 4e-8, or 1e-12 in float64. */
 static int radius(const vx_job *job) {
@@ -37,7 +40,7 @@ static spans spans_of(const vx_job *job, const voxcl_box *box) {
         s.source.size[a] = VX_MIN(VX_MAX(high, -low), length[a] - 1) - s.source.start[a] + 1;
     }
     /* An odd number of units, so that neighbouring rows fall into different cache banks. */
-    const int64_t unit = vx_traits(job->ctx)->cpu_shape ? 16 : 16;
+    const int64_t unit = vx_traits(job->ctx)->cpu_shape ? 16 : 8;
     s.pitch = (vx_divide_up(s.coefficients.size[0], unit) | 1) * unit;
     return s;
 }
@@ -97,7 +100,7 @@ static bool filter_columns(const vx_job *job, vx_program *program, const spans *
     }
     const int64_t runs = vx_divide_up(size[axis], COLUMN_RUN);
     const vx_range cpu = {{1, runs, size[across]}, {1, 1, 1}, {0}};
-    const vx_range gpu = {{s->pitch, runs, size[across]}, {64, 1, 1}, {0}};
+    const vx_range gpu = {{s->pitch, runs, size[across]}, {128, 1, 1}, {0}};
     const vx_arg list[] = {VX_MEMORY(from), VX_MEMORY(to), VX_VALUE(args)};
     return vx_launch(vx_kernel_get(program, "prefilter_columns", err),
                      vx_traits(job->ctx)->cpu_shape ? &cpu : &gpu, list, VX_COUNT(list), err);
@@ -111,12 +114,12 @@ bool vx_prefilter(const vx_job *job, const vx_piece *piece, const voxcl_box *box
     vx_define_pixels(&defines, job, piece, VOXCL_ROUND_NEAREST);
     vx_define(&defines, "RADIUS=%d", radius(job));
     vx_define(&defines, "ROW_RUN=%d", ROW_RUN);
-    vx_define(&defines, "ROW_LOADS=%d", 6);
+    vx_define(&defines, "ROW_LOADS=%d", ROW_LOADS);
     vx_define(&defines, "GROUP_ROWS=%d", GROUP_ROWS);
     vx_define(&defines, "COLUMN_RUN=%d", COLUMN_RUN);
     vx_program *program = vx_program_get(job->ctx, sources, &defines, err);
     const spans s = spans_of(job, box);
-    double started = vx_stage_begin(job->ctx);
+    const double started = vx_stage_begin(job->ctx);
     if (!filter_rows(job, program, piece, &s, component, err))
         return false;
     int64_t size[3] = {s.pitch, s.source.size[1], s.source.size[2]};

@@ -8,9 +8,15 @@
 #include "ops/resample/resample.h"
 #include "ops/resample/resample_args.h"
 
-extern const vx_source vx_cl_resample_args, vx_cl_sample, vx_cl_resample;
+extern const vx_source vx_cl_resample_args, vx_cl_sample, vx_cl_runs, vx_cl_resample;
 
-#define CPU_BUNDLE 8
+enum {
+    CPU_BUNDLE = 8,
+    LOCAL_BYTES = 32000
+};
+
+/* In voxels; far more than fixed point is off by. */
+#define POSITION_SLACK 1e-3
 
 typedef struct launch_shape {
     int run;
@@ -24,20 +30,24 @@ typedef struct sampling {
     voxcl_box box; /* of the input; the kernel takes it for the whole image */
     vx_coefficients source;
     int component;
+    size_t
+        staged_bytes; /* of local memory for a group; 0 if the kernel reads the source directly */
+    vx_sample_args args; /* as far as all launches share them */
 } sampling;
 
 /* Holds both neighbours of every sample, so its edges matter only where they are the image's. */
 static voxcl_box sampled_box(const vx_job *job, const voxcl_box *output) {
     const vx_resampling *state = job->state;
     const int64_t *size = voxcl_image_describe(job->inputs[0])->grid.size;
-    const double slack = 1e-3; /* far more than fixed point is off by */
+
     double low[3], high[3];
     vx_box_bounds(output, &state->map, low, high);
     voxcl_box box = {0};
     for (int a = 0; a < 3; a++) {
         const double last = (double)size[a] - 1;
-        box.start[a] = (int64_t)VX_MIN(VX_MAX(low[a] - slack, 0), last);
-        box.size[a] = (int64_t)VX_MIN(VX_MAX(high[a] + slack + 1, 0), last) - box.start[a] + 1;
+        box.start[a] = (int64_t)VX_MIN(VX_MAX(low[a] - POSITION_SLACK, 0), last);
+        box.size[a] =
+            (int64_t)VX_MIN(VX_MAX(high[a] + POSITION_SLACK + 1, 0), last) - box.start[a] + 1;
     }
     return box;
 }
@@ -83,19 +93,26 @@ static void set_positions(const vx_job *job, const voxcl_box *part, const voxcl_
     }
 }
 
+static uint64_t interior_end(int order, int axis, int64_t size) {
+    if (order == 1 && (size > 1 || axis == 0))
+        return (uint64_t)((size - 1) * VX_ONE_VOXEL);
+    return (uint64_t)(size * VX_ONE_VOXEL - VX_HALF_VOXEL);
+}
+
 static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
                         voxcl_error *err) {
     const sampling *s = user;
+    const vx_resampling *state = job->state;
     const vx_view *output = &piece->output;
-    const int components = job->output.components;
-    vx_sample_args args = {
-        .source_offset = s->source.offset,
-        .output_offset = vx_view_offset(output, part->start, components) + s->component,
-        .output_stride = {components, components * output->box.size[0],
-                          components * output->box.size[0] * output->box.size[1]},
-        .fill = ((const vx_resampling *)job->state)->fill};
+    vx_sample_args args = s->args;
+    args.source_offset = s->source.offset;
+    args.output_offset = vx_view_offset(output, part->start, job->output.components) + s->component;
+    args.fill = state->fill;
     for (int a = 0; a < 3; a++) {
+        args.interior[a] = interior_end(state->order, a, s->box.size[a]);
         args.source_stride[a] = s->source.stride[a];
+        args.output_stride[a] =
+            a ? args.output_stride[a - 1] * output->box.size[a - 1] : job->output.components;
         args.source_size[a] = (int32_t)s->box.size[a];
         args.size[a] = (int32_t)part->size[a];
     }
@@ -107,9 +124,42 @@ static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *par
     const vx_range gpu = {{size[0], size[1], vx_divide_up(size[2], s->shape.run)},
                           {group[0], group[1], group[2]},
                           {0}};
-    const vx_arg list[] = {VX_MEMORY(s->source.buffer), VX_MEMORY(output->buffer), VX_VALUE(args)};
-    return vx_launch(s->kernel, vx_traits(job->ctx)->cpu_shape ? &cpu : &gpu, list, VX_COUNT(list),
-                     err);
+    vx_arg list[] = {VX_MEMORY(s->source.buffer),
+                     VX_MEMORY(output->buffer),
+                     {s->staged_bytes, NULL},
+                     VX_VALUE(args)};
+    if (!s->staged_bytes)
+        list[2] = list[3];
+    return vx_launch(s->kernel, vx_traits(job->ctx)->cpu_shape ? &cpu : &gpu, list,
+                     s->staged_bytes ? 4 : 3, err);
+}
+
+/* A GPU stages cubic coefficients if those that a group reads fit its local memory. They do unless
+ * the output is coarser than the input. */
+static void plan_staging(const vx_job *job, sampling *s) {
+    const vx_resampling *state = job->state;
+    const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
+    if (vx_traits(job->ctx)->cpu_shape || state->order != 3 || input->grid.size[1] == 1 ||
+        input->grid.size[2] == 1)
+        return;
+    const int *group = s->shape.group;
+    const voxcl_box covered = {.size = {group[0], group[1], group[2] * s->shape.run}};
+    double low[3], high[3];
+    vx_box_bounds(&covered, &state->map, low, high);
+    vx_sample_args *args = &s->args;
+    for (int a = 0; a < 3; a++) {
+        args->staged_low[a] =
+            (int64_t)((low[a] - state->map.m[a][3] - POSITION_SLACK) * (double)VX_ONE_VOXEL);
+        /* The cells that it can cross, three more taps, and along x the alignment of a quad. */
+        args->staged_size[a] =
+            (int32_t)VX_MIN(ceil(high[a] - low[a] + 2 * POSITION_SLACK), 1000) + 4 + (a ? 0 : 3);
+    }
+    /* Half a row more, so that the two rows that run together use different banks. */
+    args->staged_stride = args->staged_size[2] * VX_STAGED_ROW + VX_STAGED_ROW / 2;
+    const size_t bytes = (size_t)args->staged_stride * (size_t)args->staged_size[1] *
+                         voxcl_type_size(vx_real_type(job->ctx, input->type));
+    if (args->staged_size[0] <= VX_STAGED_ROW && bytes <= LOCAL_BYTES)
+        s->staged_bytes = bytes;
 }
 
 static launch_shape shape_for(const vx_job *job) {
@@ -117,16 +167,20 @@ static launch_shape shape_for(const vx_job *job) {
         return (launch_shape){8, {1, 1, 1}};
     if (job->output.grid.size[2] == 1)
         return (launch_shape){1, {32, 8, 1}};
-    return (launch_shape){4, {16, 8, 2}};
+    static const launch_shape by_order[] = {
+        {8, {32, 8, 1}}, {8, {32, 4, 1}}, [3] = {8, {16, 8, 1}}};
+    return by_order[((const vx_resampling *)job->state)->order];
 }
 
-static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, int run, voxcl_error *err) {
+static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, const sampling *s,
+                             voxcl_error *err) {
     static const vx_source *const sources[] = {&vx_cl_pixel_io, &vx_cl_resample_args, &vx_cl_sample,
-                                               &vx_cl_resample, NULL};
+                                               &vx_cl_runs,     &vx_cl_resample,      NULL};
     vx_defines defines = {0};
     vx_define_pixels(&defines, job, piece, ((const voxcl_resample_params *)job->params)->rounding);
     vx_define(&defines, "ORDER=%d", ((const vx_resampling *)job->state)->order);
-    vx_define(&defines, "RUN=%d", run);
+    vx_define(&defines, "RUN=%d", s->shape.run);
+    vx_define(&defines, "STAGED=%d", s->staged_bytes > 0);
     vx_define(&defines, "BUNDLE=%d", CPU_BUNDLE);
     return vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "resample", err);
 }
@@ -142,7 +196,8 @@ bool vx_resample_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     const vx_view *input = &piece->inputs[0];
     const int components = job->output.components;
     sampling s = {.shape = shape_for(job), .box = input->box};
-    s.kernel = kernel_for(job, piece, s.shape.run, err);
+    plan_staging(job, &s);
+    s.kernel = kernel_for(job, piece, &s, err);
     if (!s.kernel)
         return false;
     if (((const vx_resampling *)job->state)->order != 3) {

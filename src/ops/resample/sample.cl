@@ -9,9 +9,18 @@ typedef in_t source_t;
 #define SOURCE_COMPONENTS COMPONENTS
 #endif
 
+#if STAGED
+#define SOURCE_SPACE local
+typedef int source_offset_t;
+#else
+#define SOURCE_SPACE global
+typedef offset_t source_offset_t;
+#endif
+
 typedef struct volume {
-    global const source_t *values;
-    offset_t stride_x, stride_y, stride_z;
+    SOURCE_SPACE const source_t *values;
+    source_offset_t origin; /* of voxel (0, 0, 0) */
+    source_offset_t stride_y, stride_z;
     int3 size;
 } volume;
 
@@ -42,51 +51,31 @@ VX_INLINE bool is_inside(volume v, point p) {
            ((uint)voxel.z < (uint)v.size.z);
 }
 
-VX_INLINE offset_t offset_of(volume v, int x, int y, int z) {
-    return x * v.stride_x + y * v.stride_y + z * v.stride_z;
+VX_INLINE source_offset_t voxel_offset(volume v, int x, int y, int z) {
+#if STAGED
+    /* Unsigned, because the origin can be so far off that the sum wraps on the way. */
+    return (int)((uint)v.origin + x + (uint)y * v.stride_y + (uint)z * v.stride_z);
+#else
+    return v.origin + x * (offset_t)SOURCE_COMPONENTS + y * v.stride_y + z * v.stride_z;
+#endif
+}
+
+VX_INLINE SOURCE_SPACE const source_t *voxel_at(volume v, int x, int y, int z) {
+    return v.values + voxel_offset(v, x, y, z);
 }
 
 #if ORDER == 0
 
-VX_INLINE bool is_interior(volume v, point p) {
-    return is_inside(v, p);
-}
-
 VX_INLINE out_t sample(volume v, point p, int component) {
     const int3 voxel = nearest_voxel(p);
-    return copy_value(v.values[offset_of(v, voxel.x, voxel.y, voxel.z) + component]);
+    return copy_value(voxel_at(v, voxel.x, voxel.y, voxel.z)[component]);
 }
 
 #elif ORDER == 1
 
 #define LERP(a, b, t) VX_MADD(t, (b) - (a), a)
 
-/* Whether both neighbours exist on each axis, or it has size 1 and they are the same voxel. */
-VX_INLINE bool is_interior(volume v, point p) {
-    const bool x = v.size.x > 1 ? (uint)cell_of(p.x) < (uint)(v.size.x - 1) : false;
-    const bool y =
-        v.size.y > 1 ? (uint)cell_of(p.y) < (uint)(v.size.y - 1) : !cell_of(p.y + VX_HALF_VOXEL);
-    const bool z =
-        v.size.z > 1 ? (uint)cell_of(p.z) < (uint)(v.size.z - 1) : !cell_of(p.z + VX_HALF_VOXEL);
-    return x & y & z;
-}
-
-VX_INLINE real sample_interior(volume v, point p, int component) {
-    const offset_t at = cell_of(p.x) * (offset_t)COMPONENTS + cell_of(p.y) * v.stride_y +
-                        cell_of(p.z) * v.stride_z + component;
-    const real tx = fraction_of(p.x, p.error.x), ty = fraction_of(p.y, p.error.y);
-    real rows[4];
-#pragma unroll
-    for (int r = 0; r < 4; r++) {
-        global const in_t *pair = v.values + (at + (r & 1) * v.stride_y + (r >> 1) * v.stride_z);
-        const real first = to_real(pair[0]);
-        rows[r] = LERP(first, to_real(pair[COMPONENTS]), tx);
-    }
-    const real near = LERP(rows[0], rows[1], ty), far = LERP(rows[2], rows[3], ty);
-    return LERP(near, far, fraction_of(p.z, p.error.z));
-}
-
-/* A neighbour with no weight must not pass on its NaN, and infinity must stay infinity. */
+/* A neighbour that has no weight passes on no NaN, and infinity stays infinity. */
 VX_INLINE real careful_lerp(real a, real b, real t, long position) {
     const real mixed = LERP(a, b, t);
     if (!IN_FLOAT || !NOT_FINITE(mixed))
@@ -98,17 +87,20 @@ VX_INLINE int held(int index, int size) {
     return index < 0 ? 0 : index >= size ? size - 1 : index;
 }
 
+/* For any point: the edge value holds beyond the border. */
 VX_INLINE out_t sample(volume v, point p, int component) {
     const int x = cell_of(p.x), y = cell_of(p.y), z = cell_of(p.z);
     const real tx = fraction_of(p.x, p.error.x), ty = fraction_of(p.y, p.error.y);
+    global const in_t *corner =
+        voxel_at(v, held(x, v.size.x), held(y, v.size.y), held(z, v.size.z)) + component;
+    const int next_x = (uint)x < (uint)(v.size.x - 1) ? COMPONENTS : 0;
+    const offset_t next_y = (uint)y < (uint)(v.size.y - 1) ? v.stride_y : 0;
+    const offset_t next_z = (uint)z < (uint)(v.size.z - 1) ? v.stride_z : 0;
     real rows[4];
 #pragma unroll
     for (int r = 0; r < 4; r++) {
-        const offset_t row =
-            offset_of(v, 0, held(y + (r & 1), v.size.y), held(z + (r >> 1), v.size.z)) + component;
-        rows[r] =
-            careful_lerp(to_real(v.values[row + held(x, v.size.x) * v.stride_x]),
-                         to_real(v.values[row + held(x + 1, v.size.x) * v.stride_x]), tx, p.x);
+        global const in_t *row = corner + ((r & 1) * next_y + (r >> 1) * next_z);
+        rows[r] = careful_lerp(to_real(row[0]), to_real(row[next_x]), tx, p.x);
     }
     return from_real(careful_lerp(careful_lerp(rows[0], rows[1], ty, p.y),
                                   careful_lerp(rows[2], rows[3], ty, p.y),
@@ -127,8 +119,8 @@ VX_INLINE real4 spline_weights(real t) {
 }
 
 /* Leaves out the taps that have no weight. */
-VX_INLINE real sample_around_gaps(volume v, point p, offset_t corner, real4 wx, real4 wy,
-                                  real4 wz) {
+VX_INLINE real sample_around_gaps(volume v, point p, SOURCE_SPACE const real *corner, real4 wx,
+                                  real4 wy, real4 wz) {
     const real weights[3][4] = {
         {wx.x, wx.y, wx.z, wx.w}, {wy.x, wy.y, wy.z, wy.w}, {wz.x, wz.y, wz.z, wz.w}};
     real sum = 0;
@@ -139,30 +131,29 @@ VX_INLINE real sample_around_gaps(volume v, point p, offset_t corner, real4 wx, 
 #pragma unroll 1
             for (int x = 0; x < ((uint)p.x && wx.w > 0 ? 4 : 3); x++)
                 sum += fabs(weights[0][x] * weights[1][y] * weights[2][z]) *
-                       v.values[corner + offset_of(v, x, y, z)];
+                       corner[x + y * v.stride_y + z * v.stride_z];
     return sum;
 }
 
-VX_INLINE real4 blend_rows(global const real *values, offset_t at, offset_t stride, real4 weights) {
-    real4 sum = weights.x * VX_LOAD(global, REAL_T, 4, values + at);
-    sum = VX_MADD((real4)weights.y, VX_LOAD(global, REAL_T, 4, values + (at + stride)), sum);
-    sum = VX_MADD((real4)weights.z, VX_LOAD(global, REAL_T, 4, values + (at + 2 * stride)), sum);
-    return VX_MADD((real4)weights.w, VX_LOAD(global, REAL_T, 4, values + (at + 3 * stride)), sum);
+VX_INLINE real4 blend_rows(SOURCE_SPACE const real *row, source_offset_t stride, real4 weights) {
+    real4 sum = weights.x * VX_LOAD(SOURCE_SPACE, REAL_T, 4, row);
+    sum = VX_MADD((real4)weights.y, VX_LOAD(SOURCE_SPACE, REAL_T, 4, row + stride), sum);
+    sum = VX_MADD((real4)weights.z, VX_LOAD(SOURCE_SPACE, REAL_T, 4, row + 2 * stride), sum);
+    return VX_MADD((real4)weights.w, VX_LOAD(SOURCE_SPACE, REAL_T, 4, row + 3 * stride), sum);
 }
 
 VX_INLINE out_t sample(volume v, point p, int component) {
     const real4 wx = spline_weights(fraction_of(p.x, p.error.x));
     const real4 wy = spline_weights(fraction_of(p.y, p.error.y));
     const real4 wz = spline_weights(fraction_of(p.z, p.error.z));
-    const offset_t corner = cell_of(p.x) - 1 + offset_of(v, 0, cell_of(p.y) - 1, cell_of(p.z) - 1);
-    real4 row = blend_rows(v.values, corner, v.stride_y, wy);
+    SOURCE_SPACE const real *corner =
+        voxel_at(v, cell_of(p.x) - 1, cell_of(p.y) - 1, cell_of(p.z) - 1);
+    real4 row = blend_rows(corner, v.stride_y, wy);
     if (v.stride_z) {
         row *= wz.x;
-        row = VX_MADD((real4)wz.y, blend_rows(v.values, corner + v.stride_z, v.stride_y, wy), row);
-        row = VX_MADD((real4)wz.z, blend_rows(v.values, corner + 2 * v.stride_z, v.stride_y, wy),
-                      row);
-        row = VX_MADD((real4)wz.w, blend_rows(v.values, corner + 3 * v.stride_z, v.stride_y, wy),
-                      row);
+        row = VX_MADD((real4)wz.y, blend_rows(corner + v.stride_z, v.stride_y, wy), row);
+        row = VX_MADD((real4)wz.z, blend_rows(corner + 2 * v.stride_z, v.stride_y, wy), row);
+        row = VX_MADD((real4)wz.w, blend_rows(corner + 3 * v.stride_z, v.stride_y, wy), row);
     }
     const real value =
         VX_MADD(row.w, wx.w, VX_MADD(row.z, wx.z, VX_MADD(row.y, wx.y, row.x * wx.x)));

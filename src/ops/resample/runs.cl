@@ -1,0 +1,178 @@
+/* Work goes in runs of RUN voxels: along z on a GPU, where
+ * neighbouring work items cover x, and along x on a CPU. A run whose two ends are clear of the
+ * source's border is clear throughout, and takes a path with no checks. */
+
+#define RUN_AXIS (VX_CPU ? 0 : 2)
+
+VX_INLINE point point_at(const vx_sample_args *args, uint i, uint j, uint k) {
+    long position[3];
+    real error[3];
+#pragma unroll
+    for (int a = 0; a < 3; a++) {
+        position[a] =
+            args->position[a] + i * args->step[0][a] + j * args->step[1][a] + k * args->step[2][a];
+        error[a] = args->step_error[3][a];
+        error[a] = VX_MADD((real)(args->in_tile[0] + i), (real)args->step_error[0][a], error[a]);
+        error[a] = VX_MADD((real)(args->in_tile[1] + j), (real)args->step_error[1][a], error[a]);
+        error[a] = VX_MADD((real)(args->in_tile[2] + k), (real)args->step_error[2][a], error[a]);
+    }
+    return (point){position[0], position[1], position[2], (real3)(error[0], error[1], error[2])};
+}
+
+/* The point `n` voxels into the run that starts at voxel (i, j, k), whose own point is `first`. */
+VX_INLINE point point_in_run(const vx_sample_args *args, point first, uint i, uint j, uint k,
+                             int n) {
+    point p = point_at(args, i + (RUN_AXIS == 0) * n, j, k + (RUN_AXIS == 2) * n);
+    p.x = first.x + n * args->step[RUN_AXIS][0];
+    p.y = first.y + n * args->step[RUN_AXIS][1];
+    p.z = first.z + n * args->step[RUN_AXIS][2];
+    return p;
+}
+
+#define POINT(n) point_in_run(args, first, i, j, k, n)
+
+VX_INLINE bool is_interior(const vx_sample_args *args, point p) {
+    return ((ulong)p.x < args->interior[0]) & ((ulong)p.y < args->interior[1]) &
+           ((ulong)p.z < args->interior[2]);
+}
+
+/* Each interior_run returns false if the run must be done again with care for values that are not
+ * finite. All do the same arithmetic in the same order as sample(). */
+#if ORDER == 1 && VX_CPU && COMPONENTS == 1 && (IN_BYTES <= 2 || (IN_FLOAT && IN_BYTES == 4))
+
+/* Cells and fractions of eight positions, from 32-bit halves and their carry. */
+VX_INLINE int8 split_eight(long first, long step, float8 *fractions) {
+    const long8 lanes = (long8)(0, 1, 2, 3, 4, 5, 6, 7) * step;
+    const uint16 halves = as_uint16(lanes);
+    const uint8 low = halves.even + (uint)first;
+    *fractions = as_float8(low >> 9 | 0x3f800000) - 1;
+    return as_int8(halves.odd) + cell_of(first) - (low < halves.even);
+}
+
+/* Neighbours along x come in one load. */
+VX_INLINE float8 lerp_pairs(global const in_t *values, const offset_t *at, float8 t) {
+#define PAIR(n) VX_LOAD(global, IN_T, 2, values + at[n])
+    const VX_JOIN(IN_T, 16) pairs =
+        (VX_JOIN(IN_T, 16))(PAIR(0), PAIR(1), PAIR(2), PAIR(3), PAIR(4), PAIR(5), PAIR(6), PAIR(7));
+    const float8 first = VX_CONVERT(float8, pairs.even);
+    return LERP(first, VX_CONVERT(float8, pairs.odd), t);
+}
+
+VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
+                            uint k, global out_t *output, offset_t stride) {
+    float8 tx, ty, tz;
+    union {
+        VX_JOIN(OFFSET_T, 8) vector;
+        offset_t lanes[8];
+    } at;
+    at.vector =
+        v.origin + VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.x, args->step[0][0], &tx)) +
+        VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.y, args->step[0][1], &ty)) * v.stride_y +
+        VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.z, args->step[0][2], &tz)) * v.stride_z;
+    const float8 row0 = lerp_pairs(v.values, at.lanes, tx);
+    const float8 near = LERP(row0, lerp_pairs(v.values + v.stride_y, at.lanes, tx), ty);
+    const float8 row2 = lerp_pairs(v.values + v.stride_z, at.lanes, tx);
+    const float8 far = LERP(row2, lerp_pairs(v.values + v.stride_z + v.stride_y, at.lanes, tx), ty);
+    float8 values = LERP(near, far, tz);
+    const float4 folded = values.lo + values.hi;
+    if (IN_FLOAT && NOT_FINITE((folded.x + folded.z) + (folded.y + folded.w)))
+        return false;
+#if !OUT_FLOAT && OUT_BYTES <= 2
+    FIT_SMALL_INTEGER(values);
+    VX_STORE(global, OUT_T, 8, output, VX_CONVERT(VX_JOIN(OUT_T, 8), VX_CONVERT(int8, values)));
+#else
+#pragma unroll
+    for (int n = 0; n < 8; n++)
+        output[n] = from_real(((const float *)&values)[n]);
+#endif
+    return true;
+}
+
+#elif ORDER == 1
+
+typedef struct pair {
+    real left, right;
+} pair;
+
+VX_INLINE pair load_pair(global const in_t *at) {
+    return (pair){to_real(at[0]), to_real(at[COMPONENTS])};
+}
+
+VX_INLINE real blend_square(pair low, pair high, real tx, real ty) {
+    const real row = LERP(low.left, low.right, tx);
+    return LERP(row, LERP(high.left, high.right, tx), ty);
+}
+
+/* The cache's rate of scattered loads bounds a GPU here. But a voxel's near face is mostly the far
+ * face of the voxel before it, or that face moved by one row, and then needs no loads. */
+VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
+                            uint k, global out_t *output, offset_t stride) {
+    real total = 0;
+    for (int c = 0; c < COMPONENTS; c++) {
+        out_t values[RUN];
+        pair far_low = {0, 0}, far_high = {0, 0};
+        offset_t far_at = 0;
+#pragma unroll
+        for (int n = 0; n < RUN; n++) {
+            const point p = POINT(n);
+            const offset_t at = voxel_offset(v, cell_of(p.x), cell_of(p.y), cell_of(p.z)) + c;
+            const offset_t moved = at - far_at;
+            pair low = moved == v.stride_y ? far_high : far_low;
+            pair high = moved == -v.stride_y ? far_low : far_high;
+            far_at = at + v.stride_z;
+            far_low = load_pair(v.values + far_at);
+            far_high = load_pair(v.values + far_at + v.stride_y);
+            if (n == 0 || ((moved != 0) & (moved != v.stride_y)))
+                low = load_pair(v.values + at);
+            if (n == 0 || ((moved != 0) & (moved != -v.stride_y)))
+                high = load_pair(v.values + at + v.stride_y);
+            const real tx = fraction_of(p.x, p.error.x), ty = fraction_of(p.y, p.error.y);
+            const real near = blend_square(low, high, tx, ty);
+            const real value =
+                LERP(near, blend_square(far_low, far_high, tx, ty), fraction_of(p.z, p.error.z));
+            total += value;
+            values[n] = from_real(value);
+        }
+#pragma unroll
+        for (int n = 0; n < RUN; n++)
+            output[n * stride + c] = values[n];
+    }
+    return !IN_FLOAT || !NOT_FINITE(total);
+}
+
+#elif ORDER == 0
+
+VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
+                            uint k, global out_t *output, offset_t stride) {
+    for (int c = 0; c < COMPONENTS; c++) {
+        out_t values[RUN];
+#pragma unroll
+        for (int n = 0; n < RUN; n++)
+            values[n] = sample(v, POINT(n), c);
+#pragma unroll
+        for (int n = 0; n < RUN; n++)
+            output[n * stride + c] = values[n];
+    }
+    return true;
+}
+
+#endif
+
+VX_INLINE void run(const vx_sample_args *args, volume v, point first, uint i, uint j, uint k,
+                   global out_t *output) {
+    const offset_t stride = RUN_AXIS == 0 ? COMPONENTS : args->output_stride[RUN_AXIS];
+    const int left = args->size[RUN_AXIS] - (RUN_AXIS == 0 ? i : k),
+              count = left < RUN ? left : RUN;
+#if ORDER != 3
+    if (count == RUN && (is_interior(args, first) & is_interior(args, POINT(RUN - 1))) &&
+        interior_run(args, v, first, i, j, k, output, stride))
+        return;
+#endif
+#pragma unroll 1
+    for (int n = 0; n < count; n++) {
+        const point p = POINT(n);
+        const bool inside = is_inside(v, p);
+        for (int c = 0; c < SOURCE_COMPONENTS; c++)
+            output[n * stride + c] = inside ? sample(v, p, c) : out_from_bits(args->fill);
+    }
+}
