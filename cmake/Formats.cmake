@@ -19,3 +19,38 @@ optional_format(PNG libpng "${PNG_FOUND}" src/io/png.c)
 if(VOXCL_PNG)
   target_link_libraries(voxcl_dependencies INTERFACE PNG::PNG)
 endif()
+
+# GDCM's own CMake package warns of missing files in Debian 12.
+find_path(GDCM_INCLUDE_DIR gdcmImageReader.h PATH_SUFFIXES gdcm-3.0 gdcm-3.1 gdcm-3.2 gdcm)
+set(gdcm_libraries)
+foreach(part MSFF DSED Common)
+  find_library(GDCM_${part}_LIBRARY gdcm${part})
+  list(APPEND gdcm_libraries ${GDCM_${part}_LIBRARY})
+endforeach()
+string(COMPARE NOTEQUAL "${GDCM_INCLUDE_DIR}" GDCM_INCLUDE_DIR-NOTFOUND gdcm_found)
+optional_format(DICOM GDCM ${gdcm_found})
+
+# The library links no GDCM and no C++: it starts this program, which it looks for beside itself.
+include(GNUInstallDirs)
+set_source_files_properties(src/io/dicom/decoders.c PROPERTIES
+  COMPILE_DEFINITIONS VOXCL_DECODER_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}")
+if(VOXCL_DICOM)
+  enable_language(CXX)
+  file(GLOB decoder_sources CONFIGURE_DEPENDS src/io/dicom/decoder/*.cpp)
+  add_executable(voxcl_dicom ${decoder_sources})
+  # The project's options are C's, and sanitizers would only report on GDCM.
+  set_target_properties(voxcl_dicom PROPERTIES OUTPUT_NAME voxcl-dicom CXX_STANDARD 17
+    CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF LINK_OPTIONS ""
+    COMPILE_OPTIONS "-Wall;-Wextra;-Wshadow;-Wconversion;$<$<BOOL:${VOXCL_WERROR}>:-Werror>")
+  target_include_directories(voxcl_dicom PRIVATE include src)
+  target_include_directories(voxcl_dicom SYSTEM PRIVATE ${GDCM_INCLUDE_DIR})
+  target_link_libraries(voxcl_dicom PRIVATE ${gdcm_libraries})
+  cmake_language(DEFER CALL add_dependencies voxcl voxcl_dicom)
+  if(SKBUILD)
+    # A wheel's command has a copy of the library inside it.
+    install(TARGETS voxcl_dicom DESTINATION voxcl COMPONENT wheel)
+    install(TARGETS voxcl_dicom DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+  else()
+    install(TARGETS voxcl_dicom DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endif()

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli.h"
 
@@ -73,18 +74,67 @@ static void print_text(const voxcl_image *image, const geometry *g) {
     }
 }
 
+static json_t *describe_series(const voxcl_series_list *list) {
+    json_t *all = json_array();
+    const voxcl_series *series;
+    for (size_t s = 0; (series = voxcl_series_list_at(list, s)); s++)
+        json_array_append_new(
+            all, json_pack("{s:s, s:o, s:o, s:o, s:[I,I], s:I, s:I}", "id", series->id, "uid",
+                           json_text(series->uid), "modality", json_text(series->modality),
+                           "description", json_text(series->description), "size",
+                           (json_int_t)series->size[0], (json_int_t)series->size[1], "slices",
+                           (json_int_t)series->slices, "files", (json_int_t)series->files));
+    return all;
+}
+
+static void print_series(const voxcl_series_list *list) {
+    puts("series   modality  columns   rows  slices   files  description");
+    const voxcl_series *series;
+    for (size_t s = 0; (series = voxcl_series_list_at(list, s)); s++) {
+        printf("%-9s", series->id);
+        printf("%*" PRId64, 17 - print_plain(series->modality, 8), series->size[0]);
+        printf(" %6" PRId64 " %7" PRId64 " %7" PRId64 "  ", series->size[1], series->slices,
+               series->files);
+        print_plain(series->description, LONGEST_SHOWN_VALUE);
+        putchar('\n');
+    }
+}
+
+/* Returns whether there is one image to describe. */
+static bool list_series(const invocation *call, json_t *result, voxcl_error *err) {
+    struct stat status;
+    if (call->read.series || stat(call->operands[0], &status) != 0 || !S_ISDIR(status.st_mode))
+        return true;
+    voxcl_series_list *list = voxcl_series_list_read(call->operands[0], &call->read, err);
+    const bool any = voxcl_series_list_at(list, 0), several = voxcl_series_list_at(list, 1);
+    if (any && result)
+        json_object_set_new(result, "series", describe_series(list));
+    else if (any)
+        print_series(list);
+    if (any && !result)
+        puts(several ? "\nChoose one with --series." : "");
+    voxcl_series_list_release(list);
+    return !several;
+}
+
 static int run(const invocation *call) {
     voxcl_error err = {0};
-    voxcl_image *image = voxcl_image_read(call->operands[0], &call->read, &err);
+    json_t *result = flag_value(call, "json") ? json_object() : NULL;
+    voxcl_image *image = list_series(call, result, &err)
+                             ? voxcl_image_read(call->operands[0], &call->read, &err)
+                             : NULL;
     if (image) {
         geometry g;
         voxcl_grid_split(&voxcl_image_describe(image)->grid, g.spacing, g.origin, g.direction);
         voxcl_grid_orientation(&voxcl_image_describe(image)->grid, g.orientation);
-        if (flag_value(call, "json"))
-            print_json(describe(image, &g));
+        if (result)
+            json_object_update_new(result, describe(image, &g));
         else
             print_text(image, &g);
     }
+    if (result && err.code == VOXCL_OK)
+        print_json(json_incref(result));
+    json_decref(result);
     voxcl_image_release(image);
     return report_end(&err);
 }
@@ -93,7 +143,7 @@ const command info_command = {
     .name = "info",
     .operands = "FILE",
     .operand_count = 1,
-    .summary = "Check an image file, and print its grid, type and metadata",
+    .summary = "Print an image's grid and metadata, or a folder's DICOM series",
     .flags = (const flag[]){{"json", NULL, "print JSON", NULL}, {0}},
     .reads_images = true,
     .run = run,

@@ -88,7 +88,7 @@ VOXCL_API bool voxcl_can_write(const char *path, voxcl_error *err);
 
 /* DICOM files that read as one image. Only the library makes these, so fields may be added. */
 typedef struct voxcl_series {
-    const char *id; /* unique in its list: the series number, then ".2" and so on if it repeats */
+    const char *id; /* unique in its list: the series number, with ".1", ".2" if it repeats */
     const char *uid;
     const char *modality;
     const char *description;

@@ -8,6 +8,8 @@
 #include "base/file.h"
 #include "base/listener.h"
 #include "base/text.h"
+#include "io/listing.h"
+#include "io/nifti/nifti.h"
 
 #if VOXCL_WITH_PNG
 #define PNG vx_png_read, vx_png_write, NULL
@@ -29,20 +31,66 @@ static const format formats[] = {
     {".img", NIFTI}, {".img.gz", NIFTI}, {".png", PNG},   {".raw", RAW},
 };
 
-static const format *find_format(const char *path, voxcl_error *err) {
-    char known[256] = "";
-    for (size_t f = 0; f < VX_COUNT(formats); f++) {
-        if (vx_ends_with(path, formats[f].ending)) {
-            if (!formats[f].missing)
-                return &formats[f];
-            vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: this voxcl was built without %s", path,
-                    formats[f].missing);
-        }
-        vx_format(known + strlen(known), sizeof known - strlen(known), " %s", formats[f].ending);
-    }
-    vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: unknown format; the name must end in one of%s", path,
-            known);
+static const format *format_named(const char *path) {
+    for (size_t f = 0; f < VX_COUNT(formats); f++)
+        if (vx_ends_with(path, formats[f].ending))
+            return &formats[f];
     return NULL;
+}
+
+static const format *find_format(const char *path, const char *otherwise, voxcl_error *err) {
+    const format *found = format_named(path);
+    if (found && !found->missing)
+        return found;
+    if (found)
+        vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: this voxcl was built without %s", path,
+                found->missing);
+    char known[256] = "";
+    for (size_t f = 0; f < VX_COUNT(formats); f++)
+        vx_format(known + strlen(known), sizeof known - strlen(known), " %s", formats[f].ending);
+    vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: unknown format; the name must end in one of%s%s",
+            path, known, otherwise);
+    return NULL;
+}
+
+static const format *format_to_write(const char *path, voxcl_error *err) {
+    return find_format(path, vx_ends_with(path, ".dcm") ? "; DICOM can only be read" : "", err);
+}
+
+vx_reader *vx_reader_by_name(const char *path, voxcl_error *err) {
+    const format *found = find_format(
+        path, ", or the file be DICOM, or its size and type be given (--raw-size, --raw-type)",
+        err);
+    return found ? found->read : NULL;
+}
+
+static voxcl_image *read_folder(const char *path, const voxcl_read_options *options,
+                                bool header_only, voxcl_error *err) {
+    voxcl_image *image = vx_dicom_read(path, options, header_only, err);
+    if (!image && err->code == VOXCL_OK)
+        image = vx_slices_read(path, options, header_only, err);
+    if (!image)
+        vx_fail(err, VOXCL_ERROR_FILE, "%s: a folder with no DICOM, TIFF or PNG files", path);
+    return image;
+}
+
+/* DICOM files have any ending or none, and .img is also a common one for raw files. */
+static voxcl_image *read_any(const char *path, const voxcl_read_options *options, bool header_only,
+                             voxcl_error *err) {
+    if (vx_is_folder(path))
+        return read_folder(path, options, header_only, err);
+    char header[PATH_MAX], data[PATH_MAX];
+    const bool is_lone_img = vx_ends_with(path, ".img") &&
+                             vx_nifti_pair_names(path, header, data) && access(header, F_OK) != 0;
+    if (!format_named(path) || is_lone_img) {
+        if (options->raw_size[0] || options->raw_type != VOXCL_TYPE_SAME)
+            return vx_raw_read(path, options, header_only, err);
+        voxcl_image *image = vx_dicom_read(path, options, header_only, err);
+        if (image || err->code != VOXCL_OK)
+            return image;
+    }
+    vx_reader *read = vx_reader_by_name(path, err);
+    return read ? read(path, options, header_only, err) : NULL;
 }
 
 static voxcl_image *read_file(const char *path, const voxcl_read_options *given, bool header_only,
@@ -51,8 +99,7 @@ static voxcl_image *read_file(const char *path, const voxcl_read_options *given,
     if (!vx_options_copy(&options, sizeof options, given, err))
         return NULL;
     const double started = vx_now();
-    const format *found = find_format(path, err);
-    voxcl_image *image = found ? found->read(path, &options, header_only, err) : NULL;
+    voxcl_image *image = read_any(path, &options, header_only, err);
     if (image)
         vx_report_time(&options.listener, "read", started);
     return image;
@@ -79,7 +126,7 @@ bool voxcl_grid_read(const char *path, const voxcl_read_options *options, voxcl_
 
 bool voxcl_can_write(const char *path, voxcl_error *err) {
     VX_ENTER(err, false);
-    if (!vx_given(path, err) || !find_format(path, err))
+    if (!vx_given(path, err) || !format_to_write(path, err))
         return false;
     char folder[PATH_MAX];
     vx_format(folder, sizeof folder, "%s", path);
@@ -93,7 +140,7 @@ bool voxcl_image_write(voxcl_image *image, const char *path, const voxcl_write_o
     if (!vx_given(image, err) || !vx_given(path, err) ||
         !vx_options_copy(&options, sizeof options, given, err))
         return false;
-    const format *found = find_format(path, err);
+    const format *found = format_to_write(path, err);
     voxcl_pixels pixels;
     if (!found || !vx_image_host(image, VOXCL_READ, &pixels, err))
         return false;

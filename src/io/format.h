@@ -13,8 +13,17 @@ typedef voxcl_image *vx_reader(const char *path, const voxcl_read_options *optio
 typedef bool vx_writer(voxcl_image *image, const voxcl_pixels *pixels, const char *path,
                        const voxcl_write_options *options, voxcl_error *err);
 
-vx_reader vx_nifti_read, vx_png_read, vx_raw_read;
-vx_writer vx_nifti_write, vx_png_write, vx_raw_write;
+vx_reader vx_nifti_read, vx_nrrd_read, vx_metaimage_read, vx_tiff_read, vx_png_read, vx_raw_read;
+vx_writer vx_nifti_write, vx_nrrd_write, vx_metaimage_write, vx_tiff_write, vx_png_write,
+    vx_raw_write;
+
+/* These two take folders. Where there is nothing of their kind, they give NULL and no error. */
+vx_reader vx_dicom_read, vx_slices_read;
+
+/* By the file's first bytes. */
+bool vx_is_dicom(const char *path);
+
+vx_reader *vx_reader_by_name(const char *path, voxcl_error *err);
 
 /* Releases the image and gives NULL if `err` is set. */
 voxcl_image *vx_read_result(voxcl_image *image, voxcl_error *err);

@@ -1,0 +1,240 @@
+/* Finds DICOM files, and groups them into series. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/listener.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "io/dicom/dicom.h"
+
+enum {
+    PREAMBLE_BYTES = 128,
+    DEEPEST_SUBFOLDER = 8,
+    FILES_PER_DECODER = 8, /* that repay starting one */
+    MOST_SERIES_NAMED = 20
+};
+
+bool vx_is_dicom(const char *path) {
+    uint8_t start[PREAMBLE_BYTES + 4];
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    const bool whole = pread(fd, start, sizeof start, 0) == sizeof start;
+    close(fd);
+    /* With no preamble, a file begins with an early tag of group 2 or 8 and its VR or length. */
+    const bool bare =
+        whole && (start[0] == 2 || start[0] == 8) && !start[1] && start[2] <= 0x16 && !start[3] &&
+        start[4] && !start[7] &&
+        (start[5] ? start[4] >= 'A' && start[5] >= 'A' && start[5] <= 'Z' : !start[6]);
+    return bare || (whole && memcmp(start + PREAMBLE_BYTES, "DICM", 4) == 0);
+}
+
+/* A slice that is empty or unreadable must not be passed over as some other kind of file. */
+static bool may_be_dicom(const char *path) {
+    return vx_ends_with(path, ".dcm") || vx_ends_with(path, ".ima") || vx_is_dicom(path);
+}
+
+static bool describe_file(void *shared, int thread, size_t index, voxcl_error *err) {
+    voxcl_series_list *list = shared;
+    list->entries[index].path = list->files.paths[index];
+    return vx_decoder_describe(&list->decoders[thread], &list->entries[index], err);
+}
+
+/* One UID can cover pictures that make no image together, such as a scout and its volume. */
+static int series_order(const vx_dicom_file *a, const vx_dicom_file *b) {
+    ORDER_BY(series_number);
+    const int by_uid = strcmp(a->series_uid, b->series_uid);
+    if (by_uid)
+        return by_uid;
+    ORDER_BY(localizer);
+    ORDER_BY(placed);
+    ORDER_BY(picture_size[0]);
+    ORDER_BY(picture_size[1]);
+    ORDER_BY(tiles);
+    ORDER_BY(components);
+    if (!a->placed && (a->pictures > 1) != (b->pictures > 1))
+        return a->pictures > 1 ? 1 : -1;
+    return 0;
+}
+
+static int entry_order(const void *first, const void *second) {
+    const vx_dicom_entry *a = first, *b = second;
+    if (!a->file.pictures != !b->file.pictures)
+        return a->file.pictures ? -1 : 1;
+    const int by_series = series_order(&a->file, &b->file);
+    if (by_series)
+        return by_series;
+    ORDER_BY(file.instance_number);
+    ORDER_BY(file.instance_hash);
+    return strcmp(a->path, b->path);
+}
+
+/* Nothing says how several films or stacks without positions would join. */
+static bool continues(const vx_dicom_file *previous, const vx_dicom_file *next) {
+    return series_order(previous, next) == 0 && (next->placed || next->pictures == 1);
+}
+
+static void group(voxcl_series_list *list) {
+    qsort(list->entries, list->files.count, sizeof *list->entries, entry_order);
+    vx_dicom_series *series = NULL;
+    for (size_t e = 0; e < list->files.count && list->entries[e].file.pictures; e++) {
+        const vx_dicom_entry *entry = &list->entries[e];
+        const vx_dicom_file *file = &entry->file;
+        if (!series || !continues(&entry[-1].file, file)) {
+            series = &list->series[list->series_count++];
+            series->entries = entry;
+            series->shown =
+                (voxcl_series){series->id, file->series_uid, file->modality, file->description,
+                               .size = {file->picture_size[0] / file->tiles_across,
+                                        file->picture_size[1] / file->tiles_across}};
+        }
+        series->shown.files++;
+        series->shown.slices += (int64_t)vx_dicom_slice_count(file);
+    }
+}
+
+/* A number that repeats is no id by itself, so that it cannot choose the wrong series. */
+static void name_series(voxcl_series_list *list) {
+    int repeat = 0;
+    for (size_t s = 0; s < list->series_count; s++) {
+        vx_dicom_series *series = &list->series[s];
+        const int32_t number = series->entries->file.series_number;
+        const bool goes_on =
+            s + 1 < list->series_count && series[1].entries->file.series_number == number;
+        vx_format(series->id, sizeof series->id, repeat || goes_on ? "%d.%d" : "%d", number,
+                  repeat + 1);
+        repeat = goes_on ? repeat + 1 : 0;
+    }
+}
+
+static bool find_files(const char *path, vx_listing *files, voxcl_error *err) {
+    if (vx_is_folder(path))
+        return vx_listing_of_folder(files, path, DEEPEST_SUBFOLDER, may_be_dicom, err);
+    if (access(path, R_OK) != 0)
+        return vx_fail_errno(err, path, "open");
+    return !may_be_dicom(path) || vx_listing_add(files, path, err);
+}
+
+voxcl_series_list *vx_dicom_catalog(const char *path, const voxcl_listener *listener,
+                                    voxcl_error *err) {
+    voxcl_series_list *list = vx_allocate(sizeof *list, err);
+    if (list && find_files(path, &list->files, err)) {
+        const size_t count = list->files.count;
+        list->entries = vx_allocate(count * sizeof *list->entries, err);
+        list->series = vx_allocate(count * sizeof *list->series, err);
+        if (list->entries && list->series &&
+            vx_run_jobs(describe_file, list, count, FILES_PER_DECODER, listener, err)) {
+            group(list);
+            name_series(list);
+            return list;
+        }
+    }
+    voxcl_series_list_release(list);
+    return NULL;
+}
+
+static void stop_decoders(voxcl_series_list *list) {
+    for (size_t d = 0; d < VX_COUNT(list->decoders); d++)
+        vx_decoder_stop(&list->decoders[d]);
+}
+
+voxcl_series_list *voxcl_series_list_read(const char *path, const voxcl_read_options *given,
+                                          voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    voxcl_read_options options = voxcl_read_defaults();
+    if (!vx_given(path, err) || !vx_options_copy(&options, sizeof options, given, err))
+        return NULL;
+    voxcl_series_list *list = vx_dicom_catalog(path, &options.listener, err);
+    if (!list)
+        return NULL;
+    stop_decoders(list);
+    for (size_t e = 0; e < list->files.count; e++)
+        if (list->entries[e].file.status.code != VOXCL_OK)
+            vx_warn(&options.listener, "%s: %s", list->entries[e].path,
+                    list->entries[e].file.status.message);
+    return list;
+}
+
+const voxcl_series *voxcl_series_list_at(const voxcl_series_list *list, size_t index) {
+    return list && index < list->series_count ? &list->series[index].shown : NULL;
+}
+
+void voxcl_series_list_release(voxcl_series_list *list) {
+    if (!list)
+        return;
+    stop_decoders(list);
+    for (size_t e = 0; list->entries && e < list->files.count; e++)
+        free(list->entries[e].slices);
+    free(list->entries);
+    free(list->series);
+    vx_listing_clear(&list->files);
+    free(list);
+}
+
+static void fail_with_choices(const voxcl_series_list *list, const char *path, const char *wanted,
+                              size_t matches, voxcl_error *err) {
+    char choices[3000] = "";
+    for (size_t s = 0; s < list->series_count && s < MOST_SERIES_NAMED; s++) {
+        const voxcl_series *series = &list->series[s].shown;
+        vx_format(choices + strlen(choices), sizeof choices - strlen(choices),
+                  "\n  %-6s %-3s %" PRId64 " x %" PRId64 " x %" PRId64 "  %s", series->id,
+                  series->modality, series->size[0], series->size[1], series->slices,
+                  series->description);
+    }
+    const char *more = list->series_count > MOST_SERIES_NAMED ? "\n  and more" : "";
+    if (wanted)
+        vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s: %zu series match \"%s\"; choose one by its id:%s%s",
+                path, matches, wanted, choices, more);
+    else
+        vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s: holds %zu series; choose one with --series:%s%s",
+                path, matches, choices, more);
+}
+
+/* With no series, any damaged file counts. */
+static bool check_damage(const voxcl_series_list *list, const vx_dicom_series *series,
+                         voxcl_error *err) {
+    for (size_t e = 0; e < list->files.count; e++) {
+        const vx_dicom_file *file = &list->entries[e].file;
+        if (file->status.code != VOXCL_OK &&
+            (!series || !file->series_uid[0] || strcmp(file->series_uid, series->shown.uid) == 0))
+            return vx_fail(err, file->status.code, "%s: %s%s", list->entries[e].path,
+                           file->status.message, series ? "; remove it to read the rest" : "");
+    }
+    return true;
+}
+
+/* An id wins over a description that reads the same. */
+static size_t match(const voxcl_series_list *list, const char *wanted,
+                    const vx_dicom_series **found) {
+    size_t matches = 0;
+    for (size_t s = 0; s < list->series_count; s++) {
+        const vx_dicom_series *series = &list->series[s];
+        const bool by_id = wanted && strcmp(wanted, series->id) == 0;
+        if (by_id || !wanted || strcmp(wanted, series->shown.uid) == 0 ||
+            vx_same_text(wanted, series->shown.description)) {
+            *found = series;
+            matches++;
+        }
+        if (by_id)
+            return 1;
+    }
+    return matches;
+}
+
+const vx_dicom_series *vx_dicom_choose(const voxcl_series_list *list, const char *path,
+                                       const char *wanted, voxcl_error *err) {
+    const vx_dicom_series *found = NULL;
+    const size_t matches = match(list, wanted, &found);
+    if (matches == 1)
+        return check_damage(list, found, err) ? found : NULL;
+    if (list->series_count)
+        fail_with_choices(list, path, wanted, matches, err);
+    else if (check_damage(list, NULL, err))
+        vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: holds DICOM data, but no image%s", path,
+                vx_same_text(vx_file_name(path), "DICOMDIR") ? "; give its folder" : "");
+    return NULL;
+}

@@ -1,0 +1,65 @@
+/* The program voxcl-dicom: all of voxcl's use of GDCM. protocol.h says why it is a program. */
+#ifndef VX_DICOM_DECODER_H
+#define VX_DICOM_DECODER_H
+
+#include <gdcmPixmapReader.h>
+
+#include <memory>
+
+#include "io/dicom/protocol.h"
+
+using gdcm::DataSet;
+using gdcm::Tag;
+using Numbers = std::vector<double>;
+
+constexpr uint32_t PIXEL_DATA = 0x7fe00010, FLOAT_DATA = 0x7fe00008, DOUBLE_DATA = 0x7fe00009;
+
+struct Refusal {
+    voxcl_code code;
+    const char *reason;
+};
+
+inline void require(bool condition, const char *reason, voxcl_code code = VOXCL_ERROR_FORMAT) {
+    if (!condition)
+        throw Refusal{code, reason};
+}
+
+template <size_t N> void copy_text(char (&to)[N], const std::string &from) {
+    snprintf(to, N, "%s", from.c_str());
+}
+
+template <typename T> int32_t binary_of(const std::string &bytes, T absent) {
+    if (bytes.size() >= sizeof absent)
+        memcpy(&absent, bytes.data(), sizeof absent);
+    return static_cast<int32_t>(absent);
+}
+
+/* The file of the latest request. */
+struct Opened {
+    std::string path;
+    uint64_t file_bytes = 0, picture_bytes = 0;
+    int32_t allocated_bits = 0;
+    vx_dicom_file file = {};
+    std::vector<vx_dicom_slice> slices;
+    std::unique_ptr<gdcm::PixmapReader> reader;
+    std::vector<char> decoded; /* all pictures, of a file that is not divisible */
+};
+
+/* main.cpp: bounds the memory and time of what follows, by the bytes that it works on. */
+void limit_work(uint64_t bytes);
+
+/* tags.cpp. An absent tag reads as empty. */
+std::string bytes_of(const DataSet &set, uint32_t tag);
+std::string text_of(const DataSet &set, uint32_t tag);
+std::string description_of(const DataSet &set);
+int32_t short_of(const DataSet &set, uint32_t tag, int absent = 0);
+int32_t integer_of(const DataSet &set, uint32_t tag);
+double number_of(const DataSet &set, uint32_t tag, double absent);
+std::vector<DataSet> items_of(const DataSet &set, uint32_t tag);
+std::vector<vx_dicom_slice> slices_of(const DataSet &set, vx_dicom_file &file);
+
+/* pixels.cpp */
+void describe(const char *path, Opened &in);
+std::vector<char> decode(const vx_dicom_request &request, Opened &in, int32_t &bits);
+
+#endif

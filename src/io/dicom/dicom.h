@@ -1,0 +1,86 @@
+/* DICOM in four steps: ask a decoder about each file (decoders.c), group the files into series
+ * (catalog.c), lay one series out on a grid (layout.c), and fill the image (read.c). */
+#ifndef VX_DICOM_H
+#define VX_DICOM_H
+
+#include <sys/types.h>
+
+#include "io/dicom/protocol.h"
+#include "io/format.h"
+#include "io/jobs.h"
+#include "io/listing.h"
+
+/* A step in a qsort comparison of `a` and `b`. */
+#define ORDER_BY(field)       \
+    if (a->field != b->field) \
+    return a->field < b->field ? -1 : 1
+
+/* A running voxcl-dicom. Start it as {0}: the first request starts the process. */
+typedef struct vx_decoder {
+    pid_t process;
+    int socket;
+} vx_decoder;
+
+typedef struct vx_dicom_entry {
+    const char *path;
+    vx_dicom_file file;
+    vx_dicom_slice *slices;
+} vx_dicom_entry;
+
+static inline size_t vx_dicom_slice_count(const vx_dicom_file *file) {
+    return (size_t)file->pictures * (size_t)file->tiles;
+}
+
+/* A damaged file is no failure here: it is noted in the entry's status. */
+bool vx_decoder_describe(vx_decoder *decoder, vx_dicom_entry *entry, voxcl_error *err);
+bool vx_decoder_decode(vx_decoder *decoder, const char *path, int32_t picture, void *pixels,
+                       size_t bytes, int32_t *bits, voxcl_error *err);
+void vx_decoder_stop(vx_decoder *decoder);
+
+typedef struct vx_dicom_series {
+    voxcl_series shown;
+    char id[32];
+    const vx_dicom_entry *entries; /* shown.files of them */
+} vx_dicom_series;
+
+struct voxcl_series_list {
+    vx_listing files;
+    vx_dicom_entry *entries; /* one for each file, sorted by series */
+    vx_dicom_series *series;
+    size_t series_count;
+    vx_decoder decoders[VX_MOST_JOB_THREADS];
+};
+
+/* Leaves the list's decoders running. */
+voxcl_series_list *vx_dicom_catalog(const char *path, const voxcl_listener *listener,
+                                    voxcl_error *err);
+
+/* Fails if a damaged file belongs to the series, or may. */
+const vx_dicom_series *vx_dicom_choose(const voxcl_series_list *list, const char *path,
+                                       const char *wanted, voxcl_error *err);
+
+/* One slice's place in the image. */
+typedef struct vx_dicom_slot {
+    const vx_dicom_entry *entry;
+    const vx_dicom_slice *slice;
+    double distance; /* from the lowest slice, along the normal */
+    int64_t plane, frame;
+} vx_dicom_slot;
+
+typedef struct vx_dicom_layout {
+    voxcl_grid grid;
+    int64_t frames;
+    int64_t positions;    /* the planes that the files fill; the grid may have more */
+    bool uneven;          /* the planes must be interpolated to the grid's */
+    vx_dicom_slot *slots; /* positions x frames, by position and then frame; to free() */
+} vx_dicom_layout;
+
+/* Errors do not name the path. */
+bool vx_dicom_lay_out(const vx_dicom_series *series, const char *path,
+                      const voxcl_listener *listener, vx_dicom_layout *layout, voxcl_error *err);
+
+/* In place: the first `positions` planes of each frame become the grid's. */
+bool vx_dicom_even_out(const vx_dicom_layout *layout, const voxcl_image_desc *desc, void *pixels,
+                       voxcl_error *err);
+
+#endif

@@ -1,0 +1,165 @@
+/* A folder of numbered pictures, as one volume. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/listener.h"
+#include "base/text.h"
+#include "io/format.h"
+#include "io/jobs.h"
+#include "io/listing.h"
+
+#define DIGITS "0123456789"
+
+/* Whether two names differ in their numbers alone. If so, `changed` counts those that do, and
+ * `step` is the change of the last of them. */
+static bool is_same_pattern(const char *a, const char *b, int *changed, double *step) {
+    for (*changed = 0; *a || *b;) {
+        const size_t a_text = strcspn(a, DIGITS), b_text = strcspn(b, DIGITS);
+        char part[NAME_MAX + 1];
+        vx_format(part, sizeof part, "%.*s", (int)a_text, a);
+        if (a_text != b_text || !vx_starts_with(b, part) || !a[a_text] != !b[b_text])
+            return false;
+        char *a_end, *b_end;
+        const double difference =
+            (double)strtoull(b + b_text, &b_end, 10) - (double)strtoull(a + a_text, &a_end, 10);
+        if (difference != 0) {
+            ++*changed;
+            *step = difference;
+        }
+        a = a_end;
+        b = b_end;
+    }
+    return true;
+}
+
+static bool are_alike(const char *a, const char *b) {
+    int changed;
+    double step;
+    return is_same_pattern(vx_file_name(a), vx_file_name(b), &changed, &step);
+}
+
+/* Scanners leave a preview or a flat field among the slices. Two sets of slices are ambiguous. */
+static bool keep_slices(const vx_listing *all, vx_listing *slices, const char *folder,
+                        const voxcl_listener *listener, voxcl_error *err) {
+    const char *model = NULL, *stray = NULL;
+    for (size_t f = 1; f < all->count; f++) {
+        if (!are_alike(all->paths[f - 1], all->paths[f]))
+            continue;
+        if (model && !are_alike(model, all->paths[f]))
+            return vx_fail(err, VOXCL_ERROR_FORMAT,
+                           "%s: holds more than one set of slices, such as %s and %s; give each a "
+                           "folder of its own",
+                           folder, vx_file_name(model), vx_file_name(all->paths[f]));
+        model = all->paths[f];
+    }
+    if (!model && all->count > 1)
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "%s: its pictures are no numbered slices: their names must differ in a "
+                       "number alone",
+                       folder);
+    for (size_t f = 0; f < all->count; f++)
+        if (model && !are_alike(model, all->paths[f]))
+            stray = all->paths[f];
+        else if (!vx_listing_add(slices, all->paths[f], err))
+            return false;
+    if (stray)
+        vx_warn(listener, "%s: %zu picture(s) not named like the slices are left out, such as %s",
+                folder, all->count - slices->count, vx_file_name(stray));
+    return true;
+}
+
+static void warn_of_gaps(const vx_listing *slices, const char *folder,
+                         const voxcl_listener *listener) {
+    double first_step = 0;
+    for (size_t f = 1; f < slices->count; f++) {
+        const char *before = vx_file_name(slices->paths[f - 1]),
+                   *name = vx_file_name(slices->paths[f]);
+        int changed;
+        double step = 0;
+        is_same_pattern(before, name, &changed, &step);
+        first_step = f == 1 ? step : first_step;
+        if (changed != 1 || step != first_step) {
+            vx_warn(listener,
+                    "%s: the slices are not evenly numbered, so some may be missing: %s "
+                    "follows %s",
+                    folder, name, before);
+            return;
+        }
+    }
+}
+
+typedef struct work {
+    const vx_listing *slices;
+    const voxcl_image_desc *desc; /* of one slice */
+    char *pixels;
+} work;
+
+static bool check_slice(const voxcl_image_desc *desc, const voxcl_image_desc *first,
+                        const char *path, voxcl_error *err) {
+    if (desc->grid.size[2] > 1 || desc->frames > 1)
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "%s: has several pages, so it is no slice of its folder; read it by itself",
+                       path);
+    return (desc->grid.size[0] == first->grid.size[0] &&
+            desc->grid.size[1] == first->grid.size[1] && desc->type == first->type &&
+            desc->components == first->components) ||
+           vx_fail(err, VOXCL_ERROR_FORMAT,
+                   "%s: differs in size or pixel type from the first slice of its folder", path);
+}
+
+static voxcl_image *read_picture(const char *path, const voxcl_read_options *options,
+                                 bool header_only, voxcl_error *err) {
+    vx_reader *read = vx_reader_by_name(path, err);
+    return read ? read(path, options, header_only, err) : NULL;
+}
+
+static bool read_slice(void *shared, int thread, size_t index, voxcl_error *err) {
+    const work *w = shared;
+    const char *path = w->slices->paths[index];
+    const voxcl_read_options quiet = voxcl_read_defaults();
+    voxcl_image *slice = read_picture(path, &quiet, false, err);
+    voxcl_pixels pixels;
+    if (slice && check_slice(voxcl_image_describe(slice), w->desc, path, err) &&
+        vx_image_host(slice, VOXCL_READ, &pixels, err))
+        memcpy(w->pixels + index * vx_image_bytes(w->desc), pixels.data, vx_image_bytes(w->desc));
+    voxcl_image_release(slice);
+    return err->code == VOXCL_OK;
+}
+
+static voxcl_image *stack(const vx_listing *slices, const voxcl_read_options *options,
+                          bool header_only, voxcl_error *err) {
+    voxcl_image *first = slices->count ? read_picture(slices->paths[0], options, true, err) : NULL;
+    if (!first)
+        return NULL;
+    work w = {slices, voxcl_image_describe(first), NULL};
+    voxcl_image_desc desc = *w.desc;
+    desc.grid.size[2] = (int64_t)slices->count;
+    check_slice(w.desc, w.desc, slices->paths[0], err);
+    voxcl_image *image = voxcl_image_create(&desc, err);
+    voxcl_pixels pixels;
+    if (image && !header_only && vx_image_host(image, VOXCL_WRITE, &pixels, err)) {
+        w.pixels = pixels.data;
+        vx_run_jobs(read_slice, &w, slices->count, 1, &options->listener, err);
+    }
+    voxcl_image_release(first);
+    return vx_read_result(image, err);
+}
+
+static bool is_picture(const char *path) {
+    return vx_ends_with(path, ".tif") || vx_ends_with(path, ".tiff") || vx_ends_with(path, ".png");
+}
+
+voxcl_image *vx_slices_read(const char *path, const voxcl_read_options *options, bool header_only,
+                            voxcl_error *err) {
+    vx_listing all = {0}, slices = {0};
+    voxcl_image *image = NULL;
+    if (vx_listing_of_folder(&all, path, 0, is_picture, err) &&
+        keep_slices(&all, &slices, path, &options->listener, err)) {
+        warn_of_gaps(&slices, path, &options->listener);
+        image = stack(&slices, options, header_only, err);
+    }
+    vx_listing_clear(&all);
+    vx_listing_clear(&slices);
+    return image;
+}
