@@ -1,0 +1,142 @@
+/* Lays out the slices and their letters. */
+#include <math.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "model/grid.h"
+#include "ops/preview/preview.h"
+
+enum {
+    MARGIN = VX_LETTER_HEIGHT + 8
+};
+
+/* World directions of the picture's axes, as radiologists hang them. */
+typedef struct view {
+    double right[3], down[3], normal[3];
+    const char *sides;
+} view;
+
+static const view views[3] = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, "RLAP"},
+                              {{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, "RLSI"},
+                              {{0, 1, 0}, {0, 0, -1}, {1, 0, 0}, "APSI"}};
+
+static double dot(const double a[3], const double b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static void normalise(double vector[3]) {
+    const double length = sqrt(dot(vector, vector));
+    for (int a = 0; a < 3; a++)
+        vector[a] /= length;
+}
+
+static void make_perpendicular(double vector[3], const double unit[3]) {
+    const double along = dot(vector, unit);
+    for (int a = 0; a < 3; a++)
+        vector[a] -= along * unit[a];
+    normalise(vector);
+}
+
+/* The nearest standard view, tilted into the plane of a grid that is one voxel thick. */
+static view own_plane(const voxcl_grid *grid, int thin_axis) {
+    vx_affine to_index = vx_grid_affine(grid);
+    vx_affine_invert(&to_index, &to_index);
+    double *normal = to_index.m[thin_axis];
+    normalise(normal);
+    view nearest = views[0];
+    for (int v = 1; v < 3; v++)
+        if (fabs(dot(views[v].normal, normal)) > fabs(dot(nearest.normal, normal)))
+            nearest = views[v];
+    make_perpendicular(nearest.right, normal);
+    make_perpendicular(nearest.down, normal);
+    make_perpendicular(nearest.down, nearest.right);
+    memset(nearest.normal, 0, sizeof nearest.normal);
+    /* A plain 2D picture has no anatomy. */
+    if (grid->dimensions < 3)
+        nearest.sides = NULL;
+    return nearest;
+}
+
+static double extent_along(const voxcl_grid *grid, const double direction[3]) {
+    const double(*m)[4] = grid->index_to_world;
+    double extent = 0;
+    for (int a = 0; a < 3; a++)
+        extent += fabs(dot((const double[]){m[0][a], m[1][a], m[2][a]}, direction)) *
+                  (double)grid->size[a];
+    return extent;
+}
+
+static vx_panel plan_panel(const voxcl_grid *grid, const view *v, const double *at, double step) {
+    vx_panel panel = {.width = VX_MAX(1, llround(extent_along(grid, v->right) / step)),
+                      .height = VX_MAX(1, llround(extent_along(grid, v->down) / step)),
+                      .sides = v->sides};
+    double centre[3];
+    for (int a = 0; a < 3; a++)
+        centre[a] = (double)(grid->size[a] - 1) / 2;
+    voxcl_grid_to_world(grid, centre, centre);
+    const double shift = at ? dot(at, v->normal) - dot(centre, v->normal) : 0;
+    for (int a = 0; a < 3; a++) {
+        double *row = panel.to_world.m[a];
+        row[0] = step * v->right[a];
+        row[1] = step * v->down[a];
+        row[3] = centre[a] + shift * v->normal[a] -
+                 (row[0] * (double)(panel.width - 1) + row[1] * (double)(panel.height - 1)) / 2;
+    }
+    return panel;
+}
+
+vx_sheet vx_sheet_plan(const voxcl_grid *grid, const double *at, int64_t size) {
+    vx_sheet sheet = {.panel_count = 3};
+    view shown[3] = {views[0], views[1], views[2]};
+    for (int a = 0; a < 3; a++)
+        if (grid->size[a] == 1) {
+            shown[0] = own_plane(grid, a);
+            sheet.panel_count = 1;
+        }
+    double longest = 0;
+    for (const view *v = shown; v < shown + sheet.panel_count; v++)
+        longest = fmax(longest, fmax(extent_along(grid, v->right), extent_along(grid, v->down)));
+    const int64_t margin = shown[0].sides ? MARGIN : 0;
+    for (int p = 0; p < sheet.panel_count; p++) {
+        vx_panel *panel = &sheet.panels[p];
+        *panel = plan_panel(grid, &shown[p], at, longest / (double)size);
+        panel->left = sheet.width + margin;
+        sheet.width += panel->width + 2 * margin;
+        sheet.height = VX_MAX(sheet.height, panel->height + 2 * margin);
+    }
+    for (int p = 0; p < sheet.panel_count; p++)
+        sheet.panels[p].top = (sheet.height - sheet.panels[p].height) / 2;
+    return sheet;
+}
+
+/* Seven rows of five dots, each drawn as 2 x 2 pixels. */
+static const char letters[] = "LRAPSI";
+static const uint8_t dots[][7] = {
+    {0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x1f}, {0x1e, 0x11, 0x11, 0x1e, 0x14, 0x12, 0x11},
+    {0x04, 0x0a, 0x11, 0x11, 0x1f, 0x11, 0x11}, {0x1e, 0x11, 0x11, 0x1e, 0x10, 0x10, 0x10},
+    {0x0f, 0x10, 0x10, 0x0e, 0x01, 0x01, 0x1e}, {0x0e, 0x04, 0x04, 0x04, 0x04, 0x04, 0x0e}};
+
+static void draw_letter(const voxcl_pixels *picture, char letter, int64_t middle_x,
+                        int64_t middle_y) {
+    static const uint8_t amber[3] = {255, 200, 60};
+    const uint8_t *rows = dots[strchr(letters, letter) - letters];
+    for (int y = 0; y < VX_LETTER_HEIGHT; y++) {
+        uint8_t *row = (uint8_t *)picture->data +
+                       (size_t)(middle_y - VX_LETTER_HEIGHT / 2 + y) * picture->row_stride;
+        for (int x = 0; x < VX_LETTER_WIDTH; x++)
+            if (rows[y / 2] & (0x10 >> (x / 2)))
+                memcpy(row + 3 * (middle_x - VX_LETTER_WIDTH / 2 + x), amber, sizeof amber);
+    }
+}
+
+void vx_sheet_draw_letters(const vx_sheet *sheet, const voxcl_pixels *picture) {
+    for (const vx_panel *p = sheet->panels; p < sheet->panels + sheet->panel_count; p++) {
+        if (!p->sides)
+            continue;
+        const int64_t x = p->left + p->width / 2, y = p->top + p->height / 2;
+        draw_letter(picture, p->sides[0], p->left - MARGIN / 2, y);
+        draw_letter(picture, p->sides[1], p->left + p->width + MARGIN / 2, y);
+        draw_letter(picture, p->sides[2], x, p->top - MARGIN / 2);
+        draw_letter(picture, p->sides[3], x, p->top + p->height + MARGIN / 2);
+    }
+}
