@@ -1,4 +1,18 @@
-# Lays out the Python package in the build tree, for PYTHONPATH=build/python.
+# The Python package: a wheel's compiled files, or else a layout for PYTHONPATH=build/python.
+if(SKBUILD)
+  # A wheel holds no symbolic links.
+  set_property(TARGET voxcl PROPERTY VERSION)
+  set_property(TARGET voxcl PROPERTY SOVERSION)
+  set_target_properties(voxcl_command PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS voxcl voxcl_command DESTINATION voxcl COMPONENT wheel)
+  install(FILES python/_voxcl_command.py DESTINATION . COMPONENT wheel)
+  install(FILES cli/completion/voxcl.bash RENAME voxcl COMPONENT wheel
+          DESTINATION ${SKBUILD_DATA_DIR}/share/bash-completion/completions)
+  install(FILES cli/completion/voxcl.fish COMPONENT wheel
+          DESTINATION ${SKBUILD_DATA_DIR}/share/fish/vendor_completions.d)
+  return()
+endif()
+
 set(package ${PROJECT_BINARY_DIR}/python/voxcl)
 file(GLOB modules CONFIGURE_DEPENDS python/voxcl/*.py python/voxcl/*.pyi python/voxcl/py.typed)
 file(REMOVE_RECURSE ${package})
@@ -9,3 +23,6 @@ foreach(module ${modules})
   file(CREATE_LINK ${relative} ${package}/${name} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ../../libvoxcl.so ${package}/libvoxcl.so SYMBOLIC)
+if(TARGET voxcl_dicom)
+  file(CREATE_LINK ../../voxcl-dicom ${package}/voxcl-dicom SYMBOLIC)
+endif()

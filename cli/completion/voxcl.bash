@@ -1,0 +1,49 @@
+# Written by scripts/generate. Do not edit.
+_voxcl() {
+    local word=${COMP_WORDS[COMP_CWORD]} flag=${COMP_WORDS[COMP_CWORD - 1]} words=
+    # Bash makes three words of --flag=value.
+    [[ $word == "=" ]] && word=
+    [[ $flag == "=" ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}
+    case "${COMP_WORDS[1]} $flag" in
+    'help help') words='convert devices info preview resample' ;;
+    'convert --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'convert --rounding') words='nearest truncate' ;;
+    'convert --nifti-form') words='auto sform qform' ;;
+    'convert --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'convert --raw-endian') words='little big' ;;
+    'convert --compress') words='auto on off' ;;
+    'convert --device') words='cpu gpu' ;;
+    'devices --use') words='cpu gpu' ;;
+    'devices --device') words='cpu gpu' ;;
+    'info --nifti-form') words='auto sform qform' ;;
+    'info --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'info --raw-endian') words='little big' ;;
+    'info --device') words='cpu gpu' ;;
+    'preview --nifti-form') words='auto sform qform' ;;
+    'preview --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'preview --raw-endian') words='little big' ;;
+    'preview --compress') words='auto on off' ;;
+    'preview --device') words='cpu gpu' ;;
+    'resample --interp') words='auto nearest linear cubic' ;;
+    'resample --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'resample --rounding') words='nearest truncate' ;;
+    'resample --nifti-form') words='auto sform qform' ;;
+    'resample --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'resample --raw-endian') words='little big' ;;
+    'resample --compress') words='auto on off' ;;
+    'resample --device') words='cpu gpu' ;;
+    esac
+    if ((COMP_CWORD == 1)); then
+        words='convert devices info preview resample help --help --version'
+    elif [[ $word == -* ]]; then
+        case ${COMP_WORDS[1]} in
+        convert) words='--type --rounding --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --profile --quiet --help' ;;
+        devices) words='--json --use --device --memory --profile --quiet --help' ;;
+        info) words='--json --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --device --memory --profile --quiet --help' ;;
+        preview) words='--window --labels --at --frame --size --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --profile --quiet --help' ;;
+        resample) words='--like --spacing --size --transform --inverse --interp --fill --type --rounding --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --profile --quiet --help' ;;
+        esac
+    fi
+    COMPREPLY=($(compgen -W "$words" -- "$word"))
+}
+complete -o default -F _voxcl voxcl
