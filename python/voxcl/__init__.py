@@ -27,13 +27,17 @@ from ._errors import UnsupportedError as UnsupportedError
 from ._errors import VoxclWarning as VoxclWarning
 from ._grid import Grid as Grid
 from ._image import Image as Image
+from ._image import zeros as zeros
 from ._interop import from_nibabel as from_nibabel
 from ._interop import from_simpleitk as from_simpleitk
 from ._interop import to_nibabel as to_nibabel
 from ._interop import to_simpleitk as to_simpleitk
+from ._io import Series as Series
 from ._io import read as read
 from ._io import read_grid as read_grid
+from ._io import read_series as read_series
 from ._io import write as write
+from ._preview import preview as preview
 from ._transform import Transform as Transform
 from ._transform import read_transform as read_transform
 

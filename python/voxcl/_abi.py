@@ -27,6 +27,7 @@ lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libvoxcl.so"))
 READ_WRITE, READ, WRITE = range(3)
 HOST, BUFFER, TEXTURE = range(3)
 NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM = range(6)
+ARG_VALUE, ARG_IMAGE, ARG_ARRAY, ARG_GEOMETRY, ARG_LOCAL = range(5)
 
 
 def fields(**types: Any) -> list[tuple[str, Any]]:
@@ -88,12 +89,77 @@ class voxcl_pixels(Structure):
 
 class voxcl_read_options(Structure):
     _fields_ = fields(
-        struct_size=c_size_t, listener=voxcl_listener, nifti_form=c_int, reserved=c_int32
+        struct_size=c_size_t,
+        listener=voxcl_listener,
+        nifti_form=c_int,
+        reserved=c_int32,
+        series=c_char_p,
+        raw_size=c_int64 * 4,
+        raw_spacing=c_double * 3,
+        raw_offset=c_int64,
+        raw_type=c_int,
+        raw_byte_order=c_int,
     )
 
 
 class voxcl_write_options(Structure):
-    _fields_ = fields(struct_size=c_size_t, listener=voxcl_listener)
+    _fields_ = fields(
+        struct_size=c_size_t, listener=voxcl_listener, compression=c_int, reserved=c_int32
+    )
+
+
+class voxcl_series(Structure):
+    _fields_ = fields(
+        id=c_char_p,
+        uid=c_char_p,
+        modality=c_char_p,
+        description=c_char_p,
+        size=c_int64 * 2,
+        slices=c_int64,
+        files=c_int64,
+    )
+
+
+class voxcl_preview_options(Structure):
+    _fields_ = fields(
+        struct_size=c_size_t,
+        listener=voxcl_listener,
+        window=POINTER(c_double),
+        at=POINTER(c_double),
+        labels=c_void_p,
+        frame=c_int64,
+        size=c_int64,
+    )
+
+
+class voxcl_kernel_param(Structure):
+    _fields_ = fields(
+        name=c_char_p,
+        type_name=c_char_p,
+        kind=c_int,
+        access=c_int,
+        type=c_int,
+        components=c_int32,
+        size=c_size_t,
+    )
+
+
+class voxcl_arg(Structure):
+    _fields_ = fields(
+        kind=c_int,
+        access=c_int,
+        type=c_int,
+        reserved=c_int32,
+        image=c_void_p,
+        data=c_void_p,
+        count=c_size_t,
+    )
+
+
+class voxcl_launch(Structure):
+    _fields_ = fields(
+        struct_size=c_size_t, size=c_int64 * 3, group=c_int32 * 3, reserved=c_int32, chunk=c_int64
+    )
 
 
 class voxcl_param_info(Structure):
@@ -133,6 +199,10 @@ class DeviceListHandle(Handle):
 
 class ImageHandle(Handle):
     release = lib.voxcl_image_release
+
+
+class SeriesListHandle(Handle):
+    release = lib.voxcl_series_list_release
 
 
 class TransformHandle(Handle):
@@ -175,6 +245,10 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "image_meta_key": (c_char_p, P, c_size_t),
     "image_read": (ImageHandle, c_char_p, P, P),
     "image_write": (c_bool, P, c_char_p, P, P),
+    "series_list_read": (SeriesListHandle, c_char_p, P, P),
+    "series_list_at": (POINTER(voxcl_series), P, c_size_t),
+    "series_list_release": (None, P),
+    "preview": (ImageHandle, P, P, P),
     "transform_affine": (TransformHandle, P, P),
     "transform_read": (TransformHandle, c_char_p, P),
     "transform_chain": (TransformHandle, P, P, P),
@@ -208,4 +282,5 @@ SPACES = names(lib.voxcl_space_name)
 COUNTERS = names(lib.voxcl_counter_name)
 ROUNDINGS = ("nearest", "truncate")
 DEVICE_KINDS = ("cpu", "gpu", "other")
+BYTE_ORDERS = ("little", "big")
 NIFTI_FORMS = ("auto", "sform", "qform")

@@ -126,7 +126,7 @@ class Grid:
 
     @property
     def space(self) -> str:
-        return _abi.SPACES[self._struct.space]
+        return _abi.SPACES[int(self._struct.space)]
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Grid):

@@ -118,7 +118,7 @@ class Image:
     @property
     def colour(self) -> str:
         """What the components mean, such as "rgb"; "none" for measurements and vectors."""
-        return _abi.COLOURS[self._store.desc.colour]
+        return _abi.COLOURS[int(self._store.desc.colour)]
 
     @property
     def grid(self) -> Grid:
@@ -210,11 +210,35 @@ class Image:
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (np.asarray(self), self.grid, self._axes, self.colour, dict(self.meta))
 
+    def _repr_png_(self) -> bytes:
+        from ._preview import png  # It imports this module.
+
+        return png(self)
+
     def __repr__(self) -> str:
         return (
             f"<voxcl.Image {self.dtype} shape={self.shape} axes={self._axes!r} "
             f"spacing={brief(self.spacing)} {self.grid.orientation}>"
         )
+
+
+def zeros(
+    like: Image | Grid, type: "PixelType | None" = None, components: int | None = None
+) -> Image:
+    """An image of zeros for a kernel to write, which takes memory where it is first used.
+
+    It has the grid of `like`, and from an image also the frames, type, components and colour.
+    On a bare grid the default is one float32 component.
+    """
+    source = like if isinstance(like, Image) else None
+    desc = _abi.voxcl_image_desc(grid_of("like", like)._struct, _abi.TYPES.index("float32"))
+    if source is not None:
+        desc = _abi.voxcl_image_desc.from_buffer_copy(source._store.desc)
+    if type is not None:
+        desc.type = _values.choice("type", type, _abi.TYPES) or desc.type
+    if components is not None and components != desc.components:
+        desc.components, desc.colour = _values.integer("components", components, 1, 2**31 - 1), 0
+    return Image._adopt(Store(call(lib.voxcl_image_create, ctypes.byref(desc))), source)
 
 
 def _restore(array: Array, grid: Grid, axes: str, colour: str, meta: dict[str, str]) -> Image:

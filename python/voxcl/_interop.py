@@ -87,7 +87,7 @@ def to_nibabel(image: Image) -> Any:
     elif is_vector and image.colour != "none":
         warn(f"NIfTI cannot say that {image.dtype} pixels are {image.colour}; they become vectors")
     rank = 5 if is_vector else 4 if "t" in image.axes else len(image.axes.strip("c"))
-    array = full.transpose(3, 2, 1, 0, 4)[(..., *[0] * (5 - rank))].copy(order="F")
+    array = full.transpose(3, 2, 1, 0, 4).squeeze(tuple(range(rank, 5))).copy(order="F")
     kind = nibabel.Nifti1Image if max(array.shape) < 2**15 else nibabel.Nifti2Image
     result = kind(array, _LPS_RAS @ image.affine, dtype=array.dtype)
     result.header.set_sform(result.affine, code=_abi.SPACES.index(image.grid.space) + 1)

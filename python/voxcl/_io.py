@@ -1,43 +1,121 @@
 """Image files."""
 
 import ctypes
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
+
+import numpy as np
 
 from . import _abi, _image, _values
 from ._abi import lib
 from ._calls import LISTENER, call, call_on_file
+from ._errors import ArgumentError
 from ._grid import Grid
 from ._image import Image
 from ._store import Store
-from ._values import Path
+from ._values import Counts, Numbers, Path, PixelType
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 
-def _read_options(nifti_form: str) -> _abi.voxcl_read_options:
-    return _abi.voxcl_read_options(
-        ctypes.sizeof(_abi.voxcl_read_options),
-        LISTENER,
-        _values.choice("nifti_form", nifti_form, _abi.NIFTI_FORMS),
-    )
+class ReadOptions(TypedDict, total=False):
+    series: "str | int | Series | None"
+    nifti_form: Literal["auto", "sform", "qform"] | None
+    raw_size: "Counts | None"
+    raw_type: "PixelType | None"
+    raw_spacing: "Numbers | None"
+    raw_offset: int | None
+    raw_endian: Literal["little", "big"] | None
 
 
-def read(path: Path, *, nifti_form: str = "auto") -> Image:
-    """Reads an image; the name gives the format. It needs no device.
+class Series(NamedTuple):
+    """DICOM files that read as one image. `size` is a slice's columns and rows."""
 
-    `nifti_form` is the matrix that places a NIfTI file: "auto", "sform" or "qform".
+    id: str
+    uid: str
+    modality: str
+    description: str
+    size: tuple[int, int]
+    slices: int
+    files: int
+
+
+def _set_option(options: _abi.voxcl_read_options, name: str, value: Any) -> None:
+    if name == "series":
+        value = value.id if isinstance(value, Series) else value
+        options.series = _values.text(name, str(value) if type(value) is int else value)
+    elif name == "nifti_form":
+        options.nifti_form = _values.choice(name, value, _abi.NIFTI_FORMS)
+    elif name == "raw_size":
+        sizes = value if np.shape(value) == (4,) else _values.per_axis(name, value)
+        options.raw_size = tuple(_values.integer(name, size, minimum=1) for size in sizes)
+    elif name == "raw_type":
+        options.raw_type = _values.choice(name, value, _abi.TYPES)
+    elif name == "raw_spacing":
+        steps = tuple(_values.number(name, step) for step in _values.per_axis(name, value))
+        if not all(step > 0 for step in steps):
+            raise ArgumentError(f"raw_spacing is {value}; it must be above 0")
+        options.raw_spacing = steps
+    elif name == "raw_offset":
+        options.raw_offset = _values.integer(name, value, minimum=-1)
+    else:
+        options.raw_byte_order = _values.choice(name, value, _abi.BYTE_ORDERS)
+
+
+def _read(function: Any, path: Path, given: ReadOptions, *more: Any) -> Any:
+    options = _abi.voxcl_read_options(ctypes.sizeof(_abi.voxcl_read_options), LISTENER)
+    for name, value in given.items():
+        if name not in ReadOptions.__annotations__:
+            known = ", ".join(ReadOptions.__annotations__)
+            raise TypeError(f"reading has no keyword {name!r}; it takes {known}")
+        if value is not None:
+            _set_option(options, name, value)
+    return call_on_file(function, _values.path("path", path), ctypes.byref(options), *more)
+
+
+def read(path: Path, **options: "Unpack[ReadOptions]") -> Image:
+    """Reads a file, whose name gives the format, or a folder of slices. It needs no device.
+
+    series: the DICOM series in a folder of several: one of read_series(), or its id or UID
+    nifti_form: the matrix that places a NIfTI file: "auto", "sform" or "qform"
+    raw_size: a raw file's (x, y, z) size; a fourth number counts frames
+    raw_type: its pixel type
+    raw_spacing: its spacing, in mm
+    raw_offset: its header's length in bytes; -1 finds it from the file's
+    raw_endian: its byte order: "little" or "big"
     """
-    options = ctypes.byref(_read_options(nifti_form))
-    handle = call_on_file(lib.voxcl_image_read, _values.path("path", path), options)
-    return Image._adopt(Store(handle))
+    return Image._adopt(Store(_read(lib.voxcl_image_read, path, options)))
 
 
-def read_grid(path: Path, *, nifti_form: str = "auto") -> Grid:
-    """Reads an image's grid without decoding its pixels."""
-    grid, options = _abi.voxcl_grid(), ctypes.byref(_read_options(nifti_form))
-    call_on_file(lib.voxcl_grid_read, _values.path("path", path), options, ctypes.byref(grid))
+def read_grid(path: Path, **options: "Unpack[ReadOptions]") -> Grid:
+    """Reads an image's grid without decoding its pixels. The keywords are those of `read`."""
+    grid = _abi.voxcl_grid()
+    _read(lib.voxcl_grid_read, path, options, ctypes.byref(grid))
     return Grid._from_struct(grid)
 
 
-def write(image: Image, path: Path) -> None:
-    """Writes an image; the name gives the format. A failure leaves `path` as it was."""
+def read_series(path: Path) -> list[Series]:
+    """The DICOM series in a folder and its subfolders."""
+    found = _read(lib.voxcl_series_list_read, path, {})
+    listing = []
+    for pointer in _abi.listed(lambda index: lib.voxcl_series_list_at(found, index)):
+        entry = pointer.contents
+        texts = (entry.id, entry.uid, entry.modality, entry.description)
+        id, uid, modality, description = (text.decode(errors="replace") for text in texts)
+        size = (entry.size[0], entry.size[1])
+        listing.append(Series(id, uid, modality, description, size, entry.slices, entry.files))
+    return listing
+
+
+def write(image: Image, path: Path, *, compress: bool | None = None) -> None:
+    """Writes an image; the name gives the format. A failure leaves `path` as it was.
+
+    `compress` overrides the default of NRRD, MetaImage, TIFF and PNG. NIfTI goes by its name.
+    """
     store, name = _image.checked("image", image)._store, _values.path("path", path)
-    options = _abi.voxcl_write_options(ctypes.sizeof(_abi.voxcl_write_options), LISTENER)
+    if compress is not None and not isinstance(compress, bool):
+        raise _values.wrong_type("compress", compress, "True, False or None")
+    options = _abi.voxcl_write_options(
+        ctypes.sizeof(_abi.voxcl_write_options), LISTENER, (None, True, False).index(compress)
+    )
     store.use(lambda handle: call(lib.voxcl_image_write, handle, name, ctypes.byref(options)))

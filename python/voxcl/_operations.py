@@ -96,7 +96,7 @@ class Operation:
         self.parameters = {parameter.name: parameter for parameter in parameters}
         self.prose = f"{info.summary.decode()}.\n\n{(info.help or b'').decode()}".strip()
 
-    def keywords(self) -> list[tuple[str, str, object, str]]:
+    def keywords(self) -> list[tuple[str, str, float | str | None, str]]:
         """The name, annotation, default and help of each."""
         own = [(p.name, p.annotation, p.default, p.help) for p in self.parameters.values()]
         return own + [(name, annotation, None, help) for name, annotation, help in _SHARED]

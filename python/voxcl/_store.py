@@ -117,6 +117,20 @@ class Store:
             call(lib.voxcl_image_set_meta, self.handle, key, value)
 
 
+def use_all(
+    writes: dict[Store, bool], work: Callable[[dict[Store, _abi.ImageHandle]], Result]
+) -> Result:
+    """`Store.use` for several stores at once; `writes` says which of them `work` changes."""
+    if not writes:
+        return work({})
+    first, *rest = writes
+    others = {store: writes[store] for store in rest}
+    return first.use(
+        lambda handle: use_all(others, lambda handles: work({first: handle, **handles})),
+        writes[first],
+    )
+
+
 class Metadata(MutableMapping[str, str]):
     """An image's metadata, as a dictionary of text."""
 

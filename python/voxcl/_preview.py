@@ -1,0 +1,75 @@
+"""Pictures of images."""
+
+import ctypes
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from . import _abi, _image, _io, _values
+from ._abi import lib
+from ._calls import LISTENER, call
+from ._errors import ArgumentError
+from ._grid import Grid
+from ._image import Image
+from ._store import Store, use_all
+
+_LARGEST_PICTURE = 4096
+
+
+def _doubles(name: str, value: object, count: int) -> Any:
+    if value is None:
+        return None
+    values = _values.finite_array(name, value)
+    if values.shape != (count,):
+        raise ArgumentError(f"{name} must be {count} numbers, not {value}")
+    return (ctypes.c_double * count)(*values)
+
+
+def preview(
+    image: Image,
+    *,
+    window: Sequence[float] | None = None,
+    labels: Image | None = None,
+    at: Sequence[float] | None = None,
+    frame: int = 0,
+    size: int | None = None,
+) -> Image:
+    """An RGB picture of three orthogonal slices, to write as PNG or to show in a notebook.
+
+    window: the values shown as black and white; default: from the slices
+    labels: a label image to draw in colour, on any grid
+    at: the point that the slices share, in LPS millimetres; default: the centre
+    frame: the frame to show
+    size: pixels along the image's longest extent; default: 320
+    """
+    stores = [_image.checked("image", image)._store]
+    if labels is not None:
+        stores.append(_image.checked("labels", labels)._store)
+    options = _abi.voxcl_preview_options(
+        ctypes.sizeof(_abi.voxcl_preview_options),
+        LISTENER,
+        _doubles("window", window, 2),
+        _doubles("at", at, 3),
+        None,
+        _values.integer("frame", frame),
+        0 if size is None else _values.integer("size", size, minimum=1),
+    )
+
+    def draw(handles: dict[Store, _abi.ImageHandle]) -> Any:
+        options.labels = None if labels is None else handles[labels._store].value
+        return call(lib.voxcl_preview, handles[image._store], ctypes.byref(options))
+
+    return Image._adopt(Store(use_all(dict.fromkeys(stores, False), draw)))
+
+
+def png(image: Image) -> bytes:
+    """What a notebook shows. An image that is a picture already is shown pixel for pixel."""
+    import tempfile  # Here, since it would slow the import of the package.
+
+    is_picture = image.axes == "yxc" and image.colour == "rgb" and image.dtype == "uint8"
+    is_picture &= image.grid == Grid(image.grid.size) and max(image.shape) <= _LARGEST_PICTURE
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "preview.png")
+        _io.write(image if is_picture else preview(image), path)
+        with open(path, "rb") as file:
+            return file.read()

@@ -1,0 +1,142 @@
+"""Threads, signals, forks and exits, each in a process of its own."""
+
+import shutil
+import subprocess
+from ctypes import Structure, sizeof
+
+import pytest
+from conftest import ROOT
+from python_support import python
+from voxcl import _abi
+
+
+def test_import_needs_only_numpy_and_files_need_no_driver(tmp_path):
+    source = f"""
+    import sys
+    voxcl.write(voxcl.preview(voxcl.Image(np.eye(5))), "{tmp_path}/a.png")
+    print(voxcl.read("{tmp_path}/a.png").colour, {{"SimpleITK", "nibabel"}} & set(sys.modules))
+    try:
+        voxcl.resample(voxcl.Image([1.0]))
+    except voxcl.DeviceError as error:
+        print("install" in str(error).lower())
+    """
+    hidden = {"OCL_ICD_VENDORS": str(tmp_path), "OCL_ICD_FILENAMES": ""}
+    assert python(source, **hidden) == "rgb set()\nTrue"
+
+
+def test_ctrl_c_stops_a_job_and_other_threads_run_meanwhile():
+    source = """
+    import os, signal, threading
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    context = voxcl.Context(memory="64K")
+    image = voxcl.Image(np.ones((9, 8, 7), np.float32))
+
+    def interrupt(after):
+        while context.counters["pieces"] < after:
+            pass
+        os.kill(os.getpid(), signal.SIGINT)
+
+    for attempt in range(3):
+        before = context.counters["pieces"]
+        threading.Thread(target=interrupt, args=[before + 5]).start()
+        try:
+            voxcl.resample(image, size=600, context=context)
+        except KeyboardInterrupt:
+            print(context.counters["pieces"] - before < 600**3 * 4 / 65536 / 2)
+    print(np.asarray(voxcl.resample(image, size=20, context=context)).mean())
+    """
+    assert python(source).split() == ["True", "True", "True", "1.0"]
+
+
+def test_a_forked_child_is_told_to_spawn():
+    source = """
+    import multiprocessing, warnings
+    warnings.simplefilter("ignore", DeprecationWarning)
+    image = voxcl.resample(voxcl.Image(np.ones((9, 8, 7), np.float32)))
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        for work in (voxcl.resample, [image]), (voxcl.devices, []):
+            try:
+                pool.apply(*work)
+            except voxcl.StateError as error:
+                print("spawn" in str(error))
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        print(np.asarray(pool.apply(voxcl.resample, [image])).mean())
+    """
+    assert python(source).split() == ["True", "True", "1.0"]
+
+
+@pytest.mark.parametrize("disabled", ["", "zero-copy"])
+def test_threads_that_misbehave_get_exceptions(disabled):
+    source = """
+    import contextlib
+    from concurrent.futures import ThreadPoolExecutor
+    image = voxcl.Image(np.ones((19, 18, 17), np.float32), copy=True)
+    contexts = [voxcl.Context(), voxcl.Context()]
+
+    def work(turn):
+        with contextlib.suppress(voxcl.StateError):
+            if turn % 7 == 0:
+                image.meta[str(turn % 5)] = "x" * turn
+            elif turn % 7 == 1:
+                with image.edit() as pixels:
+                    pixels[...] = 1
+            elif turn % 210 == 2:
+                old, contexts[0] = contexts[0], voxcl.Context()
+                old.close()
+            else:
+                return float(np.mean(voxcl.resample(image, context=contexts[turn % 2])))
+
+    with ThreadPoolExecutor(4) as pool:
+        print(set(pool.map(work, range(1000))) - {None})
+    """
+    assert python(source, VOXCL_DISABLE=disabled) == "{1.0}"
+
+
+def test_exit_while_a_daemon_thread_works():
+    source = """
+    import threading
+    context = voxcl.Context()
+    image = voxcl.Image(np.ones((9, 8, 7), np.float32))
+    view = np.asarray(voxcl.resample(image))
+
+    def work():
+        while True:
+            voxcl.resample(image, size=100, context=context)
+
+    threading.Thread(target=work, daemon=True).start()
+    while context.counters["launches"] < 3:
+        pass
+    print("done")
+    """
+    assert python(source) == "done"
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
+def test_structs_and_constants_match_the_headers():
+    facts = []
+    for name, struct in vars(_abi).items():
+        if name.startswith("voxcl_") and issubclass(struct, Structure):
+            facts.append(f"sizeof({name}) == {sizeof(struct)}")
+            for field, kind in struct._fields_:
+                facts.append(f"offsetof({name}, {field}) == {getattr(struct, field).offset}")
+                facts.append(f"sizeof((({name} *)0)->{field}) == {sizeof(kind)}")
+    for prefix, names in {
+        "VOXCL_": "READ_WRITE READ WRITE HOST BUFFER TEXTURE ARG_VALUE ARG_IMAGE ARG_ARRAY "
+        "ARG_GEOMETRY ARG_LOCAL",
+        "VOXCL_PARAM_": "NUMBER NUMBERS COUNTS CHOICE GRID TRANSFORM",
+    }.items():
+        facts += [f"{prefix}{name} == {getattr(_abi, name)}" for name in names.split()]
+    for pattern, names in {
+        "VOXCL_ROUND_%s": _abi.ROUNDINGS,
+        "VOXCL_DEVICE_%s": _abi.DEVICE_KINDS,
+        "VOXCL_NIFTI_%s": _abi.NIFTI_FORMS,
+        "VOXCL_%s_ENDIAN": _abi.BYTE_ORDERS,
+    }.items():
+        facts += [f"{pattern % name.upper()} == {code}" for code, name in enumerate(names)]
+    source = "".join(f'#include "voxcl/{name}.h"\n' for name in ("voxcl", "kernel", "preview"))
+    source += "".join(f'_Static_assert({fact}, "{fact}");\n' for fact in facts)
+    # A call with the bound number of arguments must compile too.
+    for name, (_, *arguments) in _abi.PROTOTYPES.items():
+        source += f"void use_{name}(void) {{ voxcl_{name}({', '.join('0' * len(arguments))}); }}\n"
+    compiler = ["cc", "-fsyntax-only", "-Werror", f"-I{ROOT}/include", "-xc", "-"]
+    subprocess.run(compiler, input=source, text=True, check=True)
