@@ -24,12 +24,12 @@ set_target_properties(voxcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(voxcl PRIVATE LINKER:-z,nodelete LINKER:--as-needed
                     LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 
-# One object with its hidden names made local, so that the archive too exports only public names.
+# One object with all other names made local, so that the archive too exports only public names.
 set(merged ${PROJECT_BINARY_DIR}/voxcl_merged.o)
 add_custom_command(
   OUTPUT ${merged}
-  COMMAND ${CMAKE_LINKER} -r -o ${merged} $<TARGET_OBJECTS:voxcl_objects>
-  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
+  COMMAND ${CMAKE_LINKER} -r -d --force-group-allocation -o ${merged} $<TARGET_OBJECTS:voxcl_objects>
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=voxcl_* ${merged}
   DEPENDS voxcl_objects $<TARGET_OBJECTS:voxcl_objects>
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(voxcl_static STATIC ${merged})

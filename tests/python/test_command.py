@@ -1,0 +1,117 @@
+"""The command line: usage, failures and what they leave behind."""
+
+import resource
+
+import numpy as np
+import pytest
+from samples import load, noise, save
+
+
+@pytest.fixture
+def source(tmp_path):
+    return save(tmp_path / "in.nii", noise((40, 30, 20)))
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--smooth"], "unknown flag --smooth"),
+        (["--spac", "1"], "unknown flag --spac"),
+        (["-x"], "unknown flag -x"),
+        (["--spacing"], "--spacing needs a value"),
+        (["--spacing", "0"], "--spacing 0"),
+        (["--spacing", "-1"], "--spacing -1"),
+        (["--spacing", "nan"], "--spacing nan"),
+        (["--spacing", "0,5"], "write decimals with a point"),
+        (["--spacing", "1;2;3"], "separated by commas"),
+        (["--spacing", "1,2,3,4"], "up to 3"),
+        (["--spacing", "1", "1", "2"], "a list takes commas"),
+        (["--size", "2.5"], "whole number"),
+        (["--fill", "1,5"], "decimal point"),
+        (["--interp", "sinc"], "nearest, linear, cubic"),
+        (["--memory", "lots"], "64M"),
+    ],
+)
+def test_wrong_usage(command, tmp_path, source, flags, cause):
+    assert cause in command("resample", source, "out.nii", *flags, status=2).stderr
+    assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["absent.nii", "out.nii"], "absent.nii: cannot open"),
+        (["in.nii", "out.xyz"], "out.xyz"),
+        (["in.nii", "nowhere/out.nii"], "nowhere/out.nii: cannot write"),
+        (["in.nii", "out.nii", "--like", "absent.nii"], "absent.nii"),
+        (["in.nii", "out.nii", "--spacing", "1,5"], "no value for z"),
+        (["in.nii", "out.nii", "--spacing", "1e-5"], "too large"),
+        (["in.nii", "out.nii", "--size", "20000"], "not enough host memory"),
+        (["in.nii", "out.nii", "--memory", "16"], "the least that will do"),
+    ],
+)
+def test_failures(command, tmp_path, source, args, cause):
+    assert cause in command("resample", *args, status=1).stderr
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_help_and_missing_operands(command):
+    assert "resample" in command("--help").stdout
+    assert "--interp" in command("resample", "--help").stdout
+    assert "Usage" in command(status=2).stderr
+    assert "unknown command" in command("rezample", status=2).stderr
+    assert "needs IN OUT" in command("resample", "in.nii", status=2).stderr
+
+
+def test_flags_go_anywhere_in_any_letter_case_and_the_output_may_be_the_input(command, source):
+    command("resample", "--interp=Nearest", source, "--size", "4,3,2", source, "--memory", "64 mb")
+    assert load(source).shape == (4, 3, 2)
+
+
+@pytest.mark.parametrize("name", ["out.nii", "out.nii.gz", "out.hdr"])
+def test_a_failed_write_leaves_the_old_file(command, tmp_path, source, name):
+    (tmp_path / name).write_text("precious")
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
+
+    message = command("convert", source, name, status=1, preexec_fn=limit_file_size).stderr
+    assert "out." in message and "File too large" in message
+    assert (tmp_path / name).read_text() == "precious"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.nii", name]
+
+
+def test_a_full_disk(command, tmp_path, source):
+    (tmp_path / "out.nii.gz").symlink_to("/dev/full")
+    assert (
+        "out.nii.gz: cannot write: No space left"
+        in command("convert", source, "out.nii.gz", status=1).stderr
+    )
+
+
+def test_replacing_keeps_links_and_permissions(command, tmp_path, source):
+    (tmp_path / "real.nii").touch(0o600)
+    (tmp_path / "link.nii").symlink_to("real.nii")
+    command("convert", source, "link.nii")
+    assert (tmp_path / "link.nii").is_symlink()
+    assert (tmp_path / "real.nii").stat().st_mode & 0o777 == 0o600
+    assert np.array_equal(load(tmp_path / "real.nii"), load(source))
+
+
+def test_profile_names_each_stage(command, source):
+    result = command(
+        "resample", source, "out.nii", "--spacing", 2, "--interp", "cubic", "--profile"
+    )
+    stages = {line.split("  ")[0] for line in result.stderr.splitlines()}
+    assert stages >= {
+        "device",
+        "read",
+        "open device",
+        "upload",
+        "prefilter",
+        "resample",
+        "download",
+        "write",
+        "total",
+    }
+    assert result.stdout == ""

@@ -1,0 +1,29 @@
+"""What the libraries export, and that the benchmark runs."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from conftest import BUILD, ROOT
+
+
+@pytest.mark.parametrize(
+    ("library", "flag"), [("libvoxcl.so", "--dynamic"), ("libvoxcl.a", "--extern-only")]
+)
+def test_exactly_the_declared_names_are_exported(library, flag):
+    headers = [path for path in (ROOT / "include/voxcl").glob("*.h") if path.name != "gl.h"]
+    text = "".join(path.read_text() for path in headers)
+    declared = set(re.findall(r"^VOXCL_API[^;(]*?(\w+)\(", text, re.MULTILINE))
+    listing = subprocess.check_output(["nm", flag, "--defined-only", BUILD / library], text=True)
+    assert set(re.findall(r"^\w+ \w (\S+)$", listing, re.MULTILINE)) == declared
+
+
+def test_the_benchmark_runs_and_agrees_with_its_peers(tmp_path):
+    report = tmp_path / "report.json"
+    subprocess.run(
+        [sys.executable, ROOT / "bench/run.py", "--quick", "--build", BUILD, "--json", report],
+        check=True,
+    )
+    assert any(row["peer"] for row in json.loads(report.read_text())["rows"])
