@@ -73,7 +73,8 @@ VOXCL_API void voxcl_image_release(voxcl_image *image);
 /* With every default filled in. It lives as long as the image and never changes. */
 VOXCL_API const voxcl_image_desc *voxcl_image_describe(const voxcl_image *image);
 
-/* Makes the copy in `place` valid now. `ctx` may be NULL for VOXCL_HOST. */
+/* Makes the copy in `place` valid now. `ctx` may be NULL for VOXCL_HOST. An image that no
+ * texture can hold gives VOXCL_ERROR_UNSUPPORTED; voxcl_image_storage tells so beforehand. */
 VOXCL_API bool voxcl_image_place(voxcl_context *ctx, voxcl_image *image, voxcl_place place,
                                  voxcl_error *err);
 

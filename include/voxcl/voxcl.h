@@ -3,14 +3,18 @@
 #define VOXCL_H
 
 #include "voxcl/base.h"
+#include "voxcl/colour.h"
 #include "voxcl/context.h"
 #include "voxcl/device.h"
 #include "voxcl/grid.h"
 #include "voxcl/image.h"
 #include "voxcl/io.h"
+#include "voxcl/kernel.h"
 #include "voxcl/operation.h"
 #include "voxcl/pixel.h"
+#include "voxcl/region.h"
 #include "voxcl/resample.h"
+#include "voxcl/storage.h"
 #include "voxcl/transform.h"
 
 #endif

@@ -1,6 +1,7 @@
 #include "device/buffer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "device/driver.h"
@@ -40,20 +41,36 @@ static cl_mem allocate(voxcl_context *ctx, void *host, size_t bytes, voxcl_error
     return mem;
 }
 
-vx_buffer *vx_buffer_share(voxcl_context *ctx, void *host, size_t bytes, voxcl_error *err) {
+static void let_go(voxcl_context *ctx, cl_mem mem, size_t bytes) {
+    ctx->counts[VOXCL_COUNT_BYTES_HELD] -= bytes;
+    clReleaseMemObject(mem);
+}
+
+vx_buffer *vx_buffer_hold(voxcl_context *ctx, cl_mem mem, size_t bytes, const uint64_t *shape,
+                          voxcl_error *err) {
+    if (!mem)
+        return NULL;
     vx_buffer *buffer = vx_allocate(sizeof *buffer, err);
-    cl_mem mem = NULL;
-    if (buffer && vx_lock(ctx, err)) {
-        mem = host ? NULL : vx_pool_take(ctx, bytes, buffer_shape);
-        if (!mem)
-            mem = allocate(ctx, host, bytes, err);
-        vx_unlock(ctx);
-    }
-    if (!mem) {
-        free(buffer);
+    if (!buffer) {
+        let_go(ctx, mem, bytes);
         return NULL;
     }
-    *buffer = (vx_buffer){1, vx_context_ref(ctx), mem, bytes, host, !host};
+    *buffer = (vx_buffer){1, vx_context_ref(ctx), mem, bytes, NULL, shape != NULL, {0}};
+    if (shape)
+        memcpy(buffer->shape, shape, sizeof buffer->shape);
+    return buffer;
+}
+
+vx_buffer *vx_buffer_share(voxcl_context *ctx, void *host, size_t bytes, voxcl_error *err) {
+    if (!vx_lock(ctx, err))
+        return NULL;
+    cl_mem mem = host ? NULL : vx_pool_take(ctx, bytes, buffer_shape);
+    if (!mem)
+        mem = allocate(ctx, host, bytes, err);
+    vx_buffer *buffer = vx_buffer_hold(ctx, mem, bytes, host ? NULL : buffer_shape, err);
+    vx_unlock(ctx);
+    if (buffer)
+        buffer->shared = host;
     return buffer;
 }
 
@@ -72,6 +89,12 @@ vx_buffer *vx_buffer_from_table(voxcl_context *ctx, const void *table, size_t by
     return NULL;
 }
 
+bool vx_buffer_to_table(vx_buffer *buffer, void *table, voxcl_error *err) {
+    return vx_cl_ok(clEnqueueReadBuffer(buffer->ctx->queue, buffer->handle, CL_TRUE, 0,
+                                        buffer->bytes, table, 0, NULL, NULL),
+                    "download a table", err);
+}
+
 vx_buffer *vx_buffer_retain(vx_buffer *buffer) {
     if (buffer)
         buffer->references++;
@@ -86,25 +109,12 @@ void vx_buffer_release(vx_buffer *buffer) {
         /* The owner frees the shared memory next, and kernels may still be using it. */
         if (buffer->shared)
             clFinish(ctx->queue);
-        if (buffer->reusable) {
-            vx_pool_give(ctx, buffer->handle, buffer->bytes, buffer_shape);
-        } else {
-            ctx->counts[VOXCL_COUNT_BYTES_HELD] -= buffer->bytes;
-            clReleaseMemObject(buffer->handle);
-        }
+        if (buffer->reusable)
+            vx_pool_give(ctx, buffer->handle, buffer->bytes, buffer->shape);
+        else
+            let_go(ctx, buffer->handle, buffer->bytes);
         vx_unlock(ctx);
     }
     vx_context_unref(ctx);
     free(buffer);
-}
-
-bool vx_buffer_zero(vx_buffer *buffer, voxcl_error *err) {
-    if (!vx_lock(buffer->ctx, err))
-        return false;
-    const uint32_t zero = 0;
-    const cl_int status = clEnqueueFillBuffer(buffer->ctx->queue, buffer->handle, &zero,
-                                              buffer->bytes % sizeof zero ? 1 : sizeof zero, 0,
-                                              buffer->bytes, 0, NULL, NULL);
-    vx_unlock(buffer->ctx);
-    return vx_cl_ok(status, "clear a buffer", err);
 }

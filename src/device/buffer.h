@@ -12,8 +12,9 @@ typedef struct vx_buffer {
     voxcl_context *ctx;
     void *handle; /* cl_mem */
     size_t bytes;
-    void *shared;  /* the host memory that it lives in, or NULL */
-    bool reusable; /* goes to the pool; false once the caller has seen the handle */
+    void *shared;         /* the host memory that it lives in, or NULL */
+    atomic_bool reusable; /* goes to the pool; false once the caller has seen the handle */
+    uint64_t shape[4];    /* its key there */
 } vx_buffer;
 
 /* The content is undefined. */
@@ -27,11 +28,27 @@ void vx_buffer_release(vx_buffer *buffer);
 
 bool vx_buffer_zero(vx_buffer *buffer, voxcl_error *err);
 
+/* `offset` and `bytes` are whole patterns. */
+bool vx_buffer_fill(vx_buffer *buffer, size_t offset, size_t bytes, const void *pattern,
+                    size_t pattern_bytes, voxcl_error *err);
+
+/* Each layout is that of a box of a dense image, or of all of it. The blocks must not overlap. */
+bool vx_buffer_copy(vx_buffer *to, const vx_layout *to_layout, vx_buffer *from,
+                    const vx_layout *from_layout, const vx_extent *extent, voxcl_error *err);
+
 /* When these return, the host memory is the caller's again. */
 bool vx_buffer_upload(vx_buffer *buffer, const vx_layout *to, const void *host,
                       const vx_layout *from, const vx_extent *extent, voxcl_error *err);
 bool vx_buffer_download(vx_buffer *buffer, const vx_layout *from, void *host, const vx_layout *to,
                         const vx_extent *extent, voxcl_error *err);
+
+/* Either of those. Without `wait`, the host memory stays in use until the queue gets this far. */
+bool vx_buffer_transfer(vx_buffer *buffer, const vx_layout *device, void *host,
+                        const vx_layout *host_layout, const vx_extent *extent, bool upward,
+                        bool wait, voxcl_error *err);
+
+/* The reverse of vx_buffer_from_table, and not counted either. */
+bool vx_buffer_to_table(vx_buffer *buffer, void *table, voxcl_error *err);
 
 /* A new buffer that holds a copy of a small table. Not counted as an upload. */
 vx_buffer *vx_buffer_from_table(voxcl_context *ctx, const void *table, size_t bytes,

@@ -11,8 +11,8 @@ static uint64_t usable_memory(const voxcl_device_info *info) {
     return info->shares_host_memory ? info->memory / 2 : info->memory / 8 * 7;
 }
 
-static voxcl_context *new_context(cl_device_id device, const voxcl_context_options *options,
-                                  voxcl_error *err) {
+voxcl_context *vx_context_create(cl_device_id device, const voxcl_context_options *options,
+                                 voxcl_error *err) {
     voxcl_context *ctx = vx_allocate(sizeof *ctx, err);
     if (!ctx)
         return NULL;
@@ -50,7 +50,7 @@ voxcl_context *voxcl_context_open(const voxcl_context_options *given, voxcl_erro
     voxcl_device_list *list = voxcl_device_list_open(err);
     size_t index = 0;
     voxcl_context *ctx = voxcl_device_choose(list, options.device, &index, err)
-                             ? new_context(vx_device_id(list, index), &options, err)
+                             ? vx_context_create(vx_device_id(list, index), &options, err)
                              : NULL;
     voxcl_device_list_release(list);
     if (!ctx || !connect_driver(ctx, err)) {
@@ -79,6 +79,7 @@ void vx_context_unref(voxcl_context *ctx) {
     }
     if (ctx->cl)
         clReleaseContext(ctx->cl);
+    free((void *)ctx->capabilities.formats);
     pthread_mutex_destroy(&ctx->lock);
     free(ctx);
 }

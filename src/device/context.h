@@ -3,7 +3,7 @@
 #define VX_CONTEXT_H
 
 #include "base/error.h"
-#include "voxcl/context.h"
+#include "voxcl/region.h"
 
 typedef struct vx_device_traits {
     bool cpu_shape;   /* kernels do a row for each work item, with vectors */
@@ -22,6 +22,9 @@ const voxcl_listener *vx_listener(const voxcl_context *ctx);
 uint64_t vx_budget(voxcl_context *ctx, uint64_t own_bytes);
 
 void vx_count(voxcl_context *ctx, voxcl_counter counter);
+
+/* Done when all that is queued by now is; with a NULL context, at once. */
+voxcl_event *vx_event_create(voxcl_context *ctx, voxcl_error *err);
 
 /* Brackets a stage for the listener's timing callback. Both are free without one. */
 double vx_stage_begin(voxcl_context *ctx);

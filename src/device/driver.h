@@ -6,7 +6,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "device/context.h"
+#include "device/buffer.h"
+#include "voxcl/storage.h"
 
 enum {
     VX_POOL_SIZE = 16,
@@ -44,7 +45,8 @@ struct voxcl_context {
     _Atomic uint64_t counts[VX_COUNTERS];
     vx_pool pool;
     vx_staging_slot staging[VX_STAGING_SLOTS];
-    struct vx_program *programs;
+    struct vx_program *programs;     /* the last used first */
+    voxcl_capabilities capabilities; /* zeros until asked for */
 };
 
 /* `task` completes "the driver failed to ...". */
@@ -53,6 +55,14 @@ bool vx_cl_ok(cl_int status, const char *task, voxcl_error *err);
 /* Every use of the queue is inside these. Locking fails after a fork. */
 bool vx_lock(voxcl_context *ctx, voxcl_error *err);
 void vx_unlock(voxcl_context *ctx);
+
+/* With no cl_context or queue yet. */
+voxcl_context *vx_context_create(cl_device_id device, const voxcl_context_options *options,
+                                 voxcl_error *err);
+
+/* By voxcl_texture_kind, and by voxcl_access. */
+extern const cl_mem_object_type vx_texture_objects[4];
+extern const cl_mem_flags vx_access_flags[3];
 
 /* What the context's buffers, textures and events hold, so that it outlives them. */
 voxcl_context *vx_context_ref(voxcl_context *ctx);
@@ -75,6 +85,10 @@ cl_mem vx_pool_take(voxcl_context *ctx, size_t bytes, const uint64_t shape[4]);
 void vx_pool_give(voxcl_context *ctx, cl_mem mem, size_t bytes, const uint64_t shape[4]);
 void vx_pool_make_room(voxcl_context *ctx, uint64_t bytes);
 void vx_pool_note_allocation(voxcl_context *ctx, size_t bytes);
+
+/* Takes over `mem`, which may be NULL after a failure. With no `shape` it is never reused. */
+vx_buffer *vx_buffer_hold(voxcl_context *ctx, cl_mem mem, size_t bytes, const uint64_t *shape,
+                          voxcl_error *err);
 
 void vx_pool_clear(voxcl_context *ctx);
 void vx_staging_clear(voxcl_context *ctx);

@@ -13,11 +13,11 @@ static vx_kernel *add_kernel(vx_program *program, const char *name, voxcl_error 
         return NULL;
     cl_device_id device = program->ctx->device;
     cl_int status;
-    *kernel = (vx_kernel){program->kernels,
-                          program->ctx,
-                          clCreateKernel(program->handle, name, &status),
-                          1,
-                          {1, 1, 1}};
+    *kernel = (vx_kernel){.next = program->kernels,
+                          .ctx = program->ctx,
+                          .handle = clCreateKernel(program->handle, name, &status),
+                          .largest_group = 1,
+                          .longest_side = {1, 1, 1}};
     memcpy(kernel->name, name, size);
     if (!vx_cl_ok(status, "create a kernel", err)) {
         vx_error_prefix(err, name);
@@ -28,6 +28,13 @@ static vx_kernel *add_kernel(vx_program *program, const char *name, voxcl_error 
                              &kernel->largest_group, NULL);
     clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof kernel->longest_side,
                     kernel->longest_side, NULL);
+    clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                             sizeof kernel->required_group, kernel->required_group, NULL);
+    cl_ulong local = 0, declared = 0;
+    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local, &local, NULL);
+    clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof declared,
+                             &declared, NULL);
+    kernel->local_room = local - VX_MIN(declared, local);
     return program->kernels = kernel;
 }
 
@@ -51,6 +58,34 @@ static void fit_group(const vx_kernel *kernel, const int wanted[3], size_t group
     }
 }
 
+bool vx_kernel_fit(const vx_kernel *kernel, const int usual[3], int group[3], uint64_t local_bytes,
+                   voxcl_error *err) {
+    const size_t *required = kernel->required_group;
+    if (local_bytes > kernel->local_room)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "%llu bytes of local memory are asked for, and the device has %llu to give",
+                       (unsigned long long)local_bytes, (unsigned long long)kernel->local_room);
+    const bool given = group[0] != 0;
+    size_t fitted[3];
+    fit_group(kernel, given ? group : usual, fitted);
+    for (int a = 0; a < 3; a++) {
+        const int allowed = (int)(required[0] ? required[a] : fitted[a]);
+        if (!given)
+            group[a] = allowed;
+        else if (group[a] != allowed && required[0])
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT, "it requires a group of %zu x %zu x %zu",
+                           required[0], required[1], required[2]);
+        else if (group[a] != allowed)
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "a group of %d x %d x %d is too large: the device allows %zu work "
+                           "items, within %zu x %zu x %zu",
+                           group[0], group[1], group[2], kernel->largest_group,
+                           kernel->longest_side[0], kernel->longest_side[1],
+                           kernel->longest_side[2]);
+    }
+    return true;
+}
+
 bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,
                voxcl_error *err) {
     /* A kernel holds its arguments, so setting them and queueing must not be interleaved. */
@@ -58,6 +93,8 @@ bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, siz
         return false;
     size_t group[3], items[3], offset[3];
     fit_group(kernel, range->group, group);
+    if (kernel->required_group[0])
+        memcpy(group, kernel->required_group, sizeof group);
     for (int a = 0; a < 3; a++) {
         items[a] = (size_t)vx_round_up(range->items[a], (int64_t)group[a]);
         offset[a] = (size_t)range->offset[a];

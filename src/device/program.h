@@ -25,6 +25,14 @@ typedef struct vx_kernel vx_kernel;
 vx_program *vx_program_get(voxcl_context *ctx, const vx_source *const *sources,
                            const vx_defines *defines, voxcl_error *err);
 
+/* A user's whole source, with no prelude.cl. The program and its context last until it is returned.
+ */
+vx_program *vx_program_borrow(voxcl_context *ctx, const char *text, voxcl_error *err);
+void vx_program_return(vx_program *program);
+
+/* Of a borrowed program, as signatures.c describes. */
+const char *vx_program_signatures(const vx_program *program);
+
 /* `program` may be NULL after a failure, so that the two calls can be nested. */
 vx_kernel *vx_kernel_get(vx_program *program, const char *name, voxcl_error *err);
 
@@ -45,6 +53,11 @@ typedef struct vx_range {
     int group[3];
     int64_t offset[3];
 } vx_range;
+
+/* Settles a user's work group. One of zeros becomes the one that the kernel requires, else as much
+ * of `usual` as the device allows. Any other must fit as it is, and so must `local_bytes`. */
+bool vx_kernel_fit(const vx_kernel *kernel, const int usual[3], int group[3], uint64_t local_bytes,
+                   voxcl_error *err);
 
 bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,
                voxcl_error *err);

@@ -140,18 +140,21 @@ static cl_int move_direct(const transfer *t) {
     return move_slices(t);
 }
 
-static bool move(const transfer *t, voxcl_error *err) {
+bool vx_buffer_transfer(vx_buffer *buffer, const vx_layout *device, void *host,
+                        const vx_layout *host_layout, const vx_extent *extent, bool upward,
+                        bool wait, voxcl_error *err) {
+    const transfer *t = &(transfer){buffer, device, host, host_layout, extent, upward};
     voxcl_context *ctx = t->buffer->ctx;
     if (!vx_lock(ctx, err))
         return false;
     const double started = vx_stage_begin(ctx);
     cl_int status;
-    if (!ctx->traits.zero_copy && vx_layout_is_dense(t->device, t->extent) &&
+    if (wait && !ctx->traits.zero_copy && vx_layout_is_dense(t->device, t->extent) &&
         vx_extent_bytes(t->extent) >= LEAST_STAGED_BYTES) {
         status = move_staged(t);
     } else {
         status = move_direct(t);
-        const cl_int finished = clFinish(ctx->queue);
+        const cl_int finished = wait || status != CL_SUCCESS ? clFinish(ctx->queue) : status;
         status = status == CL_SUCCESS ? finished : status;
     }
     vx_count(ctx, t->upward ? VOXCL_COUNT_UPLOADS : VOXCL_COUNT_DOWNLOADS);
@@ -162,10 +165,10 @@ static bool move(const transfer *t, voxcl_error *err) {
 
 bool vx_buffer_upload(vx_buffer *buffer, const vx_layout *to, const void *host,
                       const vx_layout *from, const vx_extent *extent, voxcl_error *err) {
-    return move(&(transfer){buffer, to, (char *)host, from, extent, true}, err);
+    return vx_buffer_transfer(buffer, to, (void *)host, from, extent, true, true, err);
 }
 
 bool vx_buffer_download(vx_buffer *buffer, const vx_layout *from, void *host, const vx_layout *to,
                         const vx_extent *extent, voxcl_error *err) {
-    return move(&(transfer){buffer, from, host, to, extent, false}, err);
+    return vx_buffer_transfer(buffer, from, host, to, extent, false, true, err);
 }

@@ -2,10 +2,11 @@
 
 #include "engine/operation.h"
 
-extern const vx_operation vx_resample_operation;
+extern const vx_operation vx_resample_operation, vx_colour_operation;
 
 static const vx_operation *const table[] = {
     &vx_resample_operation,
+    &vx_colour_operation,
 };
 
 const voxcl_operation *voxcl_operation_at(size_t index) {

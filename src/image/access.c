@@ -13,10 +13,27 @@ bool vx_image_host(voxcl_image *image, voxcl_access access, voxcl_pixels *pixels
 vx_buffer *vx_image_buffer(voxcl_context *ctx, voxcl_image *image, voxcl_access access,
                            voxcl_error *err) {
     pthread_mutex_lock(&image->lock);
-    vx_buffer *buffer =
-        vx_acquire_buffer(ctx, image, access, err) ? vx_buffer_retain(image->buffer) : NULL;
+    vx_buffer *buffer = vx_acquire_device(ctx, image, VOXCL_BUFFER, access, err)
+                            ? vx_buffer_retain(image->buffer)
+                            : NULL;
     pthread_mutex_unlock(&image->lock);
     return buffer;
+}
+
+vx_buffer *vx_image_prepare(voxcl_context *ctx, voxcl_image *image, voxcl_place place,
+                            voxcl_access access, voxcl_error *err) {
+    pthread_mutex_lock(&image->lock);
+    vx_buffer *memory = vx_prepare_device(ctx, image, place, access, err)
+                            ? vx_buffer_retain(vx_memory_in(image, place))
+                            : NULL;
+    pthread_mutex_unlock(&image->lock);
+    return memory;
+}
+
+void vx_image_written(voxcl_image *image, voxcl_place place) {
+    pthread_mutex_lock(&image->lock);
+    image->valid = VX_IN(place);
+    pthread_mutex_unlock(&image->lock);
 }
 
 bool vx_image_allows_kernel(voxcl_image *image, voxcl_access access, voxcl_error *err) {
@@ -45,8 +62,8 @@ bool voxcl_image_place(voxcl_context *ctx, voxcl_image *image, voxcl_place place
     pthread_mutex_lock(&image->lock);
     if (place == VOXCL_HOST)
         vx_acquire_host(image, VOXCL_READ, err);
-    else if (place == VOXCL_BUFFER)
-        vx_acquire_buffer(ctx, image, VOXCL_READ, err);
+    else if (place == VOXCL_BUFFER || place == VOXCL_TEXTURE)
+        vx_acquire_device(ctx, image, place, VOXCL_READ, err);
     else
         vx_fail(err, VOXCL_ERROR_ARGUMENT, "place %d is no voxcl_place", (int)place);
     pthread_mutex_unlock(&image->lock);

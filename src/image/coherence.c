@@ -22,22 +22,23 @@ bool vx_allocate_host(voxcl_image *image, voxcl_error *err) {
     return true;
 }
 
+voxcl_context *vx_context_of(const voxcl_image *image) {
+    const vx_buffer *memory = image->buffer ? image->buffer : image->texture.memory;
+    return memory ? memory->ctx : NULL;
+}
+
+vx_buffer *vx_memory_in(const voxcl_image *image, voxcl_place place) {
+    return place == VOXCL_BUFFER ? image->buffer : image->texture.memory;
+}
+
 bool vx_has_device_copy(const voxcl_image *image) {
-    return (image->valid & VX_IN(VOXCL_BUFFER)) && !image->buffer->shared;
+    return image->valid & VX_IN(VOXCL_BUFFER) ? !image->buffer->shared
+                                              : image->valid & VX_IN(VOXCL_TEXTURE);
 }
 
-bool vx_download_box(voxcl_image *image, const voxcl_box *box, void *host, const vx_layout *layout,
-                     voxcl_error *err) {
-    const vx_extent extent = vx_box_extent(&image->desc, box);
-    const vx_layout device = vx_box_layout(&image->desc, box, NULL);
-    return vx_buffer_download(image->buffer, &device, host, layout, &extent, err);
-}
-
-bool vx_upload_box(voxcl_image *image, const voxcl_box *box, const void *host,
-                   const vx_layout *layout, voxcl_error *err) {
-    const vx_extent extent = vx_box_extent(&image->desc, box);
-    const vx_layout device = vx_box_layout(&image->desc, box, NULL);
-    return vx_buffer_upload(image->buffer, &device, host, layout, &extent, err);
+bool vx_wait_for_sharers(const voxcl_image *image, voxcl_error *err) {
+    return !image->buffer || !image->buffer->shared ||
+           voxcl_context_finish(image->buffer->ctx, err);
 }
 
 static bool refresh_host(voxcl_image *image, voxcl_error *err) {
@@ -46,7 +47,7 @@ static bool refresh_host(voxcl_image *image, voxcl_error *err) {
         return true;
     }
     const vx_layout layout = vx_box_layout(&image->desc, NULL, &image->host);
-    return vx_download_box(image, NULL, image->host.data, &layout, err);
+    return vx_download_box(image, NULL, image->host.data, &layout, true, err);
 }
 
 bool vx_acquire_host(voxcl_image *image, voxcl_access access, voxcl_error *err) {
@@ -57,9 +58,7 @@ bool vx_acquire_host(voxcl_image *image, voxcl_access access, voxcl_error *err) 
         return false;
     if (stale && access != VOXCL_WRITE && !refresh_host(image, err))
         return false;
-    /* Queued kernels may still be using the very memory that the host is about to change. */
-    if (access != VOXCL_READ && image->buffer && image->buffer->shared &&
-        !voxcl_context_finish(image->buffer->ctx, err))
+    if (access != VOXCL_READ && !vx_wait_for_sharers(image, err))
         return false;
     settle(image, VOXCL_HOST, access);
     return true;
@@ -67,16 +66,17 @@ bool vx_acquire_host(voxcl_image *image, voxcl_access access, voxcl_error *err) 
 
 void vx_drop_device_copies(voxcl_image *image) {
     vx_buffer_release(image->buffer);
-    image->buffer = NULL;
+    vx_buffer_release(image->texture.memory);
+    image->buffer = image->texture.memory = NULL;
     image->valid &= VX_IN(VOXCL_HOST);
 }
 
 /* Pixels get from one context to another through the host. */
-static bool leave_other_context(const voxcl_context *ctx, voxcl_image *image, voxcl_access access,
-                                voxcl_error *err) {
-    if (!image->buffer || image->buffer->ctx == ctx)
+static bool leave_other_context(const voxcl_context *ctx, voxcl_image *image, voxcl_error *err) {
+    const voxcl_context *held_by = vx_context_of(image);
+    if (!held_by || held_by == ctx)
         return true;
-    if (access != VOXCL_WRITE && !vx_acquire_host(image, VOXCL_READ, err))
+    if (!vx_acquire_host(image, VOXCL_READ, err))
         return false;
     vx_drop_device_copies(image);
     return true;
@@ -98,11 +98,29 @@ static bool allocate_buffer(voxcl_context *ctx, voxcl_image *image, voxcl_error 
     return image->buffer != NULL;
 }
 
-static bool refresh_buffer(voxcl_image *image, voxcl_error *err) {
+static bool allocate_texture(voxcl_context *ctx, voxcl_image *image, voxcl_error *err) {
+    voxcl_storage storage;
+    if (!vx_storage_of(ctx, image, &storage, err))
+        return false;
+    if (storage.place != VOXCL_TEXTURE)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "this image of %d x %s cannot be a texture: %s. Use a buffer",
+                       image->desc.components, voxcl_type_name(image->desc.type), storage.reason);
+    return vx_texture_create(ctx, &image->desc, &storage, &image->texture, err);
+}
+
+static bool refresh_device(voxcl_image *image, voxcl_place place, voxcl_error *err) {
     if (!image->valid)
-        return vx_buffer_zero(image->buffer, err);
-    const vx_layout layout = vx_box_layout(&image->desc, NULL, &image->host);
-    return vx_upload_box(image, NULL, image->host.data, &layout, err);
+        return vx_fill_box(image, VX_IN(place), NULL, NULL, err);
+    const bool upload_is_free =
+        place == VOXCL_BUFFER && image->buffer->shared && (image->valid & VX_IN(VOXCL_HOST));
+    if (!(image->valid & VX_ON_DEVICE) || upload_is_free) {
+        const vx_layout layout = vx_box_layout(&image->desc, NULL, &image->host);
+        return vx_upload_box(image, VX_IN(place), NULL, image->host.data, &layout, true, err);
+    }
+    const voxcl_box texels = vx_texel_box(&image->desc, NULL);
+    return place == VOXCL_BUFFER ? vx_texture_load(&image->texture, &texels, image->buffer, err)
+                                 : vx_texture_store(&image->texture, &texels, image->buffer, err);
 }
 
 bool vx_maps_allow_device(const voxcl_image *image, voxcl_access access, voxcl_error *err) {
@@ -114,15 +132,25 @@ bool vx_maps_allow_device(const voxcl_image *image, voxcl_access access, voxcl_e
     return true;
 }
 
-bool vx_acquire_buffer(voxcl_context *ctx, voxcl_image *image, voxcl_access access,
-                       voxcl_error *err) {
-    if (!vx_maps_allow_device(image, access, err) ||
-        !leave_other_context(ctx, image, access, err) ||
-        (!image->buffer && !allocate_buffer(ctx, image, err)))
+bool vx_prepare_device(voxcl_context *ctx, voxcl_image *image, voxcl_place place,
+                       voxcl_access access, voxcl_error *err) {
+    if (!vx_maps_allow_device(image, access, err) || !leave_other_context(ctx, image, err))
         return false;
-    if (!(image->valid & VX_IN(VOXCL_BUFFER)) && access != VOXCL_WRITE &&
-        !refresh_buffer(image, err))
+    if (!vx_memory_in(image, place) &&
+        !(place == VOXCL_BUFFER ? allocate_buffer : allocate_texture)(ctx, image, err))
         return false;
-    settle(image, VOXCL_BUFFER, access);
+    if (access == VOXCL_WRITE || (image->valid & VX_IN(place)))
+        return true;
+    if (!refresh_device(image, place, err))
+        return false;
+    image->valid |= VX_IN(place);
+    return true;
+}
+
+bool vx_acquire_device(voxcl_context *ctx, voxcl_image *image, voxcl_place place,
+                       voxcl_access access, voxcl_error *err) {
+    if (!vx_prepare_device(ctx, image, place, access, err))
+        return false;
+    settle(image, place, access);
     return true;
 }

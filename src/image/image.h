@@ -12,6 +12,12 @@ bool vx_image_host(voxcl_image *image, voxcl_access access, voxcl_pixels *pixels
 vx_buffer *vx_image_buffer(voxcl_context *ctx, voxcl_image *image, voxcl_access access,
                            voxcl_error *err);
 
+/* The same in two steps, for a buffer or a texture: if the work fails to start between them, the
+ * image is as it was. */
+vx_buffer *vx_image_prepare(voxcl_context *ctx, voxcl_image *image, voxcl_place place,
+                            voxcl_access access, voxcl_error *err);
+void vx_image_written(voxcl_image *image, voxcl_place place);
+
 /* Fails if the image's own access or a map forbids a kernel this use. */
 bool vx_image_allows_kernel(voxcl_image *image, voxcl_access access, voxcl_error *err);
 

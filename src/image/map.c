@@ -6,11 +6,11 @@ static bool fetch_box(voxcl_image *image, const voxcl_box *box, voxcl_access acc
                       voxcl_error *err) {
     if (image->write_mapped)
         return vx_fail(err, VOXCL_ERROR_STATE, "the image is mapped for writing: unmap it first");
-    if (!vx_allocate_host(image, err))
+    if (!vx_allocate_host(image, err) || !vx_wait_for_sharers(image, err))
         return false;
     const vx_layout layout = vx_box_layout(&image->desc, box, &image->host);
     return access == VOXCL_WRITE || (image->valid & VX_IN(VOXCL_HOST)) ||
-           vx_download_box(image, box, image->host.data, &layout, err);
+           vx_download_box(image, box, image->host.data, &layout, true, err);
 }
 
 static bool map(voxcl_image *image, const voxcl_box *box, voxcl_access access, voxcl_error *err) {
@@ -58,8 +58,8 @@ static bool unmap(voxcl_image *image, voxcl_access access, voxcl_error *err) {
     }
     const vx_layout layout = vx_box_layout(&image->desc, &image->mapped_box, &image->host);
     /* After a failure the map stays, and with it the caller's writes. */
-    if (image->writes_back &&
-        !vx_upload_box(image, &image->mapped_box, image->host.data, &layout, err))
+    if (image->writes_back && !vx_upload_box(image, image->valid, &image->mapped_box,
+                                             image->host.data, &layout, true, err))
         return false;
     image->write_mapped = false;
     return true;

@@ -1,0 +1,81 @@
+/* Copies and fills that stay on the device. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "device/buffer.h"
+#include "device/driver.h"
+
+enum {
+    LONGEST_PATTERN = 128,
+    SEED_BYTES = 64 << 10
+};
+
+static void corner_of(const vx_layout *layout, size_t corner[3]) {
+    corner[0] = layout->offset % layout->stride[0];
+    corner[1] = layout->offset % layout->stride[1] / layout->stride[0];
+    corner[2] = layout->offset / layout->stride[1];
+}
+
+bool vx_buffer_copy(vx_buffer *to, const vx_layout *to_layout, vx_buffer *from,
+                    const vx_layout *from_layout, const vx_extent *extent, voxcl_error *err) {
+    voxcl_context *ctx = to->ctx;
+    if (!vx_lock(ctx, err))
+        return false;
+    cl_int status;
+    if (vx_layout_is_dense(to_layout, extent) && vx_layout_is_dense(from_layout, extent)) {
+        status = clEnqueueCopyBuffer(ctx->queue, from->handle, to->handle, from_layout->offset,
+                                     to_layout->offset, vx_extent_bytes(extent), 0, NULL, NULL);
+    } else {
+        const size_t region[3] = {extent->row_bytes, extent->count[0], extent->count[1]};
+        size_t to_corner[3], from_corner[3];
+        corner_of(to_layout, to_corner);
+        corner_of(from_layout, from_corner);
+        status =
+            clEnqueueCopyBufferRect(ctx->queue, from->handle, to->handle, from_corner, to_corner,
+                                    region, from_layout->stride[0], from_layout->stride[1],
+                                    to_layout->stride[0], to_layout->stride[1], 0, NULL, NULL);
+    }
+    vx_unlock(ctx);
+    return vx_cl_ok(status, "copy pixels", err);
+}
+
+/* For a pattern that OpenCL does not take: writes some repeats, and doubles them. */
+static bool fill_by_doubling(vx_buffer *buffer, size_t offset, size_t bytes, const void *pattern,
+                             size_t size, voxcl_error *err) {
+    size_t done = VX_MIN(bytes, VX_MAX(SEED_BYTES / size, 1) * size);
+    char *seed = vx_allocate(done, err);
+    if (!seed)
+        return false;
+    for (size_t at = 0; at < done; at += size)
+        memcpy(seed + at, pattern, size);
+    cl_command_queue queue = buffer->ctx->queue;
+    cl_mem mem = buffer->handle;
+    cl_int status = clEnqueueWriteBuffer(queue, mem, CL_TRUE, offset, done, seed, 0, NULL, NULL);
+    free(seed);
+    for (; status == CL_SUCCESS && done < bytes; done *= 2)
+        status = clEnqueueCopyBuffer(queue, mem, mem, offset, offset + done,
+                                     VX_MIN(done, bytes - done), 0, NULL, NULL);
+    return vx_cl_ok(status, "fill a buffer", err);
+}
+
+bool vx_buffer_fill(vx_buffer *buffer, size_t offset, size_t bytes, const void *pattern,
+                    size_t size, voxcl_error *err) {
+    if (!vx_lock(buffer->ctx, err))
+        return false;
+    const bool filled =
+        size <= LONGEST_PATTERN && (size & (size - 1)) == 0
+            ? vx_cl_ok(clEnqueueFillBuffer(buffer->ctx->queue, buffer->handle, pattern, size,
+                                           offset, bytes, 0, NULL, NULL),
+                       "fill a buffer", err)
+            : fill_by_doubling(buffer, offset, bytes, pattern, size, err);
+    vx_unlock(buffer->ctx);
+    return filled;
+}
+
+bool vx_buffer_zero(vx_buffer *buffer, voxcl_error *err) {
+    const uint32_t zero = 0;
+    return vx_buffer_fill(buffer, 0, buffer->bytes, &zero,
+                          buffer->bytes % sizeof zero ? 1 : sizeof zero, err);
+}
