@@ -37,7 +37,20 @@ from ._io import read as read
 from ._io import read_grid as read_grid
 from ._io import read_series as read_series
 from ._io import write as write
+from ._kernel import Kernel as Kernel
+from ._kernel import Program as Program
+from ._kernel import read_program as read_program
+from ._kernel import spline_coefficients as spline_coefficients
 from ._preview import preview as preview
+from ._region import copy_region as copy_region
+from ._region import fill_region as fill_region
+from ._region import read_region as read_region
+from ._region import write_region as write_region
+from ._storage import Storage as Storage
+from ._storage import TextureFormat as TextureFormat
+from ._storage import normalise_textures as normalise_textures
+from ._storage import storage as storage
+from ._storage import texture_formats as texture_formats
 from ._transform import Transform as Transform
 from ._transform import read_transform as read_transform
 

@@ -162,6 +162,37 @@ class voxcl_launch(Structure):
     )
 
 
+class voxcl_box(Structure):
+    _fields_ = fields(start=c_int64 * 3, size=c_int64 * 3, frame=c_int64)
+
+
+class voxcl_texture_format(Structure):
+    _fields_ = fields(kind=c_int, access=c_int, order=c_uint32, type=c_uint32)
+
+
+class voxcl_capabilities(Structure):
+    _fields_ = fields(
+        formats=POINTER(voxcl_texture_format),
+        format_count=c_size_t,
+        largest=c_int64 * 12,
+        largest_allocation=c_uint64,
+        writes_3d=c_bool,
+        reserved=c_int64 * 4,
+    )
+
+
+class voxcl_storage(Structure):
+    _fields_ = fields(
+        place=c_int,
+        type=c_int,
+        channels=c_int32,
+        format=voxcl_texture_format,
+        normalised=c_bool,
+        reason=c_char_p,
+        reserved=c_int64 * 2,
+    )
+
+
 class voxcl_param_info(Structure):
     _fields_ = fields(
         name=c_char_p,
@@ -199,6 +230,10 @@ class DeviceListHandle(Handle):
 
 class ImageHandle(Handle):
     release = lib.voxcl_image_release
+
+
+class ProgramHandle(Handle):
+    release = lib.voxcl_program_release
 
 
 class SeriesListHandle(Handle):
@@ -249,6 +284,24 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "series_list_at": (POINTER(voxcl_series), P, c_size_t),
     "series_list_release": (None, P),
     "preview": (ImageHandle, P, P, P),
+    "image_read_region": (c_bool, P, P, P, P, P),
+    "image_write_region": (c_bool, P, P, P, P, P),
+    "image_fill": (c_bool, P, P, P, P),
+    "image_copy_region": (c_bool, P, P, P, P, P),
+    "context_capabilities": (POINTER(voxcl_capabilities), P, P),
+    "channel_order_name": (c_char_p, c_uint32),
+    "channel_type_name": (c_char_p, c_uint32),
+    "texture_kind_name": (c_char_p, c_int),
+    "image_storage": (c_bool, P, P, P, P),
+    "image_normalise_textures": (c_bool, P, P),
+    "program_build": (ProgramHandle, P, c_char_p, P, P),
+    "program_read": (ProgramHandle, P, c_char_p, P, P),
+    "program_release": (None, P),
+    "program_kernel_name": (c_char_p, P, c_size_t),
+    "program_kernel": (P, P, c_char_p, P),
+    "kernel_param_at": (POINTER(voxcl_kernel_param), P, c_size_t),
+    "kernel_run": (c_bool, P, P, c_size_t, P, P),
+    "spline_coefficients": (ImageHandle, P, P, P),
     "transform_affine": (TransformHandle, P, P),
     "transform_read": (TransformHandle, c_char_p, P),
     "transform_chain": (TransformHandle, P, P, P),

@@ -28,7 +28,16 @@ class Store:
     around it, which ends with the call; so no copy of such pixels outlives a call.
     """
 
-    __slots__ = ("_borrowed", "_lock", "_readable", "_users", "_writable", "desc", "handle")
+    __slots__ = (
+        "_borrowed",
+        "_lock",
+        "_normalised",
+        "_readable",
+        "_users",
+        "_writable",
+        "desc",
+        "handle",
+    )
 
     def __init__(self, handle: _abi.ImageHandle, borrowed: "Array | None" = None) -> None:
         """With `borrowed` pixels, `handle` holds only the description and the metadata."""
@@ -37,11 +46,20 @@ class Store:
         self._borrowed = borrowed
         self._readable: Callable[[], Array | None] = _nothing
         self._writable: Callable[[], Array | None] = _nothing
+        self._normalised = False
         self._lock = threading.RLock()
         self._users: set[object] = set()
 
     def exposed(self) -> "Array | None":
         return self._writable() if self._borrowed is None else self._borrowed
+
+    def may_overlap(self, array: Array) -> bool:
+        views = self.exposed(), self._readable()
+        return any(view is not None and np.may_share_memory(array, view) for view in views)
+
+    def normalise_textures(self) -> None:
+        call(lib.voxcl_image_normalise_textures, self.handle)
+        self._normalised = True
 
     def _refuse_if_used(self, what: str) -> None:
         if self._users:
@@ -93,13 +111,17 @@ class Store:
 
     def copy(self) -> "Store":
         with self._lock:
-            return Store(self._around(self.readable(), lib.voxcl_image_from_pixels))
+            twin = Store(self._around(self.readable(), lib.voxcl_image_from_pixels))
+        twin._normalised = self._normalised
+        return twin
 
     def _around(self, full: Array, make: object, *more: None) -> _abi.ImageHandle:
         pixels = _arrays.pixels(full)
         handle: _abi.ImageHandle = call(make, ctypes.byref(self.desc), ctypes.byref(pixels), *more)
         for key in self.meta_keys():
             call(lib.voxcl_image_set_meta, handle, key, self.meta(key))
+        if self._normalised:
+            call(lib.voxcl_image_normalise_textures, handle)
         return handle
 
     def meta_keys(self) -> list[bytes]:

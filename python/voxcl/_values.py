@@ -61,6 +61,16 @@ def integer(name: str, value: Any, minimum: float = 0, maximum: float = 2**63 - 
     return int(value)
 
 
+def typed(name: str, value: object, dtype: "np.dtype[Any]") -> Array:
+    """One or more numbers as a flat array. An integer type must hold them exactly."""
+    items = np.array(value, dtype=object).ravel()
+    if dtype.kind == "f":
+        return np.array([number(name, item) for item in items], dtype)
+    limits = np.iinfo(dtype)
+    whole = [int(item) if isinstance(item, (bool, np.bool_)) else item for item in items]
+    return np.array([integer(name, item, limits.min, limits.max) for item in whole], dtype)
+
+
 def per_axis(name: str, value: Any) -> Sequence[Any]:
     """One to three values, for x, y and z. A single number stands for all three."""
     if isinstance(value, np.ndarray):
