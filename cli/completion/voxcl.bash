@@ -5,7 +5,7 @@ _voxcl() {
     [[ $word == "=" ]] && word=
     [[ $flag == "=" ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}
     case "${COMP_WORDS[1]} $flag" in
-    'help help') words='convert devices info preview resample' ;;
+    'help help') words='convert devices info kernel preview resample colour' ;;
     'convert --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
     'convert --rounding') words='nearest truncate' ;;
     'convert --nifti-form') words='auto sform qform' ;;
@@ -19,6 +19,11 @@ _voxcl() {
     'info --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
     'info --raw-endian') words='little big' ;;
     'info --device') words='cpu gpu' ;;
+    'kernel --nifti-form') words='auto sform qform' ;;
+    'kernel --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'kernel --raw-endian') words='little big' ;;
+    'kernel --compress') words='auto on off' ;;
+    'kernel --device') words='cpu gpu' ;;
     'preview --nifti-form') words='auto sform qform' ;;
     'preview --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
     'preview --raw-endian') words='little big' ;;
@@ -32,16 +37,26 @@ _voxcl() {
     'resample --raw-endian') words='little big' ;;
     'resample --compress') words='auto on off' ;;
     'resample --device') words='cpu gpu' ;;
+    'colour --to') words='none grey grey_alpha rgb bgr rgba bgra rgbe bayer_rggb bayer_bggr bayer_grbg bayer_gbrg yuyv uyvy hsv hsl luv xyz lab depth disparity depth_variance' ;;
+    'colour --source') words='none grey grey_alpha rgb bgr rgba bgra rgbe bayer_rggb bayer_bggr bayer_grbg bayer_gbrg yuyv uyvy hsv hsl luv xyz lab depth disparity depth_variance' ;;
+    'colour --yuv') words='bt601 bt709 jpeg' ;;
+    'colour --nifti-form') words='auto sform qform' ;;
+    'colour --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'colour --raw-endian') words='little big' ;;
+    'colour --compress') words='auto on off' ;;
+    'colour --device') words='cpu gpu' ;;
     esac
     if ((COMP_CWORD == 1)); then
-        words='convert devices info preview resample help --help --version'
+        words='convert devices info kernel preview resample colour help --help --version'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
         convert) words='--type --rounding --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --profile --quiet --help' ;;
-        devices) words='--json --use --device --memory --profile --quiet --help' ;;
+        devices) words='--formats --json --use --device --memory --profile --quiet --help' ;;
         info) words='--json --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --device --memory --profile --quiet --help' ;;
+        kernel) words='--arg --define --like --type --components --chunk --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --profile --quiet --help' ;;
         preview) words='--window --labels --at --frame --size --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --profile --quiet --help' ;;
         resample) words='--like --spacing --size --transform --inverse --interp --fill --type --rounding --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --profile --quiet --help' ;;
+        colour) words='--to --source --yuv --series --nifti-form --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --profile --quiet --help' ;;
         esac
     fi
     COMPREPLY=($(compgen -W "$words" -- "$word"))

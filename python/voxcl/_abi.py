@@ -1,8 +1,10 @@
 """The C library's structs and functions, as include/voxcl declares them."""
 
 import ctypes
+import functools
 import itertools
 import os
+import types
 from collections.abc import Callable
 from ctypes import (
     POINTER,
@@ -19,7 +21,7 @@ from ctypes import (
     c_uint64,
     c_void_p,
 )
-from typing import Any, ClassVar
+from typing import Any
 
 # CDLL releases the GIL for each call.
 lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libvoxcl.so"))
@@ -30,8 +32,8 @@ NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM = range(6)
 ARG_VALUE, ARG_IMAGE, ARG_ARRAY, ARG_GEOMETRY, ARG_LOCAL = range(5)
 
 
-def fields(**types: Any) -> list[tuple[str, Any]]:
-    return list(types.items())
+def fields(**kinds: Any) -> list[tuple[str, Any]]:
+    return list(kinds.items())
 
 
 class voxcl_error(Structure):
@@ -210,38 +212,38 @@ class voxcl_operation(Structure):
     _fields_ = fields(name=c_char_p, summary=c_char_p, help=c_char_p, params_size=c_size_t)
 
 
+def _releasing(release: Any) -> Any:
+    """A __del__ that runs no Python code, in which a Ctrl-C would be dropped."""
+    return property(functools.partial(types.MethodType, release))
+
+
 class Handle(c_void_p):
     """Owns a C object from the moment a call returns it, so that no exception can leak it, and
     nothing can free it while another thread's call still holds it."""
 
-    release: ClassVar[Any]
-
-    def __del__(self) -> None:
-        self.release(self)
-
 
 class ContextHandle(Handle):
-    release = lib.voxcl_context_release
+    __del__ = _releasing(lib.voxcl_context_release)
 
 
 class DeviceListHandle(Handle):
-    release = lib.voxcl_device_list_release
+    __del__ = _releasing(lib.voxcl_device_list_release)
 
 
 class ImageHandle(Handle):
-    release = lib.voxcl_image_release
+    __del__ = _releasing(lib.voxcl_image_release)
 
 
 class ProgramHandle(Handle):
-    release = lib.voxcl_program_release
+    __del__ = _releasing(lib.voxcl_program_release)
 
 
 class SeriesListHandle(Handle):
-    release = lib.voxcl_series_list_release
+    __del__ = _releasing(lib.voxcl_series_list_release)
 
 
 class TransformHandle(Handle):
-    release = lib.voxcl_transform_release
+    __del__ = _releasing(lib.voxcl_transform_release)
 
 
 # A pointer to anything. Arguments that fail to be one raise an exception in ctypes.

@@ -1,6 +1,8 @@
 """Between NumPy's arrays and the library's pixels. Full arrays have the axes "tzyxc"."""
 
 import ctypes
+import functools
+import operator
 from typing import Any
 
 import numpy as np
@@ -109,19 +111,20 @@ def full_shape(desc: _abi.voxcl_image_desc) -> tuple[int, ...]:
 class Map:
     """The base of a full array: it keeps a C image alive and mapped while any view of it lives."""
 
-    _mapped = False
+    # Like a handle's, this __del__ runs no Python code. Until there is a map, it does nothing.
+    _unmap: Any = tuple
+    __del__: Any = property(operator.attrgetter("_unmap"))
 
     def __init__(
         self, handle: _abi.ImageHandle, desc: _abi.voxcl_image_desc, writable: bool
     ) -> None:
         mapped = _abi.voxcl_pixels()
-        self._handle, self._unmap = handle, lib.voxcl_image_unmap
-        self._unmap_arguments = _abi.READ, ctypes.byref(_abi.voxcl_error())
         if writable:
             # Drops the device's copies. The image makes no new one while this map lives.
             call(lib.voxcl_image_map, handle, None, _abi.READ_WRITE, ctypes.byref(mapped))
             call(lib.voxcl_image_unmap, handle, _abi.READ_WRITE)
-        self._mapped = call(lib.voxcl_image_map, handle, None, _abi.READ, ctypes.byref(mapped))
+        call(lib.voxcl_image_map, handle, None, _abi.READ, ctypes.byref(mapped))
+        self._unmap = functools.partial(lib.voxcl_image_unmap, handle, _abi.READ, None)
         dtype = DTYPES[desc.type]
         outer = (mapped.frame_stride, mapped.slice_stride, mapped.row_stride)
         self.__array_interface__ = {
@@ -131,7 +134,3 @@ class Map:
             "data": (mapped.data, not writable),
             "strides": (*outer, dtype.itemsize * desc.components, dtype.itemsize),
         }
-
-    def __del__(self) -> None:
-        if self._mapped:
-            self._unmap(self._handle, *self._unmap_arguments)

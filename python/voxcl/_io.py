@@ -3,8 +3,6 @@
 import ctypes
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
-import numpy as np
-
 from . import _abi, _image, _values
 from ._abi import lib
 from ._calls import LISTENER, call, call_on_file
@@ -47,7 +45,7 @@ def _set_option(options: _abi.voxcl_read_options, name: str, value: Any) -> None
     elif name == "nifti_form":
         options.nifti_form = _values.choice(name, value, _abi.NIFTI_FORMS)
     elif name == "raw_size":
-        sizes = value if np.shape(value) == (4,) else _values.per_axis(name, value)
+        sizes = _values.per_axis(name, value, most=4)
         options.raw_size = tuple(_values.integer(name, size, minimum=1) for size in sizes)
     elif name == "raw_type":
         options.raw_type = _values.choice(name, value, _abi.TYPES)

@@ -38,3 +38,70 @@ def resample(
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """
+
+def colour(
+    image: Image,
+    *,
+    to: Literal[
+        "none",
+        "grey",
+        "grey_alpha",
+        "rgb",
+        "bgr",
+        "rgba",
+        "bgra",
+        "rgbe",
+        "bayer_rggb",
+        "bayer_bggr",
+        "bayer_grbg",
+        "bayer_gbrg",
+        "yuyv",
+        "uyvy",
+        "hsv",
+        "hsl",
+        "luv",
+        "xyz",
+        "lab",
+        "depth",
+        "disparity",
+        "depth_variance",
+    ] = "rgb",
+    source: Literal[
+        "none",
+        "grey",
+        "grey_alpha",
+        "rgb",
+        "bgr",
+        "rgba",
+        "bgra",
+        "rgbe",
+        "bayer_rggb",
+        "bayer_bggr",
+        "bayer_grbg",
+        "bayer_gbrg",
+        "yuyv",
+        "uyvy",
+        "hsv",
+        "hsl",
+        "luv",
+        "xyz",
+        "lab",
+        "depth",
+        "disparity",
+        "depth_variance",
+    ] = "none",
+    yuv: Literal["bt601", "bt709", "jpeg"] = "bt601",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Convert to another colour model.
+
+    Converts among grey, RGB and BGR, with or without alpha, and to these from Bayer,
+    YUYV and UYVY. The pixel type stays. Grey is 0.299 R + 0.587 G + 0.114 B.
+
+    to: the output's colour model: grey, rgb or bgr, with or without alpha. One of: none, grey, grey_alpha, rgb, bgr, rgba, bgra, rgbe, bayer_rggb, bayer_bggr, bayer_grbg, bayer_gbrg, yuyv, uyvy, hsv, hsl, luv, xyz, lab, depth, disparity, depth_variance
+    source: the input's colour model; none takes the one that it carries. One of: none, grey, grey_alpha, rgb, bgr, rgba, bgra, rgbe, bayer_rggb, bayer_bggr, bayer_grbg, bayer_gbrg, yuyv, uyvy, hsv, hsl, luv, xyz, lab, depth, disparity, depth_variance
+    yuv: the standard of yuyv and uyvy pixels. One of: bt601, bt709, jpeg
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """

@@ -14,7 +14,9 @@ from ._store import use_all
 from ._values import Array, Counts, Numbers
 
 
-def _box(image: Image, start: object, size: object, frame: object) -> _abi.voxcl_box:
+def _box(
+    image: Image, start: object, size: object, frame: object, prefix: str = ""
+) -> _abi.voxcl_box:
     """With no size, the box reaches the far corner. Axes that the image lacks are ignored."""
     rank, whole = len(image.axes.strip("tc")), image.grid.size
 
@@ -25,10 +27,10 @@ def _box(image: Image, start: object, size: object, frame: object) -> _abi.voxcl
         values = [_values.integer(name, given[a], least, most[a]) for a in range(rank)]
         return values + [least] * (3 - rank)
 
-    first = along_axes("start", start, 0, [n - 1 for n in whole])
+    first = along_axes(prefix + "start", start, 0, [n - 1 for n in whole])
     room = [n - at for n, at in zip(whole, first, strict=True)]
     counts = room if size is None else along_axes("size", size, 1, room)
-    index = _values.integer("frame", frame, 0, image.frames - 1)
+    index = _values.integer(prefix + "frame", frame, 0, image.frames - 1)
     return _abi.voxcl_box(tuple(first), tuple(counts), index)
 
 
@@ -82,7 +84,7 @@ def copy_region(
     source_frame: int = 0,
 ) -> None:
     """Copies a box of `source` into `image`, which has the same dtype and components."""
-    taken = _box(_image.checked("source", source), source_start, size, source_frame)
+    taken = _box(_image.checked("source", source), source_start, size, source_frame, "source_")
     given = _box(_image.checked("image", image), start, taken.size[:], frame)
     use_all(
         {source._store: False, image._store: True},

@@ -71,13 +71,13 @@ def typed(name: str, value: object, dtype: "np.dtype[Any]") -> Array:
     return np.array([integer(name, item, limits.min, limits.max) for item in whole], dtype)
 
 
-def per_axis(name: str, value: Any) -> Sequence[Any]:
-    """One to three values, for x, y and z. A single number stands for all three."""
+def per_axis(name: str, value: Any, most: int = 3) -> Sequence[Any]:
+    """Values for x, y and z. A single number stands for all three."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, (str, bytes)) or not isinstance(value, (tuple, list, Sequence)):
         return (value,) * 3
-    if not 1 <= len(value) <= 3:
+    if not 1 <= len(value) <= most:
         raise ArgumentError(f"{name} has {len(value)} values; give one, or one for each of x, y, z")
     return value if len(value) > 1 else (value[0],) * 3
 

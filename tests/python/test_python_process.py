@@ -48,6 +48,24 @@ def test_ctrl_c_stops_a_job_and_other_threads_run_meanwhile():
     assert python(source).split() == ["True", "True", "True", "1.0"]
 
 
+def test_no_interruption_is_lost():
+    source = """
+    import signal
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    image = voxcl.Image(np.ones((9, 8, 7), np.float32))
+    voxcl.resample(image)
+    for delay in np.random.default_rng(0).uniform(1e-5, 1e-3, 500).tolist():
+        try:
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            while True:
+                np.asarray(voxcl.resample(image))
+        except KeyboardInterrupt:
+            pass
+    print(np.mean(voxcl.resample(image)))
+    """
+    assert python(source) == "1.0"
+
+
 def test_a_forked_child_is_told_to_spawn():
     source = """
     import multiprocessing, warnings
