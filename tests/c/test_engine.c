@@ -101,6 +101,38 @@ static void any_cut_of_any_turn_gives_the_same_bits(void **state) {
     }
 }
 
+/* Rows that run along the source's take a path of their own on a CPU, which a cut shifts. */
+static void aligned_rows_give_the_same_bits_in_pieces(void **state) {
+    voxcl_error err = {0};
+    voxcl_image *input = noise(8, 701, 5, 6);
+    const double steps[] = {0.37, 1.3, -0.9, 3.9, -4, 4.5};
+    for (size_t round = 0; round < 2 * COUNT(steps); round++) {
+        const double step = steps[round / 2];
+        voxcl_grid like = voxcl_image_describe(input)->grid;
+        like.size[0] = (int64_t)(708 / fabs(step));
+        for (int r = 0; r < 3; r++) {
+            double *row = like.index_to_world[r];
+            row[3] += row[0] * (step < 0 ? 703.2 : -2.2) + row[1] * 0.3 - row[2] * 0.2;
+            row[0] *= step;
+        }
+        voxcl_resample_params params = voxcl_resample_defaults();
+        params.like = &like;
+        params.interp = round % 2 ? VOXCL_INTERP_CUBIC : VOXCL_INTERP_LINEAR;
+        voxcl_context *ctx = open_context("", 0, NULL),
+                      *small = open_context("", round % 2 ? 100000 : 1500, NULL);
+        voxcl_image *whole = voxcl_resample(ctx, input, &params, &err),
+                    *cut = voxcl_resample(small, input, &params, &err);
+        assert_clear(err);
+        assert_resampled(input, &params, whole, 3e-6);
+        assert_same_pixels(whole, cut);
+        voxcl_image_release(whole);
+        voxcl_image_release(cut);
+        voxcl_context_release(ctx);
+        voxcl_context_release(small);
+    }
+    voxcl_image_release(input);
+}
+
 static void the_least_budget_named_is_enough(void **state) {
     voxcl_error err = {0};
     voxcl_image *input = noise(4, 9, 8, 60);
@@ -223,6 +255,7 @@ int main(void) {
         cmocka_unit_test(a_chain_moves_data_once_and_reuses_memory),
         cmocka_unit_test(staged_transfers_keep_every_byte),
         cmocka_unit_test(any_cut_of_any_turn_gives_the_same_bits),
+        cmocka_unit_test(aligned_rows_give_the_same_bits_in_pieces),
         cmocka_unit_test(the_least_budget_named_is_enough),
         cmocka_unit_test(progress_cancels_and_the_context_goes_on),
         cmocka_unit_test(wrong_parameters_are_named_and_the_first_error_wins),

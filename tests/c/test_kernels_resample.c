@@ -89,7 +89,7 @@ static void gaps_stay_in_their_support(void **state) {
     voxcl_error err = {0};
     uint64_t seed = 1;
     const voxcl_image_desc desc = {
-        .grid = voxcl_grid_make((const int64_t[]){19, 9, 11}, NULL, NULL, NULL),
+        .grid = voxcl_grid_make((const int64_t[]){27, 9, 11}, NULL, NULL, NULL),
         .type = VOXCL_FLOAT32};
     voxcl_image *input = random_image(&seed, &desc, 1000, 1000);
     /* No shift along y, where only taps that have weight count. */

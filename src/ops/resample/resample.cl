@@ -40,6 +40,26 @@ VX_INLINE volume stage(const vx_sample_args *args, global const real *source, lo
 
 #endif
 
+#if VX_CPU
+
+VX_INLINE void resample_row(const vx_sample_args *args, volume v, int j, int k, global out_t *row) {
+#if ALIGNED_SPANS
+    bool aligned = rows_align(args);
+#endif
+    for (int i = 0, done; i < args->size[0]; i += done) {
+        const point first = point_at(args, i, j, k);
+#if ALIGNED_SPANS
+        if (aligned && (done = aligned_span(args, v, first, args->size[0] - i, row + i * COMPONENTS,
+                                            &aligned)))
+            continue;
+#endif
+        run(args, v, first, i, j, k, row + i * COMPONENTS);
+        done = RUN;
+    }
+}
+
+#endif
+
 kernel void resample(global const source_t *restrict source, global out_t *restrict output,
 #if STAGED
                      local real4 *staged,
@@ -59,8 +79,7 @@ kernel void resample(global const source_t *restrict source, global out_t *restr
         for (int j = first_j; j < min(first_j + BUNDLE, args.size[1]); j++) {
             global out_t *row =
                 output + args.output_offset + j * args.output_stride[1] + k * args.output_stride[2];
-            for (int i = 0; i < args.size[0]; i += RUN)
-                run(&args, v, point_at(&args, i, j, k), i, j, k, row + i * COMPONENTS);
+            resample_row(&args, v, j, k, row);
         }
 #else
     const int i = get_global_id(0), j = get_global_id(1), k = get_global_id(2) * RUN;

@@ -36,9 +36,11 @@ VX_INLINE bool is_interior(const vx_sample_args *args, point p) {
            ((ulong)p.z < args->interior[2]);
 }
 
-/* Each interior_run returns false if the run must be done again with care for values that are not
- * finite. All do the same arithmetic in the same order as sample(). */
-#if ORDER == 1 && VX_CPU && COMPONENTS == 1 && (IN_BYTES <= 2 || (IN_FLOAT && IN_BYTES == 4))
+/* Whether runs of eight can be vectors of float. */
+#define VECTOR_RUNS \
+    (VX_CPU && SOURCE_COMPONENTS == 1 && (IN_BYTES <= 2 || (IN_FLOAT && IN_BYTES == 4)))
+
+#if VECTOR_RUNS
 
 /* Cells and fractions of eight positions, from 32-bit halves and their carry. */
 VX_INLINE int8 split_eight(long first, long step, float8 *fractions) {
@@ -49,14 +51,36 @@ VX_INLINE int8 split_eight(long first, long step, float8 *fractions) {
     return as_int8(halves.odd) + cell_of(first) - (low < halves.even);
 }
 
-/* Neighbours along x come in one load. */
-VX_INLINE float8 lerp_pairs(global const in_t *values, const offset_t *at, float8 t) {
-#define PAIR(n) VX_LOAD(global, IN_T, 2, values + at[n])
-    const VX_JOIN(IN_T, 16) pairs =
-        (VX_JOIN(IN_T, 16))(PAIR(0), PAIR(1), PAIR(2), PAIR(3), PAIR(4), PAIR(5), PAIR(6), PAIR(7));
-    const float8 first = VX_CONVERT(float8, pairs.even);
-    return LERP(first, VX_CONVERT(float8, pairs.odd), t);
+/* Eight pairs of neighbours along x, each in one load, as floats. */
+#define PAIR(space, type, values, at) VX_LOAD(space, type, 2, (values) + (at))
+#define PAIRS(space, type, values, at)                                                          \
+    VX_CONVERT(float16, ((VX_JOIN(type, 16))(                                                   \
+                            PAIR(space, type, values, at[0]), PAIR(space, type, values, at[1]), \
+                            PAIR(space, type, values, at[2]), PAIR(space, type, values, at[3]), \
+                            PAIR(space, type, values, at[4]), PAIR(space, type, values, at[5]), \
+                            PAIR(space, type, values, at[6]), PAIR(space, type, values, at[7]))))
+
+/* False, with nothing stored, if a value is not finite. */
+VX_INLINE bool store_eight(global out_t *output, float8 values) {
+    const float4 folded = values.lo + values.hi;
+    if (IN_FLOAT && NOT_FINITE((folded.x + folded.z) + (folded.y + folded.w)))
+        return false;
+#if !OUT_FLOAT && OUT_BYTES <= 2 && COMPONENTS == 1
+    FIT_SMALL_INTEGER(values);
+    VX_STORE(global, OUT_T, 8, output, VX_CONVERT(VX_JOIN(OUT_T, 8), VX_CONVERT(int8, values)));
+#else
+#pragma unroll
+    for (int n = 0; n < 8; n++)
+        output[n * COMPONENTS] = from_real(((const float *)&values)[n]);
+#endif
+    return true;
 }
+
+#endif
+
+/* Each interior_run returns false if the run must be done again with care for values that are not
+ * finite. All do the same arithmetic in the same order as sample(). */
+#if ORDER == 1 && VECTOR_RUNS
 
 VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
                             uint k, global out_t *output, offset_t stride) {
@@ -69,23 +93,14 @@ VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, u
         v.origin + VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.x, args->step[0][0], &tx)) +
         VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.y, args->step[0][1], &ty)) * v.stride_y +
         VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.z, args->step[0][2], &tz)) * v.stride_z;
-    const float8 row0 = lerp_pairs(v.values, at.lanes, tx);
-    const float8 near = LERP(row0, lerp_pairs(v.values + v.stride_y, at.lanes, tx), ty);
-    const float8 row2 = lerp_pairs(v.values + v.stride_z, at.lanes, tx);
-    const float8 far = LERP(row2, lerp_pairs(v.values + v.stride_z + v.stride_y, at.lanes, tx), ty);
-    float8 values = LERP(near, far, tz);
-    const float4 folded = values.lo + values.hi;
-    if (IN_FLOAT && NOT_FINITE((folded.x + folded.z) + (folded.y + folded.w)))
-        return false;
-#if !OUT_FLOAT && OUT_BYTES <= 2
-    FIT_SMALL_INTEGER(values);
-    VX_STORE(global, OUT_T, 8, output, VX_CONVERT(VX_JOIN(OUT_T, 8), VX_CONVERT(int8, values)));
-#else
-#pragma unroll
-    for (int n = 0; n < 8; n++)
-        output[n] = from_real(((const float *)&values)[n]);
-#endif
-    return true;
+    global const in_t *near = v.values, *far = near + v.stride_z;
+    const float16 near_low = PAIRS(global, IN_T, near, at.lanes),
+                  near_high = PAIRS(global, IN_T, near + v.stride_y, at.lanes);
+    const float16 far_low = PAIRS(global, IN_T, far, at.lanes),
+                  far_high = PAIRS(global, IN_T, far + v.stride_y, at.lanes);
+    const float16 sides = BLEND_SIDE(near_low, near_high, far_low, far_high, ty.s0011223344556677,
+                                     tz.s0011223344556677);
+    return store_eight(output, LERP(sides.even, sides.odd, tx));
 }
 
 #elif ORDER == 1
@@ -96,11 +111,6 @@ typedef struct pair {
 
 VX_INLINE pair load_pair(global const in_t *at) {
     return (pair){to_real(at[0]), to_real(at[COMPONENTS])};
-}
-
-VX_INLINE real blend_square(pair low, pair high, real tx, real ty) {
-    const real row = LERP(low.left, low.right, tx);
-    return LERP(row, LERP(high.left, high.right, tx), ty);
 }
 
 /* The cache's rate of scattered loads bounds a GPU here. But a voxel's near face is mostly the far
@@ -126,10 +136,11 @@ VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, u
                 low = load_pair(v.values + at);
             if (n == 0 || ((moved != 0) & (moved != -v.stride_y)))
                 high = load_pair(v.values + at + v.stride_y);
-            const real tx = fraction_of(p.x, p.error.x), ty = fraction_of(p.y, p.error.y);
-            const real near = blend_square(low, high, tx, ty);
-            const real value =
-                LERP(near, blend_square(far_low, far_high, tx, ty), fraction_of(p.z, p.error.z));
+            const real ty = fraction_of(p.y, p.error.y), tz = fraction_of(p.z, p.error.z);
+            const real left = BLEND_SIDE(low.left, high.left, far_low.left, far_high.left, ty, tz);
+            const real right =
+                BLEND_SIDE(low.right, high.right, far_low.right, far_high.right, ty, tz);
+            const real value = LERP(left, right, fraction_of(p.x, p.error.x));
             total += value;
             values[n] = from_real(value);
         }

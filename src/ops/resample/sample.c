@@ -8,7 +8,7 @@
 #include "ops/resample/resample.h"
 #include "ops/resample/resample_args.h"
 
-extern const vx_source vx_cl_resample_args, vx_cl_sample, vx_cl_runs, vx_cl_resample;
+extern const vx_source vx_cl_resample_args, vx_cl_sample, vx_cl_runs, vx_cl_aligned, vx_cl_resample;
 
 enum {
     CPU_BUNDLE = 8,
@@ -174,8 +174,9 @@ static launch_shape shape_for(const vx_job *job) {
 
 static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, const sampling *s,
                              voxcl_error *err) {
-    static const vx_source *const sources[] = {&vx_cl_pixel_io, &vx_cl_resample_args, &vx_cl_sample,
-                                               &vx_cl_runs,     &vx_cl_resample,      NULL};
+    static const vx_source *const sources[] = {
+        &vx_cl_pixel_io, &vx_cl_resample_args, &vx_cl_sample, &vx_cl_runs,
+        &vx_cl_aligned,  &vx_cl_resample,      NULL};
     vx_defines defines = {0};
     vx_define_pixels(&defines, job, piece, ((const voxcl_resample_params *)job->params)->rounding);
     vx_define(&defines, "ORDER=%d", ((const vx_resampling *)job->state)->order);

@@ -75,6 +75,10 @@ VX_INLINE out_t sample(volume v, point p, int component) {
 
 #define LERP(a, b, t) VX_MADD(t, (b) - (a), a)
 
+/* Along y, then z. Every path blends along x last, so that a whole row can share these two. */
+#define BLEND_SIDE(near_low, near_high, far_low, far_high, ty, tz) \
+    LERP(LERP(near_low, near_high, ty), LERP(far_low, far_high, ty), tz)
+
 /* A neighbour that has no weight passes on no NaN, and infinity stays infinity. */
 VX_INLINE real careful_lerp(real a, real b, real t, long position) {
     const real mixed = LERP(a, b, t);
@@ -90,32 +94,38 @@ VX_INLINE int held(int index, int size) {
 /* For any point: the edge value holds beyond the border. */
 VX_INLINE out_t sample(volume v, point p, int component) {
     const int x = cell_of(p.x), y = cell_of(p.y), z = cell_of(p.z);
-    const real tx = fraction_of(p.x, p.error.x), ty = fraction_of(p.y, p.error.y);
+    const real ty = fraction_of(p.y, p.error.y), tz = fraction_of(p.z, p.error.z);
     global const in_t *corner =
         voxel_at(v, held(x, v.size.x), held(y, v.size.y), held(z, v.size.z)) + component;
     const int next_x = (uint)x < (uint)(v.size.x - 1) ? COMPONENTS : 0;
     const offset_t next_y = (uint)y < (uint)(v.size.y - 1) ? v.stride_y : 0;
     const offset_t next_z = (uint)z < (uint)(v.size.z - 1) ? v.stride_z : 0;
-    real rows[4];
+    real sides[2];
 #pragma unroll
-    for (int r = 0; r < 4; r++) {
-        global const in_t *row = corner + ((r & 1) * next_y + (r >> 1) * next_z);
-        rows[r] = careful_lerp(to_real(row[0]), to_real(row[next_x]), tx, p.x);
+    for (int side = 0; side < 2; side++) {
+        global const in_t *near = corner + side * next_x, *far = near + next_z;
+        sides[side] =
+            careful_lerp(careful_lerp(to_real(near[0]), to_real(near[next_y]), ty, p.y),
+                         careful_lerp(to_real(far[0]), to_real(far[next_y]), ty, p.y), tz, p.z);
     }
-    return from_real(careful_lerp(careful_lerp(rows[0], rows[1], ty, p.y),
-                                  careful_lerp(rows[2], rows[3], ty, p.y),
-                                  fraction_of(p.z, p.error.z), p.z));
+    return from_real(careful_lerp(sides[0], sides[1], fraction_of(p.x, p.error.x), p.x));
 }
 
 #else
 
+#define SIXTH ((real)1 / 6)
+
+#define WEIGH(a, wa, b, wb, c, wc, d, wd) VX_MADD(d, wd, VX_MADD(c, wc, VX_MADD(b, wb, (a) * (wa))))
+
+/* The weights of the taps that `which` selects: x, y, z, w or xyzw. */
+#define SPLINE_WEIGHT(which, t)                                             \
+    VX_MADD(VX_MADD(VX_MADD(((real4)(-SIXTH, 0.5f, -0.5f, SIXTH)).which, t, \
+                            ((real4)(0.5f, -1, 0.5f, 0)).which),            \
+                    t, ((real4)(-0.5f, 0, 0.5f, 0)).which),                 \
+            t, ((real4)(SIXTH, 4 * SIXTH, SIXTH, 0)).which)
+
 VX_INLINE real4 spline_weights(real t) {
-    const real sixth = (real)1 / 6;
-    const real4 cubic = (real4)(-sixth, 0.5f, -0.5f, sixth), square = (real4)(0.5f, -1, 0.5f, 0);
-    const real4 linear = (real4)(-0.5f, 0, 0.5f, 0),
-                constants = (real4)(sixth, 4 * sixth, sixth, 0);
-    return VX_MADD(VX_MADD(VX_MADD(cubic, (real4)t, square), (real4)t, linear), (real4)t,
-                   constants);
+    return SPLINE_WEIGHT(xyzw, (real4)t);
 }
 
 /* Leaves out the taps that have no weight. */
@@ -135,12 +145,27 @@ VX_INLINE real sample_around_gaps(volume v, point p, SOURCE_SPACE const real *co
     return sum;
 }
 
-VX_INLINE real4 blend_rows(SOURCE_SPACE const real *row, source_offset_t stride, real4 weights) {
-    real4 sum = weights.x * VX_LOAD(SOURCE_SPACE, REAL_T, 4, row);
-    sum = VX_MADD((real4)weights.y, VX_LOAD(SOURCE_SPACE, REAL_T, 4, row + stride), sum);
-    sum = VX_MADD((real4)weights.z, VX_LOAD(SOURCE_SPACE, REAL_T, 4, row + 2 * stride), sum);
-    return VX_MADD((real4)weights.w, VX_LOAD(SOURCE_SPACE, REAL_T, 4, row + 3 * stride), sum);
-}
+/* Defines the blend, along y and then z, of `n` neighbouring columns from `corner` on. */
+#define DEFINE_BLEND_COLUMNS(n)                                                                 \
+    VX_INLINE real##n blend_rows_##n(SOURCE_SPACE const real *row, source_offset_t stride,      \
+                                     real4 w) {                                                 \
+        return WEIGH(VX_LOAD(SOURCE_SPACE, REAL_T, n, row), (real##n)w.x,                       \
+                     VX_LOAD(SOURCE_SPACE, REAL_T, n, row + stride), (real##n)w.y,              \
+                     VX_LOAD(SOURCE_SPACE, REAL_T, n, row + 2 * stride), (real##n)w.z,          \
+                     VX_LOAD(SOURCE_SPACE, REAL_T, n, row + 3 * stride), (real##n)w.w);         \
+    }                                                                                           \
+    VX_INLINE real##n blend_columns_##n(volume v, SOURCE_SPACE const real *corner, real4 wy,    \
+                                        real4 wz) {                                             \
+        const real##n first = blend_rows_##n(corner, v.stride_y, wy);                           \
+        if (!v.stride_z)                                                                        \
+            return first;                                                                       \
+        return WEIGH(first, (real##n)wz.x, blend_rows_##n(corner + v.stride_z, v.stride_y, wy), \
+                     (real##n)wz.y, blend_rows_##n(corner + 2 * v.stride_z, v.stride_y, wy),    \
+                     (real##n)wz.z, blend_rows_##n(corner + 3 * v.stride_z, v.stride_y, wy),    \
+                     (real##n)wz.w);                                                            \
+    }
+
+DEFINE_BLEND_COLUMNS(4)
 
 VX_INLINE out_t sample(volume v, point p, int component) {
     const real4 wx = spline_weights(fraction_of(p.x, p.error.x));
@@ -148,15 +173,8 @@ VX_INLINE out_t sample(volume v, point p, int component) {
     const real4 wz = spline_weights(fraction_of(p.z, p.error.z));
     SOURCE_SPACE const real *corner =
         voxel_at(v, cell_of(p.x) - 1, cell_of(p.y) - 1, cell_of(p.z) - 1);
-    real4 row = blend_rows(corner, v.stride_y, wy);
-    if (v.stride_z) {
-        row *= wz.x;
-        row = VX_MADD((real4)wz.y, blend_rows(corner + v.stride_z, v.stride_y, wy), row);
-        row = VX_MADD((real4)wz.z, blend_rows(corner + 2 * v.stride_z, v.stride_y, wy), row);
-        row = VX_MADD((real4)wz.w, blend_rows(corner + 3 * v.stride_z, v.stride_y, wy), row);
-    }
-    const real value =
-        VX_MADD(row.w, wx.w, VX_MADD(row.z, wx.z, VX_MADD(row.y, wx.y, row.x * wx.x)));
+    const real4 row = blend_columns_4(v, corner, wy, wz);
+    const real value = WEIGH(row.x, wx.x, row.y, wx.y, row.z, wx.z, row.w, wx.w);
     return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_around_gaps(v, p, corner, wx, wy, wz)
                                                    : value);
 }
