@@ -20,6 +20,26 @@ if(VOXCL_PNG)
   target_link_libraries(voxcl_dependencies INTERFACE PNG::PNG)
 endif()
 
+# Errors reach a handler of the file's own only since 4.5.
+find_package(TIFF 4.5 QUIET)
+optional_format(TIFF "libtiff 4.5" "${TIFF_FOUND}" src/io/tiff/*.c)
+if(VOXCL_TIFF)
+  target_link_libraries(voxcl_dependencies INTERFACE TIFF::TIFF)
+endif()
+
+find_package(BZip2 QUIET)
+find_path(TEEM_INCLUDE_DIR teem/nrrd.h)
+find_library(TEEM_LIBRARY teem)
+set(teem_found OFF)
+if(TEEM_INCLUDE_DIR AND TEEM_LIBRARY AND BZIP2_FOUND)
+  set(teem_found ON)
+endif()
+optional_format(NRRD "teem and libbz2" ${teem_found} src/io/nrrd/*.c)
+if(VOXCL_NRRD)
+  target_include_directories(voxcl_dependencies SYSTEM INTERFACE ${TEEM_INCLUDE_DIR})
+  target_link_libraries(voxcl_dependencies INTERFACE ${TEEM_LIBRARY} BZip2::BZip2)
+endif()
+
 # GDCM's own CMake package warns of missing files in Debian 12.
 find_path(GDCM_INCLUDE_DIR gdcmImageReader.h PATH_SUFFIXES gdcm-3.0 gdcm-3.1 gdcm-3.2 gdcm)
 set(gdcm_libraries)

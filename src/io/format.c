@@ -16,6 +16,17 @@
 #else
 #define PNG NULL, NULL, "libpng"
 #endif
+#if VOXCL_WITH_NRRD
+#define NRRD vx_nrrd_read, vx_nrrd_write, NULL
+#else
+#define NRRD NULL, NULL, "teem"
+#endif
+#if VOXCL_WITH_TIFF
+#define TIFF vx_tiff_read, vx_tiff_write, NULL
+#else
+#define TIFF NULL, NULL, "libtiff"
+#endif
+#define METAIMAGE vx_metaimage_read, vx_metaimage_write, NULL
 #define NIFTI vx_nifti_read, vx_nifti_write, NULL
 #define RAW vx_raw_read, vx_raw_write, NULL
 
@@ -28,7 +39,7 @@ typedef struct format {
 
 static const format formats[] = {
     {".nii", NIFTI}, {".nii.gz", NIFTI}, {".hdr", NIFTI}, {".hdr.gz", NIFTI},
-    {".img", NIFTI}, {".img.gz", NIFTI}, {".png", PNG},   {".raw", RAW},
+    {".img", NIFTI}, {".img.gz", NIFTI}, {".nrrd", NRRD}, {".nhdr", NRRD}, {".mha", METAIMAGE}, {".mhd", METAIMAGE}, {".tif", TIFF}, {".tiff", TIFF}, {".png", PNG},   {".raw", RAW},
 };
 
 static const format *format_named(const char *path) {

@@ -31,6 +31,13 @@ voxcl_image *vx_read_result(voxcl_image *image, voxcl_error *err);
 /* For an error that a file's header caused: puts the path before it, and returns false. */
 bool vx_blame_file(const char *path, voxcl_error *err);
 
+static inline bool vx_compresses(const voxcl_write_options *options, bool by_default) {
+    return options->compression == VOXCL_COMPRESSION_AUTO ? by_default : options->compression == VOXCL_COMPRESSION_ON;
+}
+
+/* `absent` too where the value is not finite. */
+double vx_meta_number(const voxcl_image *image, const char *key, double absent);
+
 /* What a format keeps of an image's description, beside sizes and values. */
 typedef enum vx_kept {
     VX_KEEPS_SPACING = 1,

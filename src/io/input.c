@@ -27,8 +27,8 @@ struct vx_input {
     const char *path;
     const voxcl_listener *listener;
     uint64_t file_bytes, file_at;
-    uint64_t delivered;
-    bool compressed;
+    uint64_t delivered, surplus;
+    bool compressed, is_zlib;
     struct inflate_state inflater;
     uint8_t window[WINDOW_BYTES];
 };
@@ -37,9 +37,20 @@ static void start_member(vx_input *input) {
     uint8_t *next = input->inflater.next_in;
     const uint32_t available = input->inflater.avail_in;
     isal_inflate_init(&input->inflater);
-    input->inflater.crc_flag = ISAL_GZIP;
+    input->inflater.crc_flag = input->is_zlib ? ISAL_ZLIB : ISAL_GZIP;
     input->inflater.next_in = next;
     input->inflater.avail_in = available;
+}
+
+static bool gzip_follows(const vx_input *input) {
+    uint8_t magic[2];
+    return pread(input->fd, magic, 2, (off_t)input->file_at) == 2 && magic[0] == 0x1f && magic[1] == 0x8b;
+}
+
+void vx_input_start_inflating(vx_input *input) {
+    input->compressed = true;
+    input->is_zlib = !gzip_follows(input);
+    start_member(input);
 }
 
 vx_input *vx_input_open(const char *path, bool may_be_gzip, const voxcl_listener *listener,
@@ -61,11 +72,8 @@ vx_input *vx_input_open(const char *path, bool may_be_gzip, const voxcl_listener
         return NULL;
     }
     input->file_bytes = (uint64_t)status.st_size;
-    uint8_t magic[2];
-    input->compressed =
-        may_be_gzip && pread(input->fd, magic, 2, 0) == 2 && magic[0] == 0x1f && magic[1] == 0x8b;
-    if (input->compressed)
-        start_member(input);
+    if (may_be_gzip && gzip_follows(input))
+        vx_input_start_inflating(input);
     return input;
 }
 
@@ -190,7 +198,6 @@ bool vx_input_skip(vx_input *input, uint64_t bytes, voxcl_error *err) {
 bool vx_input_finish(vx_input *input, voxcl_error *err) {
     struct inflate_state *inflater = &input->inflater;
     uint8_t surplus[32 << 10];
-    size_t surplus_bytes = 0;
     while (input->compressed && inflater->block_state != ISAL_BLOCK_FINISH) {
         inflater->next_out = surplus;
         inflater->avail_out = sizeof surplus;
@@ -198,13 +205,27 @@ bool vx_input_finish(vx_input *input, voxcl_error *err) {
         inflater->next_out = NULL;
         if (!inflated)
             return false;
-        surplus_bytes += sizeof surplus - inflater->avail_out;
-        if (surplus_bytes > MOST_SURPLUS_BYTES)
+        input->surplus += sizeof surplus - inflater->avail_out;
+        if (input->surplus > MOST_SURPLUS_BYTES)
             return vx_fail(err, VOXCL_ERROR_FORMAT,
                            "%s: holds over %d MiB more data than its header's sizes call for",
                            input->path, MOST_SURPLUS_BYTES >> 20);
     }
     return true;
+}
+
+uint64_t vx_input_surplus(const vx_input *input) {
+    return input->compressed ? input->surplus : vx_input_left(input);
+}
+
+FILE *vx_input_stream(vx_input *input, voxcl_error *err) {
+    const int fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
+    FILE *stream = fd >= 0 && lseek(fd, (off_t)input->file_at, SEEK_SET) >= 0 ? fdopen(fd, "r") : NULL;
+    if (!stream)
+        vx_fail_errno(err, input->path, "read");
+    if (!stream && fd >= 0)
+        close(fd);
+    return stream;
 }
 
 uint64_t vx_input_left(const vx_input *input) {

@@ -2,6 +2,8 @@
 #ifndef VX_INPUT_H
 #define VX_INPUT_H
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 typedef struct vx_input vx_input;
@@ -10,6 +12,12 @@ typedef struct vx_input vx_input;
 vx_input *vx_input_open(const char *path, bool may_be_gzip, const voxcl_listener *listener,
                         voxcl_error *err);
 void vx_input_close(vx_input *input);
+
+/* What follows is a gzip or a zlib stream. */
+void vx_input_start_inflating(vx_input *input);
+
+/* The rest of the file as it is stored, to fclose(). */
+FILE *vx_input_stream(vx_input *input, voxcl_error *err);
 
 /* Bytes of the file that have not been read. */
 uint64_t vx_input_left(const vx_input *input);
@@ -23,5 +31,8 @@ bool vx_input_skip(vx_input *input, uint64_t bytes, voxcl_error *err);
 
 /* Checks the length and checksum of the compressed stream that was being read. */
 bool vx_input_finish(vx_input *input, voxcl_error *err);
+
+/* After vx_input_finish: the bytes, inflated where need be, that came after those read. */
+uint64_t vx_input_surplus(const vx_input *input);
 
 #endif

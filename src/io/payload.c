@@ -32,11 +32,12 @@ typedef struct chunk {
     const void *encoded; /* NULL after a failure */
     size_t encoded_bytes, bytes;
     uint32_t checksum;
+    vx_encoding encoding;
 } chunk;
 
 static chunk encode(worker *w, vx_encoding encoding, const void *data, size_t bytes) {
     if (encoding == VX_PLAIN)
-        return (chunk){data, bytes, bytes, 0};
+        return (chunk){data, bytes, bytes, 0, encoding};
     struct isal_zstream *stream = &w->stream;
     isal_deflate_init(stream);
     stream->level = 1;
@@ -50,7 +51,7 @@ static chunk encode(worker *w, vx_encoding encoding, const void *data, size_t by
     const bool whole =
         isal_deflate(stream) == COMP_OK && stream->avail_in == 0 && stream->avail_out;
     return (chunk){whole ? w->deflated : NULL, stream->total_out, bytes,
-                   crc32_gzip_refl(0, data, bytes)};
+                   encoding == VX_ZLIB ? isal_adler32(1, data, bytes) : crc32_gzip_refl(0, data, bytes), encoding};
 }
 
 static void append(vx_output *output, const chunk *next, uint32_t *checksum, voxcl_error *err) {
@@ -58,7 +59,7 @@ static void append(vx_output *output, const chunk *next, uint32_t *checksum, vox
         vx_fail(err, VOXCL_ERROR_FILE, "%s: compression failed", output->path);
     if (err->code == VOXCL_OK)
         vx_output_write(output, next->encoded, next->encoded_bytes, err);
-    *checksum = (uint32_t)crc32_combine(*checksum, next->checksum, (z_off_t)next->bytes);
+    *checksum = (uint32_t)(next->encoding == VX_ZLIB ? adler32_combine : crc32_combine)(*checksum, next->checksum, (z_off_t)next->bytes);
 }
 
 /* A thread waits at the ordered section until the chunks before its own are written. */
@@ -75,16 +76,18 @@ static void append_voxels(vx_output *output, const vx_payload *payload, size_t f
     }
 }
 
-static void append_trailer(vx_output *output, uint32_t checksum, size_t bytes, voxcl_error *err) {
+static void append_trailer(vx_output *output, vx_encoding encoding, uint32_t checksum, size_t bytes,
+                           voxcl_error *err) {
     static const uint8_t final_empty_block[] = {3, 0};
-    const uint32_t trailer[] = {htole32(checksum), htole32((uint32_t)bytes)};
+    const bool is_zlib = encoding == VX_ZLIB;
+    const uint32_t trailer[] = {is_zlib ? htobe32(checksum) : htole32(checksum), htole32((uint32_t)bytes)};
     if (vx_output_write(output, final_empty_block, sizeof final_empty_block, err))
-        vx_output_write(output, trailer, sizeof trailer, err);
+        vx_output_write(output, trailer, is_zlib ? sizeof *trailer : sizeof trailer, err);
 }
 
 bool vx_payload_write(vx_output *output, const vx_payload *payload, const voxcl_listener *listener,
                       voxcl_error *err) {
-    static const uint8_t gzip_header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
+    static const uint8_t gzip_header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3}, zlib_header[] = {0x78, 1};
     const size_t total = payload->voxels ? vx_image_bytes(payload->voxels->desc) : 0;
     const int threads = vx_threads(VX_MIN((int64_t)(total / CHUNK_BYTES), MOST_THREADS));
     worker *workers = vx_allocate_pixels((size_t)threads * sizeof *workers, err);
@@ -92,7 +95,9 @@ bool vx_payload_write(vx_output *output, const vx_payload *payload, const voxcl_
         return false;
     if (payload->encoding == VX_GZIP)
         vx_output_write(output, gzip_header, sizeof gzip_header, err);
-    uint32_t checksum = 0;
+    if (payload->encoding == VX_ZLIB)
+        vx_output_write(output, zlib_header, sizeof zlib_header, err);
+    uint32_t checksum = payload->encoding == VX_ZLIB;
     for (size_t at = 0; at < payload->header_bytes; at += CHUNK_BYTES) {
         const chunk next = encode(workers, payload->encoding, (const char *)payload->header + at,
                                   VX_MIN(payload->header_bytes - at, (size_t)CHUNK_BYTES));
@@ -105,7 +110,7 @@ bool vx_payload_write(vx_output *output, const vx_payload *payload, const voxcl_
         vx_progress(listener, "write", (double)end / (double)total, err);
     }
     free(workers);
-    if (payload->encoding == VX_GZIP && err->code == VOXCL_OK)
-        append_trailer(output, checksum, payload->header_bytes + total, err);
+    if (payload->encoding != VX_PLAIN && err->code == VOXCL_OK)
+        append_trailer(output, payload->encoding, checksum, payload->header_bytes + total, err);
     return err->code == VOXCL_OK;
 }

@@ -8,6 +8,7 @@
 typedef enum vx_encoding {
     VX_PLAIN,
     VX_GZIP,
+    VX_ZLIB,
 } vx_encoding;
 
 /* Either part may be absent. */

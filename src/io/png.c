@@ -208,7 +208,7 @@ bool vx_png_write(voxcl_image *image, const voxcl_pixels *pixels, const char *pa
     c.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &c, on_error, on_warning);
     c.info = png_create_info_struct(c.png);
     if (started(&c))
-        encode(&c, pixels, options->compression != VOXCL_COMPRESSION_OFF);
+        encode(&c, pixels, vx_compresses(options, true));
     png_destroy_write_struct(&c.png, &c.info);
     return vx_output_close(&c.output, err);
 }

@@ -30,52 +30,107 @@ static void swap_bytes(void *values, size_t size, size_t count) {
         SWAP(64);
 }
 
+/* The file's axes, the fastest first, and the bytes between their values in the image. */
+typedef struct walk {
+    int rank;
+    size_t size[VX_AXES], stride[VX_AXES];
+} walk;
+
+/* Axes that follow each other in the image too are joined, so the image's own order has rank 1. */
+static walk plan_walk(const vx_stored_form *form, const voxcl_image_desc *desc) {
+    const int64_t *grid = desc->grid.size;
+    const int64_t sizes[VX_AXES] = {desc->components, grid[0], grid[1], grid[2], desc->frames};
+    size_t strides[VX_AXES] = {voxcl_type_size(desc->type)};
+    for (int a = 1; a < VX_AXES; a++)
+        strides[a] = strides[a - 1] * (size_t)sizes[a - 1];
+    walk w = {0};
+    for (int a = 0; a < VX_AXES; a++) {
+        const int axis = form->order[0] != form->order[1] ? (int)form->order[a] : (a + form->planar) % VX_AXES;
+        if (sizes[axis] == 1)
+            continue;
+        if (w.rank == 0 || w.stride[w.rank - 1] * w.size[w.rank - 1] != strides[axis]) {
+            w.size[w.rank] = 1;
+            w.stride[w.rank++] = strides[axis];
+        }
+        w.size[w.rank - 1] *= (size_t)sizes[axis];
+    }
+    return w;
+}
+
+#define SCATTER(bytes)                \
+    for (size_t i = 0; i < run; i++) \
+    memcpy(to + i * w->stride[0], values + i * (bytes), bytes)
+
+static void scatter(const walk *w, const char *values, size_t size, size_t first, size_t count,
+                    char *pixels) {
+    for (size_t at = first, run; at < first + count; at += run, values += run * size) {
+        char *to = pixels;
+        size_t rest = at;
+        for (int a = 0; a < w->rank; rest /= w->size[a++])
+            to += rest % w->size[a] * w->stride[a];
+        run = VX_MIN(first + count - at, w->size[0] - at % w->size[0]);
+        if (size == 4)
+            SCATTER(4);
+        else if (size == 8)
+            SCATTER(8);
+        else
+            SCATTER(size);
+    }
+}
+
 /* `first` counts values in the file. */
 static void decode_batch(char *stored, size_t first, size_t count, const vx_stored_form *form,
-                         const voxcl_image_desc *desc, char *pixels) {
+                         const walk *w, voxcl_type type, char *pixels) {
     if (form->swapped)
         swap_bytes(stored, voxcl_type_size(form->type), count);
     double real[BATCH_VALUES], decoded[BATCH_VALUES];
-    const size_t size = voxcl_type_size(desc->type);
-    char *out = form->planar ? (char *)decoded : pixels + first * size;
+    const size_t size = voxcl_type_size(type);
+    char *out = w->rank > 1 ? (char *)decoded : pixels + first * size;
     if (form->scaled) {
         vx_cast(real, VOXCL_FLOAT64, stored, form->type, count, VOXCL_ROUND_NEAREST);
         for (size_t i = 0; i < count; i++)
             real[i] = real[i] * form->slope + form->intercept;
-        vx_cast(out, desc->type, real, VOXCL_FLOAT64, count, VOXCL_ROUND_NEAREST);
+        vx_cast(out, type, real, VOXCL_FLOAT64, count, VOXCL_ROUND_NEAREST);
     } else {
-        vx_cast(out, desc->type, stored, form->type, count, VOXCL_ROUND_NEAREST);
+        vx_cast(out, type, stored, form->type, count, VOXCL_ROUND_NEAREST);
     }
-    const size_t pixel_bytes = vx_pixel_bytes(desc), plane = vx_image_bytes(desc) / pixel_bytes;
-    for (size_t i = 0; form->planar && i < count; i++)
-        memcpy(pixels + (first + i) % plane * pixel_bytes + (first + i) / plane * size,
-               out + i * size, size);
+    if (w->rank > 1)
+        scatter(w, out, size, first, count, pixels);
 }
 
-bool vx_voxels_read(vx_input *input, const vx_stored_form *given, voxcl_image *image,
+bool vx_voxels_fill(vx_source *read, void *state, const vx_stored_form *form, voxcl_image *image,
                     voxcl_error *err) {
     const voxcl_image_desc *desc = voxcl_image_describe(image);
-    vx_stored_form form = *given;
-    form.planar = form.planar && desc->components > 1;
-    const size_t bytes = vx_stored_bytes(desc, &form), size = voxcl_type_size(form.type);
+    const walk w = plan_walk(form, desc);
+    const size_t bytes = vx_stored_bytes(desc, form), size = voxcl_type_size(form->type);
     voxcl_pixels pixels;
-    if (!vx_input_expect(input, bytes, err) || !vx_image_host(image, VOXCL_WRITE, &pixels, err))
+    if (!vx_image_host(image, VOXCL_WRITE, &pixels, err))
         return false;
-    if (form.type == desc->type && !form.swapped && !form.planar && !form.scaled)
-        return vx_input_read(input, pixels.data, bytes, err);
+    if (form->type == desc->type && !form->swapped && w.rank <= 1 && !form->scaled)
+        return read(state, pixels.data, bytes, err);
     const size_t total = bytes / size;
     char *chunk = vx_allocate(VX_MIN(total, (size_t)CHUNK_VALUES) * size, err);
     for (size_t first = 0; chunk && first < total; first += CHUNK_VALUES) {
         const size_t count = VX_MIN(total - first, (size_t)CHUNK_VALUES);
-        if (!vx_input_read(input, chunk, count * size, err))
+        if (!read(state, chunk, count * size, err))
             break;
 #pragma omp parallel for num_threads(vx_threads((int64_t)(count >> 18))) schedule(static)
         for (size_t at = 0; at < count; at += BATCH_VALUES)
             decode_batch(chunk + at * size, first + at, VX_MIN(count - at, (size_t)BATCH_VALUES),
-                         &form, desc, pixels.data);
+                         form, &w, desc->type, pixels.data);
     }
     free(chunk);
     return err->code == VOXCL_OK;
+}
+
+static bool read_input(void *input, void *data, size_t bytes, voxcl_error *err) {
+    return vx_input_read(input, data, bytes, err);
+}
+
+bool vx_voxels_read(vx_input *input, const vx_stored_form *form, voxcl_image *image,
+                    voxcl_error *err) {
+    return vx_input_expect(input, vx_stored_bytes(voxcl_image_describe(image), form), err) &&
+           vx_voxels_fill(read_input, input, form, image, err);
 }
 
 static void gather_planes(const vx_voxels *voxels, size_t first, size_t bytes, char *out) {

@@ -5,12 +5,23 @@
 #include "image/image.h"
 #include "io/input.h"
 
+typedef enum vx_axis {
+    VX_AXIS_COMPONENT,
+    VX_AXIS_X,
+    VX_AXIS_Y,
+    VX_AXIS_Z,
+    VX_AXIS_FRAME,
+    VX_AXES
+} vx_axis;
+
 typedef struct vx_stored_form {
     voxcl_type type;
     bool swapped; /* the other byte order */
     bool planar;  /* all frames of component 0, then of component 1, and so on */
     bool scaled;  /* value = stored * slope + intercept, into a float type */
     double slope, intercept;
+    /* Any other order: each vx_axis once, the fastest first. All zeros: as `planar` says. */
+    vx_axis order[VX_AXES];
 } vx_stored_form;
 
 static inline bool vx_is_swapped(bool big_endian) {
@@ -22,6 +33,11 @@ uint64_t vx_stored_bytes(const voxcl_image_desc *desc, const vx_stored_form *for
 
 /* Fills a blank image from the input's position, with little memory beside the image's own. */
 bool vx_voxels_read(vx_input *input, const vx_stored_form *form, voxcl_image *image,
+                    voxcl_error *err);
+
+/* The same from any source, which gives exactly the next `bytes`: whole values. */
+typedef bool vx_source(void *state, void *data, size_t bytes, voxcl_error *err);
+bool vx_voxels_fill(vx_source *read, void *state, const vx_stored_form *form, voxcl_image *image,
                     voxcl_error *err);
 
 /* An image on the host, to write in its own type and this machine's byte order. */

@@ -258,8 +258,10 @@ std::vector<char> decode(const vx_dicom_request &request, Opened &in, int32_t &b
         require(all && index < all->GetNumberOfFragments(), "damaged: a frame is missing");
         const gdcm::SmartPointer<gdcm::SequenceOfFragments> one = new gdcm::SequenceOfFragments;
         one->AddFragment(all->GetFragment(index));
-        image.GetDataElement().SetValue(*one);
-        image.GetDataElement().SetVLToUndefined();
+        gdcm::DataElement element{Tag(PIXEL_DATA)};
+        element.SetValue(*one);
+        element.SetVLToUndefined();
+        image.SetDataElement(element);
         if (image.GetNumberOfDimensions() == 3)
             image.SetDimension(2, 1);
         image.SetNumberOfDimensions(2);

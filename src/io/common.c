@@ -1,4 +1,4 @@
-/* How readers and writers tell of what went wrong or was left out. */
+/* Steps that the readers and writers share. */
 #include <math.h>
 #include <string.h>
 
@@ -47,4 +47,10 @@ void vx_warn_of_losses(const voxcl_image_desc *desc, unsigned kept, const char *
             vx_format(list + strlen(list), sizeof list - strlen(list), ", %s", parts[p].name);
     if (list[0])
         vx_warn(listener, "%s: this format cannot hold the image's %s", path, list + 2);
+}
+
+double vx_meta_number(const voxcl_image *image, const char *key, double absent) {
+    const char *text = voxcl_image_meta(image, key);
+    const double value = text ? vx_strtod(text, NULL) : absent;
+    return isfinite(value) ? value : absent;
 }

@@ -1,0 +1,10 @@
+#ifndef VX_UNITS_H
+#define VX_UNITS_H
+
+#include "voxcl/base.h"
+
+/* Millimetres in a unit of length that a header names. 1 for no unit; an unknown one is a warning
+ * too. */
+double vx_millimetres(const char *unit, const char *path, const voxcl_listener *listener);
+
+#endif
