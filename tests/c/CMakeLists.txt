@@ -7,6 +7,9 @@ add_library(test_support STATIC ${support_sources} $<TARGET_OBJECTS:voxcl_object
 target_link_libraries(test_support PUBLIC voxcl_objects PkgConfig::cmocka)
 
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+if(NOT TARGET voxcl_gl)
+  list(FILTER tests EXCLUDE REGEX "/test_gl\\.c$")
+endif()
 foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
@@ -14,3 +17,18 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
+
+if(TARGET voxcl_gl)
+  target_sources(test_gl PRIVATE gl_sharing_double.c)
+  target_link_libraries(test_gl PRIVATE voxcl_gl_objects ${CMAKE_DL_LIBS})
+  set_tests_properties(test_gl PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
+# The examples run here; tests/python/test_examples.py checks what they make.
+add_custom_target(examples ALL)
+add_dependencies(examples example_chain example_resample example_world_kernel)
+add_test(NAME example_chain COMMAND example_chain)
+add_test(NAME example_world_kernel COMMAND example_world_kernel ball.nii)
+add_test(NAME example_resample COMMAND example_resample ball.nii ball_1mm.nii)
+set_tests_properties(example_world_kernel PROPERTIES FIXTURES_SETUP ball)
+set_tests_properties(example_resample PROPERTIES FIXTURES_REQUIRED ball)
