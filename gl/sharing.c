@@ -13,9 +13,9 @@ static bool device_shares(cl_device_id device) {
     size_t size = 0;
     clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
     char *all = calloc(1, size + 1);
-    const bool shares = all &&
-                        clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, all, NULL) == CL_SUCCESS &&
-                        strstr(all, "cl_khr_gl_sharing");
+    const bool shares =
+        all && clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, all, NULL) == CL_SUCCESS &&
+        strstr(all, "cl_khr_gl_sharing");
     free(all);
     return shares;
 }

@@ -39,10 +39,10 @@ typedef struct saved {
     GLint texture, pack_buffer, unpack_buffer, store[10];
 } saved;
 
-static const GLenum store_keys[10] = {GL_PACK_ALIGNMENT,    GL_UNPACK_ALIGNMENT, GL_PACK_ROW_LENGTH,
-                                      GL_UNPACK_ROW_LENGTH, GL_PACK_SKIP_ROWS,   GL_UNPACK_SKIP_ROWS,
-                                      GL_PACK_SKIP_PIXELS,  GL_UNPACK_SKIP_PIXELS,
-                                      GL_PACK_SWAP_BYTES,   GL_UNPACK_SWAP_BYTES};
+static const GLenum store_keys[10] = {
+    GL_PACK_ALIGNMENT,  GL_UNPACK_ALIGNMENT, GL_PACK_ROW_LENGTH,  GL_UNPACK_ROW_LENGTH,
+    GL_PACK_SKIP_ROWS,  GL_UNPACK_SKIP_ROWS, GL_PACK_SKIP_PIXELS, GL_UNPACK_SKIP_PIXELS,
+    GL_PACK_SWAP_BYTES, GL_UNPACK_SWAP_BYTES};
 
 static void apply(const saved *state) {
     glBindBuffer(GL_PIXEL_PACK_BUFFER, (GLuint)state->pack_buffer);
@@ -120,8 +120,7 @@ static bool read_format(vx_gl_format *format) {
     format->type = channels_of[format->desc.type].type;
     format->normalised =
         bits <= 16 && (kind == GL_UNSIGNED_NORMALIZED || kind == GL_SIGNED_NORMALIZED);
-    format->shareable =
-        sizes[0] == 8 * (GLint)voxcl_type_size(format->desc.type) && count != 3;
+    format->shareable = sizes[0] == 8 * (GLint)voxcl_type_size(format->desc.type) && count != 3;
     return format->type && !property(GL_TEXTURE_COMPRESSED);
 }
 

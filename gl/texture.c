@@ -121,7 +121,8 @@ bool voxcl_gl_release(voxcl_gl_texture *texture, voxcl_error *err) {
         texture->anchor
             ? (written ? update_shared(texture, err) : voxcl_context_finish(texture->ctx, err)) &&
                   vx_gl_hand_over(texture->ctx, texture->mem, false, err)
-            : !written || (is_unchanged(texture, err) && copy(texture, texture->acquired, true, err));
+            : !written ||
+                  (is_unchanged(texture, err) && copy(texture, texture->acquired, true, err));
     if (released) {
         voxcl_image_release(texture->acquired);
         texture->acquired = NULL;

@@ -39,9 +39,8 @@ static cl_int answer(const void *value, size_t size, size_t room, void *out, siz
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t room, void *out,
                        size_t *size) {
     const char *extensions = sharing.enabled ? "cl_khr_icd cl_khr_gl_sharing" : "cl_khr_icd";
-    return key == CL_DEVICE_EXTENSIONS
-               ? answer(extensions, strlen(extensions) + 1, room, out, size)
-               : REAL(clGetDeviceInfo)(device, key, room, out, size);
+    return key == CL_DEVICE_EXTENSIONS ? answer(extensions, strlen(extensions) + 1, room, out, size)
+                                       : REAL(clGetDeviceInfo)(device, key, room, out, size);
 }
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
@@ -102,7 +101,8 @@ static cl_int hand_over(cl_command_queue queue, cl_uint count, const cl_mem *mem
                         GL_UNSIGNED_BYTE, texels);
         memset(texels, 0xEE, sizeof texels);
     }
-    return clEnqueueWriteImage(queue, mems[0], CL_TRUE, origin, region, 0, 0, texels, 0, NULL, NULL);
+    return clEnqueueWriteImage(queue, mems[0], CL_TRUE, origin, region, 0, 0, texels, 0, NULL,
+                               NULL);
 }
 
 cl_int clEnqueueAcquireGLObjects(cl_command_queue queue, cl_uint count, const cl_mem *mems,

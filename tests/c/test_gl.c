@@ -43,15 +43,15 @@ static void a_texture_gives_its_true_size_format_and_pixels(void **state) {
         voxcl_type type;
         int components;
         voxcl_colour colour;
-    } cases[] = {
-        {GL_RGB, GL_RGB, GL_UNSIGNED_BYTE, VOXCL_UINT8, 3, VOXCL_COLOUR_RGB},
-        {GL_SRGB8_ALPHA8, GL_RGBA, GL_UNSIGNED_BYTE, VOXCL_UINT8, 4, VOXCL_COLOUR_RGBA},
-        {GL_LUMINANCE8, GL_LUMINANCE, GL_UNSIGNED_BYTE, VOXCL_UINT8, 1, VOXCL_COLOUR_GREY},
-        {GL_R16, GL_RED, GL_UNSIGNED_SHORT, VOXCL_UINT16, 1, VOXCL_COLOUR_GREY},
-        {GL_RG16I, GL_RG_INTEGER, GL_SHORT, VOXCL_INT16, 2, VOXCL_COLOUR_NONE},
-        {GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, VOXCL_UINT32, 1, VOXCL_COLOUR_GREY},
-        {GL_RGBA16F, GL_RGBA, GL_FLOAT, VOXCL_FLOAT32, 4, VOXCL_COLOUR_RGBA},
-        {GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT, VOXCL_FLOAT32, 1, VOXCL_COLOUR_DEPTH}};
+    } cases[] = {{GL_RGB, GL_RGB, GL_UNSIGNED_BYTE, VOXCL_UINT8, 3, VOXCL_COLOUR_RGB},
+                 {GL_SRGB8_ALPHA8, GL_RGBA, GL_UNSIGNED_BYTE, VOXCL_UINT8, 4, VOXCL_COLOUR_RGBA},
+                 {GL_LUMINANCE8, GL_LUMINANCE, GL_UNSIGNED_BYTE, VOXCL_UINT8, 1, VOXCL_COLOUR_GREY},
+                 {GL_R16, GL_RED, GL_UNSIGNED_SHORT, VOXCL_UINT16, 1, VOXCL_COLOUR_GREY},
+                 {GL_RG16I, GL_RG_INTEGER, GL_SHORT, VOXCL_INT16, 2, VOXCL_COLOUR_NONE},
+                 {GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, VOXCL_UINT32, 1, VOXCL_COLOUR_GREY},
+                 {GL_RGBA16F, GL_RGBA, GL_FLOAT, VOXCL_FLOAT32, 4, VOXCL_COLOUR_RGBA},
+                 {GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT, VOXCL_FLOAT32, 1,
+                  VOXCL_COLOUR_DEPTH}};
     uint64_t seed = 1;
     float fractions[PIXELS * 4];
     for (size_t v = 0; v < COUNT(fractions); v++)
@@ -61,7 +61,8 @@ static void a_texture_gives_its_true_size_format_and_pixels(void **state) {
         voxcl_error err = {0};
         const void *pixels = cases[c].gl_type == GL_FLOAT ? (void *)fractions : bytes;
         voxcl_image *image = voxcl_gl_read(
-            *state, make_texture(cases[c].internal, cases[c].layout, cases[c].gl_type, pixels), &err);
+            *state, make_texture(cases[c].internal, cases[c].layout, cases[c].gl_type, pixels),
+            &err);
         assert_clear(err);
         const voxcl_image_desc *desc = voxcl_image_describe(image);
         assert_true(desc->grid.size[0] == WIDTH && desc->grid.size[1] == HEIGHT);
@@ -129,7 +130,8 @@ static void edit_frames(bool shared, const char *calls) {
         assert_int_equal(voxcl_image_is_valid_in(image, VOXCL_HOST), !shared);
         keep_only(place == VOXCL_BUFFER ? other : ctx, image, place);
         memcpy(frame + (size_t)4 * (WIDTH + 1), (const uint8_t[]){9, 8, 7, 6}, 4);
-        voxcl_image_fill(image, &(voxcl_box){{1, 1, 0}, {1, 1, 1}, 0}, (uint8_t[]){9, 8, 7, 6}, &err);
+        voxcl_image_fill(image, &(voxcl_box){{1, 1, 0}, {1, 1, 1}, 0}, (uint8_t[]){9, 8, 7, 6},
+                         &err);
         voxcl_gl_release(texture, &err);
         assert_clear(err);
         assert_texels(name, GL_RGBA, GL_UNSIGNED_BYTE, frame, (size_t)PIXELS * 4);

@@ -35,7 +35,8 @@ static void channels_move_exactly_and_grey_is_luma(void **state) {
     }
     const voxcl_image_desc desc = plain_desc(VOXCL_FLOAT32, 3, 2, 1, 1);
     voxcl_image *input = image_of(&desc, (const float[]){0.3F, 0.3F, 0.3F, 1, INFINITY, 2});
-    voxcl_image *output = convert(*state, input, VOXCL_COLOUR_RGB, VOXCL_COLOUR_GREY_ALPHA, 0, NULL);
+    voxcl_image *output =
+        convert(*state, input, VOXCL_COLOUR_RGB, VOXCL_COLOUR_GREY_ALPHA, 0, NULL);
     assert_pixels(output, (const float[]){0.3F, 1, INFINITY, 1});
     voxcl_image_release(input);
     voxcl_image_release(output);
@@ -58,8 +59,8 @@ static void bayer_recovers_planes_of_colour(void **state) {
             }
         const voxcl_image_desc desc = plain_desc(VOXCL_UINT8, 1, NX, NY, 1);
         voxcl_image *input = image_of(&desc, mosaic);
-        voxcl_image *output =
-            convert(*state, input, (voxcl_colour)(VOXCL_COLOUR_BAYER_RGGB + p), VOXCL_COLOUR_RGB, 0, NULL);
+        voxcl_image *output = convert(*state, input, (voxcl_colour)(VOXCL_COLOUR_BAYER_RGGB + p),
+                                      VOXCL_COLOUR_RGB, 0, NULL);
         double *rgb = values_of(output);
         for (int v = 0; v < NX * NY * 3; v++) {
             const int x = v / 3 % NX, y = v / 3 / NX, *plane = planes[v % 3];
@@ -128,7 +129,7 @@ static void what_cannot_be_converted_is_named(void **state) {
         voxcl_code code;
         const char *message;
     } cases[] = {
-#define REFUSED(type, components, nx, source, to, code, message)                                 \
+#define REFUSED(type, components, nx, source, to, code, message)                       \
     {plain_desc(type, components, nx, 2, 1), VOXCL_COLOUR_##source, VOXCL_COLOUR_##to, \
      VOXCL_ERROR_##code, message}
         REFUSED(VOXCL_UINT8, 3, 2, NONE, RGB, ARGUMENT, "no colour model"),

@@ -1,5 +1,6 @@
 /* Users' kernels: the prelude, arguments and launches. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -263,6 +264,29 @@ static void a_kernel_reads_a_padded_normalised_texture(void **state) {
     voxcl_image_release(flat);
 }
 
+static uint64_t builds_for(voxcl_context *ctx, int variant) {
+    const uint64_t before = voxcl_context_count(ctx, VOXCL_COUNT_PROGRAMS_BUILT) +
+                            voxcl_context_count(ctx, VOXCL_COUNT_PROGRAMS_LOADED);
+    char text[64];
+    snprintf(text, sizeof text, "kernel void k%d(global int *p) {}", variant);
+    voxcl_program_release(must_build(ctx, text));
+    return voxcl_context_count(ctx, VOXCL_COUNT_PROGRAMS_BUILT) +
+           voxcl_context_count(ctx, VOXCL_COUNT_PROGRAMS_LOADED) - before;
+}
+
+static void a_context_keeps_the_latest_released_programs(void **state) {
+    assert_int_equal(builds_for(*state, 0), 1);
+    assert_int_equal(builds_for(*state, 0), 0);
+    /* Only a simulator compiles quickly enough for the rest. */
+    if (voxcl_context_device(*state)->kind != VOXCL_DEVICE_OTHER)
+        return;
+    for (int variant = 1; variant <= 32; variant++)
+        assert_int_equal(builds_for(*state, variant), 1);
+    assert_int_equal(builds_for(*state, 1), 0);
+    assert_int_equal(builds_for(*state, 0), 1);
+    the_kernel_sees_the_hosts_geometry(state);
+}
+
 static void a_log_that_ignores_line_directives_is_put_right(void **state) {
     char *log = vx_log_with_true_lines("<kernel>:4:7: error: x\n<kernel>:6:1: note <kernel>: y",
                                        "a\n#line 10 \"my.cl\"\nb\nc\n#line 1 \"b.h\"\nd\n");
@@ -289,6 +313,7 @@ int main(void) {
         cmocka_unit_test(every_kind_of_argument_arrives_and_a_wrong_one_is_named),
         cmocka_unit_test(chunks_visit_each_voxel_once_and_can_be_cancelled),
         cmocka_unit_test(a_kernel_reads_a_padded_normalised_texture),
+        cmocka_unit_test(a_context_keeps_the_latest_released_programs),
         cmocka_unit_test(a_log_that_ignores_line_directives_is_put_right),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

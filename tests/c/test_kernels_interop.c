@@ -32,10 +32,10 @@ static void their_buffer_is_worked_on_in_place(void **state) {
     assert_true(voxcl_context_cl(ctx) == t.context && voxcl_context_cl_queue(ctx) == t.queue);
     const voxcl_image_desc desc = plain_desc(VOXCL_INT32, 1, 3, 2, 1);
     voxcl_image *image = voxcl_image_wrap_cl_mem(ctx, &desc, mem, &err);
-    voxcl_program *program =
-        must_build(ctx, "kernel void negate(global int *v) {\n"
-                        "    if (get_global_id(0) < 6 && !get_global_id(1)) v[get_global_id(0)] *= -1;\n"
-                        "}\n");
+    voxcl_program *program = must_build(
+        ctx, "kernel void negate(global int *v) {\n"
+             "    if (get_global_id(0) < 6 && !get_global_id(1)) v[get_global_id(0)] *= -1;\n"
+             "}\n");
     run_kernel(program, "negate", &err, voxcl_arg_image(image, VOXCL_READ_WRITE));
     assert_int_equal(voxcl_context_count(ctx, VOXCL_COUNT_UPLOADS), 0);
 

@@ -28,8 +28,8 @@ static void a_context_may_go_before_what_uses_it(void **state) {
         const voxcl_image_desc desc = plain_desc(VOXCL_INT32, 1, 3, 1, 1);
         voxcl_context *ctx = open_context("", 0, NULL);
         voxcl_program *program = must_build(ctx, source);
-        voxcl_image *image =
-            voxcl_image_wrap(&desc, &(voxcl_pixels){.data = values}, count_release, &releases, &err);
+        voxcl_image *image = voxcl_image_wrap(&desc, &(voxcl_pixels){.data = values}, count_release,
+                                              &releases, &err);
         keep_only(ctx, image, place);
         voxcl_context_release(ctx);
         run_twice(program, image, &err);
@@ -53,7 +53,8 @@ static void a_transfer_with_an_event_returns_before_it_is_done(void **state) {
     voxcl_image *image = voxcl_image_create(&desc, &err);
     keep_only(*state, image, VOXCL_BUFFER);
     voxcl_context_finish(*state, &err);
-    /* A GPU's driver may block on memory that is not pinned, and would then never get past the gate. */
+    /* A GPU's driver may block on memory that is not pinned, and would then never get past the
+     * gate. */
     const bool gated = voxcl_context_device(*state)->kind == VOXCL_DEVICE_CPU;
     cl_event gate = clCreateUserEvent(voxcl_context_cl(*state), NULL);
     if (gated)
