@@ -60,3 +60,6 @@ function(install_pkg_config library description requires private_libraries)
 endfunction()
 
 install_pkg_config(voxcl "Image processing on any OpenCL device" "" "${static_needs}")
+if(TARGET voxcl_gl)
+  install_pkg_config(voxcl-gl "OpenGL textures for voxcl's images" voxcl "")
+endif()

@@ -93,6 +93,9 @@ def test_cmake_install(tmp_path, shell, does_the_job):
                                  sed s/-lvoxcl/-l:libvoxcl.a/)
         cmake -S . -B with-cmake -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved"
         cmake --build with-cmake""")
+    if (lib / "libvoxcl-gl.so").exists():
+        flags = shell(f"PKG_CONFIG_PATH={lib}/pkgconfig pkg-config --libs voxcl-gl")
+        assert flags.split()[-2:] == ["-lvoxcl-gl", "-lvoxcl"]
     for program in "./shared", "./static", "with-cmake/shared", "with-cmake/static":
         assert (str(lib) in shell(f"ldd {program}")) == program.endswith("shared")
         does_the_job(f"{program} in.nii.gz out.nii.gz")
