@@ -127,7 +127,7 @@ voxcl.write(voxcl.resample(voxcl.read("in.nii.gz"), spacing=2.0, interp="cubic")
         line.split(".so")[0].strip() for line in linked if "=> /" in line and "clean" not in line
     }
     # What the manylinux standard says that every system has.
-    assert outside <= {"libc", "libm", "libz", "libstdc++", "libgcc_s", "libexpat"}
+    assert outside <= {"libc", "libm", "libpthread", "libz", "libstdc++", "libgcc_s", "libexpat"}
 
 
 @pytest.mark.parametrize(
