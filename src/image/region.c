@@ -111,7 +111,8 @@ static void fill_host(voxcl_image *image, const voxcl_box *box, const void *pixe
     char *data = image->host.data, *first = data + layout.offset;
     for (size_t at = 0; at < extent.row_bytes; at += pixel_bytes)
         memcpy(first + at, pixel, pixel_bytes);
-    for (size_t row = 1, rows = vx_extent_bytes(&extent) / extent.row_bytes; row < rows; row++)
+    for (size_t row = 1, rows = extent.count[0] * extent.count[1] * extent.count[2]; row < rows;
+         row++)
         memcpy(data + vx_layout_row(&layout, &extent, row), first, extent.row_bytes);
 }
 

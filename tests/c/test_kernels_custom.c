@@ -255,8 +255,8 @@ static void a_kernel_reads_a_padded_normalised_texture(void **state) {
                voxcl_arg_image(output, VOXCL_WRITE), voxcl_arg_geometry(output));
     assert_clear(err);
     double *seen = values_of(output);
-    for (size_t v = 0; v < value_count(output); v++)
-        assert_true(fabs(seen[v] - (v % 4 == 3 ? 1 : bytes[v - v / 4] / 255.0)) < 1e-6);
+    for (size_t v = 0, next = 0; v < value_count(output); v++)
+        assert_true(fabs(seen[v] - (v % 4 == 3 ? 1 : bytes[next++] / 255.0)) < 1e-6);
     free(seen);
     free(bytes);
     voxcl_image_release(input);

@@ -14,6 +14,15 @@ enum {
     ROUNDS = 60
 };
 
+/* PoCL's compiler gives the thread that starts it a signal stack, which ASan then fails to unmap.
+ */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+VOXCL_API const char *__asan_default_options(void);
+const char *__asan_default_options(void) {
+    return "use_sigaltstack=0";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 typedef struct worker {
     pthread_t thread;
     voxcl_context *shared; /* NULL: it opens its own */
