@@ -100,6 +100,16 @@ static void yuv_gives_the_colour_bars(void **state) {
         }
 }
 
+static void yuv_levels_scale_to_16_bits(void **state) {
+    const voxcl_image_desc desc = plain_desc(VOXCL_UINT16, 2, 2, 1, 1);
+    voxcl_image *input = image_of(&desc, (const uint16_t[]){16 << 8, 128 << 8, 235 << 8, 128 << 8});
+    voxcl_image *output =
+        convert(*state, input, VOXCL_COLOUR_YUYV, VOXCL_COLOUR_BGRA, VOXCL_YUV_BT709, NULL);
+    assert_pixels(output, (const uint16_t[]){0, 0, 0, 65535, 65535, 65535, 65535, 65535});
+    voxcl_image_release(input);
+    voxcl_image_release(output);
+}
+
 static void pieces_do_not_change_the_result(void **state) {
     voxcl_context *small = open_context("", 600, NULL);
     const voxcl_colour sources[] = {VOXCL_COLOUR_BAYER_GRBG, VOXCL_COLOUR_UYVY, VOXCL_COLOUR_BGR};
@@ -153,6 +163,7 @@ int main(void) {
         cmocka_unit_test(channels_move_exactly_and_grey_is_luma),
         cmocka_unit_test(bayer_recovers_planes_of_colour),
         cmocka_unit_test(yuv_gives_the_colour_bars),
+        cmocka_unit_test(yuv_levels_scale_to_16_bits),
         cmocka_unit_test(pieces_do_not_change_the_result),
         cmocka_unit_test(what_cannot_be_converted_is_named),
     };

@@ -23,6 +23,12 @@ kernel void pull(global const IN_T *in, voxcl_geometry from, global OUT_T *out, 
         out[voxcl_offset(to, v)] =
             voxcl_nearest(in, from, voxcl_to_index(from, voxcl_to_world(to, v)), 0);
 }
+kernel void shift(read_only image3d_t in, global int *out, voxcl_geometry g) {
+    const sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE;
+    const int3 v = voxcl_voxel();
+    if (voxcl_contains(g, v))
+        out[voxcl_offset(g, v)] = read_imagei(in, edge, (int4)(v.x + 1, v.yz, 0)).x;
+}
 kernel void bytes(global const uchar *in, global uchar *out) {}
 kernel void blind(global const short *in, global const short *more, global short *out) {}
 """
@@ -60,6 +66,10 @@ def test_like_gives_the_output_another_grid(kernel, tmp_path):
     _, out = kernel("pull", "--like", "ref.nii")
     assert out.dtype == np.int16
     np.testing.assert_array_equal(out, VALUES[5:0:-2, 1:])
+
+
+def test_the_input_can_be_a_texture(kernel):
+    np.testing.assert_array_equal(kernel("shift")[1], VALUES[[1, 2, 3, 4, 5, 6, 6]])
 
 
 @pytest.mark.parametrize(
