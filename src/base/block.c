@@ -76,3 +76,16 @@ void vx_block_copy(void *to, const vx_layout *to_layout, const void *from,
         memcpy((char *)to + vx_layout_row(to_layout, extent, row),
                (const char *)from + vx_layout_row(from_layout, extent, row), extent->row_bytes);
 }
+
+void vx_block_touch(void *memory, const vx_layout *layout, const vx_extent *extent) {
+    enum {
+        PAGE_BYTES = 4096
+    };
+    const size_t bytes = vx_extent_bytes(extent);
+    if (!vx_layout_is_dense(layout, extent))
+        return;
+#pragma omp parallel for num_threads(vx_threads((int64_t)(bytes / SHARE_BYTES / 4))) \
+    schedule(static)
+    for (size_t at = 0; at < bytes; at += PAGE_BYTES)
+        __atomic_fetch_or((volatile char *)memory + layout->offset + at, 0, __ATOMIC_RELAXED);
+}

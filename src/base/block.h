@@ -29,6 +29,10 @@ void vx_block_pack(void *packed, const void *memory, const vx_layout *layout,
 void vx_block_unpack(const void *packed, void *memory, const vx_layout *layout,
                      const vx_extent *extent, size_t first, size_t bytes);
 
+/* Has all threads take the page faults of a dense block that is about to be filled chunk by chunk.
+ * One chunk holds too few huge pages to keep them busy. No byte changes. */
+void vx_block_touch(void *memory, const vx_layout *layout, const vx_extent *extent);
+
 /* The two blocks must not overlap. */
 void vx_block_copy(void *to, const vx_layout *to_layout, const void *from,
                    const vx_layout *from_layout, const vx_extent *extent);

@@ -11,7 +11,9 @@ typedef struct vx_device_traits {
     bool float64;     /* kernels may use double */
     bool short_index; /* kernels may use 32-bit offsets where the data allows */
     bool textures;
-    size_t alignment; /* of a buffer's start, in bytes */
+    bool limits_registers;
+    size_t local_bytes; /* that a kernel may ask for */
+    size_t alignment;   /* of a buffer's start, in bytes */
     uint64_t largest_allocation;
 } vx_device_traits;
 

@@ -18,6 +18,9 @@ typedef struct vx_defines {
 /* Appends one definition, such as vx_define(&defines, "ORDER=%d", 3). */
 void vx_define(vx_defines *defines, const char *format, ...) VX_PRINTF(2);
 
+/* Asks for at most so many registers for each work item, where the driver has such an option. */
+void vx_limit_registers(const voxcl_context *ctx, vx_defines *defines, int count);
+
 typedef struct vx_program vx_program;
 typedef struct vx_kernel vx_kernel;
 

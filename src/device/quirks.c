@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "device/driver.h"
+#include "device/program.h"
 
 /* PoCL offers no device when it cannot make its cache folder, so give it one that works. */
 void vx_quirks_before_first_call(void) {
@@ -34,6 +36,8 @@ void vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
     clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits,
                     NULL);
     clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, NULL);
+    cl_ulong local_bytes = 0;
+    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL);
     const bool is_cpu = info->kind == VOXCL_DEVICE_CPU;
     const bool is_gpu = info->kind == VOXCL_DEVICE_GPU;
     *traits = (vx_device_traits){
@@ -43,9 +47,19 @@ void vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
         .float64 = info->has_float64 && allowed("float64"),
         .short_index = allowed("short-index"),
         .textures = images && allowed("textures"),
+        .limits_registers = vx_device_has_extension(device, "cl_nv_compiler_options"),
+        /* Drivers keep a few bytes for themselves. */
+        .local_bytes = (size_t)VX_MAX(local_bytes, 256) - 256,
         .alignment = alignment_bits / 8,
         .largest_allocation = info->largest_allocation,
     };
+}
+
+void vx_limit_registers(const voxcl_context *ctx, vx_defines *defines, int count) {
+    const size_t used = strlen(defines->text);
+    if (ctx->traits.limits_registers)
+        vx_format(defines->text + used, sizeof defines->text - used, " -cl-nv-maxrregcount=%d",
+                  count);
 }
 
 static bool on_path(const char *program) {

@@ -88,6 +88,8 @@ static cl_int move_staged(const transfer *t) {
                 drained = started;
             continue;
         }
+        if (drained == 0)
+            vx_block_touch(t->host, t->host_layout, t->extent);
         vx_staging_slot *slot = slot_for(t, drained);
         status = wait_for_slot(slot);
         if (status == CL_SUCCESS)

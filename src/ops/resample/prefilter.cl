@@ -21,7 +21,7 @@
 VX_INLINE int held_index(int index, int length, int held_first, int held_last) {
     if ((uint)index >= (uint)length) {
         const uint period = length > 1 ? 2 * (uint)(length - 1) : 1;
-        uint folded = index < 0 ? -index : index;
+        uint folded = abs(index);
         if (folded >= period)
             folded %= period;
         index = folded < (uint)length ? folded : period - folded;

@@ -38,7 +38,7 @@ static bool plan_map(const vx_job *job, vx_affine *map, voxcl_error *err) {
         for (int c = 0; c < 3; c++) {
             if (output->size[c] == 1)
                 map->m[r][c] = 0;
-            reach += fabs(map->m[r][c]) * (double)(VX_MIN(output->size[c], VX_TILE) + 8);
+            reach += fabs(map->m[r][c]) * (double)(VX_MIN(output->size[c], VX_TILE) + 32);
         }
         if (!(reach <= LONGEST_REACH) || !isfinite(map->m[r][3]))
             return vx_fail(err, VOXCL_ERROR_ARGUMENT,

@@ -24,7 +24,8 @@ typedef struct vx_sample_args {
     int64_t source_stride[3]; /* values; 0 along an axis of size 1 */
     int64_t output_offset;
     int64_t output_stride[3];
-    int64_t staged_low[3];  /* from a group's first position to its lowest */
+    int64_t group_low[3]; /* from a work group's first position to its lowest, and its highest */
+    int64_t group_high[3];
     uint64_t fill;          /* the bits of an output value */
     float step_error[4][3]; /* what fixed point drops of `step`, then of `position` at the tile */
     int32_t in_tile[3];     /* the launch's first voxel, counted from the tile's */

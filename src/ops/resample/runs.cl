@@ -1,6 +1,5 @@
-/* Work goes in runs of RUN voxels: along z on a GPU, where
- * neighbouring work items cover x, and along x on a CPU. A run whose two ends are clear of the
- * source's border is clear throughout, and takes a path with no checks. */
+/* Work goes in runs of RUN voxels: along z on a GPU, where neighbouring work items cover x, and
+ * along x on a CPU. A run that is clear of the source's border takes a path with no checks. */
 
 #define RUN_AXIS (VX_CPU ? 0 : 2)
 
@@ -36,6 +35,13 @@ VX_INLINE bool is_interior(const vx_sample_args *args, point p) {
            ((ulong)p.z < args->interior[2]);
 }
 
+VX_INLINE bool beyond_one_face(volume v, point one, point other) {
+    const int3 a = nearest_voxel(one), b = nearest_voxel(other);
+    return (((a.x & b.x) | (a.y & b.y) | (a.z & b.z)) < 0) |
+           ((a.x >= v.size.x) & (b.x >= v.size.x)) | ((a.y >= v.size.y) & (b.y >= v.size.y)) |
+           ((a.z >= v.size.z) & (b.z >= v.size.z));
+}
+
 /* Whether runs of eight can be vectors of float. */
 #define VECTOR_RUNS \
     (VX_CPU && SOURCE_COMPONENTS == 1 && (IN_BYTES <= 2 || (IN_FLOAT && IN_BYTES == 4)))
@@ -48,7 +54,9 @@ VX_INLINE int8 split_eight(long first, long step, float8 *fractions) {
     const uint16 halves = as_uint16(lanes);
     const uint8 low = halves.even + (uint)first;
     *fractions = as_float8(low >> 9 | 0x3f800000) - 1;
-    return as_int8(halves.odd) + cell_of(first) - (low < halves.even);
+    /* By bits: Oclgrind gets the extension of a vector comparison wrong. */
+    const uint8 carry = ((halves.even & (uint)first) | ((halves.even | (uint)first) & ~low)) >> 31;
+    return as_int8(halves.odd + carry) + cell_of(first);
 }
 
 /* Eight pairs of neighbours along x, each in one load, as floats. */
@@ -127,8 +135,7 @@ VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, u
             const point p = POINT(n);
             const offset_t at = voxel_offset(v, cell_of(p.x), cell_of(p.y), cell_of(p.z)) + c;
             const offset_t moved = at - far_at;
-            pair low = moved == v.stride_y ? far_high : far_low;
-            pair high = moved == -v.stride_y ? far_low : far_high;
+            pair low = moved ? far_high : far_low, high = moved ? far_low : far_high;
             far_at = at + v.stride_z;
             far_low = load_pair(v.values + far_at);
             far_high = load_pair(v.values + far_at + v.stride_y);
@@ -169,16 +176,26 @@ VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, u
 
 #endif
 
+/* On each axis, the run's points lie between those of `one` and `other`. */
 VX_INLINE void run(const vx_sample_args *args, volume v, point first, uint i, uint j, uint k,
-                   global out_t *output) {
+                   point one, point other, global out_t *output) {
     const offset_t stride = RUN_AXIS == 0 ? COMPONENTS : args->output_stride[RUN_AXIS];
     const int left = args->size[RUN_AXIS] - (RUN_AXIS == 0 ? i : k),
               count = left < RUN ? left : RUN;
+    if (count == RUN) {
+        if (is_interior(args, one) & is_interior(args, other)) {
 #if ORDER != 3
-    if (count == RUN && (is_interior(args, first) & is_interior(args, POINT(RUN - 1))) &&
-        interior_run(args, v, first, i, j, k, output, stride))
-        return;
+            if (interior_run(args, v, first, i, j, k, output, stride))
+                return;
 #endif
+        } else if (beyond_one_face(v, one, other)) {
+#pragma unroll
+            for (int n = 0; n < RUN; n++)
+                for (int c = 0; c < SOURCE_COMPONENTS; c++)
+                    output[n * stride + c] = out_from_bits(args->fill);
+            return;
+        }
+    }
 #pragma unroll 1
     for (int n = 0; n < count; n++) {
         const point p = POINT(n);

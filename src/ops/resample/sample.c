@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "engine/pixel_io.h"
 #include "model/grid.h"
+#include "model/pixel.h"
 #include "ops/resample/prefilter.h"
 #include "ops/resample/resample.h"
 #include "ops/resample/resample_args.h"
@@ -12,7 +13,7 @@ extern const vx_source vx_cl_resample_args, vx_cl_sample, vx_cl_runs, vx_cl_alig
 
 enum {
     CPU_BUNDLE = 8,
-    LOCAL_BYTES = 32000
+    MOST_STAGED_BYTES = 64 << 10
 };
 
 /* In voxels; far more than fixed point is off by. */
@@ -59,6 +60,11 @@ void vx_resample_needs(const vx_job *job, const voxcl_box *output, vx_needs *nee
         vx_prefilter_needs(job, &box, needs);
 }
 
+/* The output voxels of one work group. */
+static voxcl_box group_box(const launch_shape *shape) {
+    return (voxcl_box){.size = {shape->group[0], shape->group[1], shape->group[2] * shape->run}};
+}
+
 static int64_t to_fixed(double value, float *error) {
     const int64_t fixed = llrint(value * (double)VX_ONE_VOXEL);
     *error = (float)(value - (double)fixed / (double)VX_ONE_VOXEL);
@@ -67,8 +73,9 @@ static int64_t to_fixed(double value, float *error) {
 
 /* Rounds at the corner of the part's tile, and goes on from there in whole numbers, so that no
  * position depends on where the part begins. */
-static void set_positions(const vx_job *job, const voxcl_box *part, const voxcl_box *source,
+static void set_positions(const vx_job *job, const voxcl_box *part, const sampling *s,
                           vx_sample_args *args) {
+    const voxcl_box *source = &s->box, covered = group_box(&s->shape);
     const vx_affine *map = &((const vx_resampling *)job->state)->map;
     double corner[3], low[3], high[3];
     vx_box_bounds(part, map, low, high);
@@ -89,6 +96,8 @@ static void set_positions(const vx_job *job, const voxcl_box *part, const voxcl_
         for (int c = 0; c < 3; c++) {
             args->step[c][r] = to_fixed(map->m[r][c], &args->step_error[c][r]);
             args->position[r] += args->in_tile[c] * args->step[c][r];
+            const int64_t across_group = (covered.size[c] - 1) * args->step[c][r];
+            *(across_group < 0 ? &args->group_low[r] : &args->group_high[r]) += across_group;
         }
     }
 }
@@ -116,7 +125,7 @@ static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *par
         args.source_size[a] = (int32_t)s->box.size[a];
         args.size[a] = (int32_t)part->size[a];
     }
-    set_positions(job, part, &s->box, &args);
+    set_positions(job, part, s, &args);
     const int64_t *size = part->size;
     const int *group = s->shape.group;
     const vx_range cpu = {
@@ -142,14 +151,11 @@ static void plan_staging(const vx_job *job, sampling *s) {
     if (vx_traits(job->ctx)->cpu_shape || state->order != 3 || input->grid.size[1] == 1 ||
         input->grid.size[2] == 1)
         return;
-    const int *group = s->shape.group;
-    const voxcl_box covered = {.size = {group[0], group[1], group[2] * s->shape.run}};
+    const voxcl_box covered = group_box(&s->shape);
     double low[3], high[3];
     vx_box_bounds(&covered, &state->map, low, high);
     vx_sample_args *args = &s->args;
     for (int a = 0; a < 3; a++) {
-        args->staged_low[a] =
-            (int64_t)((low[a] - state->map.m[a][3] - POSITION_SLACK) * (double)VX_ONE_VOXEL);
         /* The cells that it can cross, three more taps, and along x the alignment of a quad. */
         args->staged_size[a] =
             (int32_t)VX_MIN(ceil(high[a] - low[a] + 2 * POSITION_SLACK), 1000) + 4 + (a ? 0 : 3);
@@ -158,7 +164,8 @@ static void plan_staging(const vx_job *job, sampling *s) {
     args->staged_stride = args->staged_size[2] * VX_STAGED_ROW + VX_STAGED_ROW / 2;
     const size_t bytes = (size_t)args->staged_stride * (size_t)args->staged_size[1] *
                          voxcl_type_size(vx_real_type(job->ctx, input->type));
-    if (args->staged_size[0] <= VX_STAGED_ROW && bytes <= LOCAL_BYTES)
+    if (args->staged_size[0] <= VX_STAGED_ROW &&
+        bytes <= VX_MIN(vx_traits(job->ctx)->local_bytes, MOST_STAGED_BYTES))
         s->staged_bytes = bytes;
 }
 
@@ -168,7 +175,7 @@ static launch_shape shape_for(const vx_job *job) {
     if (job->output.grid.size[2] == 1)
         return (launch_shape){1, {32, 8, 1}};
     static const launch_shape by_order[] = {
-        {8, {32, 8, 1}}, {8, {32, 4, 1}}, [3] = {8, {16, 8, 1}}};
+        {8, {32, 8, 1}}, {6, {32, 4, 1}}, [3] = {8, {16, 8, 1}}};
     return by_order[((const vx_resampling *)job->state)->order];
 }
 
@@ -183,6 +190,11 @@ static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, const sam
     vx_define(&defines, "RUN=%d", s->shape.run);
     vx_define(&defines, "STAGED=%d", s->staged_bytes > 0);
     vx_define(&defines, "BUNDLE=%d", CPU_BUNDLE);
+    /* Linear runs wait for memory, and gain more from a full GPU than they lose by a few spills. */
+    const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
+    if (((const vx_resampling *)job->state)->order == 1 && input->components == 1 &&
+        vx_type_fits_float(input->type))
+        vx_limit_registers(job->ctx, &defines, 32);
     return vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "resample", err);
 }
 
