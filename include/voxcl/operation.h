@@ -15,6 +15,8 @@ typedef enum voxcl_param_kind {
     VOXCL_PARAM_CHOICE,     /* an enum, whose value is the index in `choices` */
     VOXCL_PARAM_GRID,       /* const voxcl_grid *, or NULL */
     VOXCL_PARAM_TRANSFORM,  /* const voxcl_transform *, or NULL */
+    VOXCL_PARAM_WHOLE,      /* int32_t; -1 where not given */
+    VOXCL_PARAM_SWITCH,     /* bool */
 } voxcl_param_kind;
 
 /* Later releases add fields at the end of these two. */

@@ -47,6 +47,8 @@ static bool check_param(const voxcl_param_info *param, const void *field, voxcl_
                 return false;
         }
         return true;
+    case VOXCL_PARAM_WHOLE:
+        return *(const int32_t *)field == -1 || check_number(param, *(const int32_t *)field, err);
     case VOXCL_PARAM_CHOICE:
         return check_choice(param, *(const int *)field, err);
     case VOXCL_PARAM_GRID: {
