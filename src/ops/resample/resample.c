@@ -30,8 +30,10 @@ static bool plan_map(const vx_job *job, vx_affine *map, voxcl_error *err) {
     vx_affine to_input = vx_grid_affine(input);
     vx_affine_invert(&to_input, &to_input);
     *map = vx_grid_affine(output);
-    if (transform)
-        *map = vx_affine_compose(&transform->affine, map);
+    vx_affine matrix = vx_affine_identity();
+    if (transform && !voxcl_transform_matrix(transform, (double *)matrix.m))
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "the transform is not one matrix");
+    *map = vx_affine_compose(&matrix, map);
     *map = vx_affine_compose(&to_input, map);
     for (int r = 0; r < 3; r++) {
         double reach = 0;
