@@ -51,7 +51,7 @@ VX_INLINE void resample_row(const vx_sample_args *args, volume v, int j, int k, 
                                             &aligned)))
             continue;
 #endif
-        run(args, v, first, i, j, k, first, POINT(RUN - 1), row + i * COMPONENTS);
+        run(args, v, first, i, j, k, row + i * COMPONENTS);
         done = RUN;
     }
 }
@@ -64,18 +64,8 @@ kernel void resample(global const source_t *restrict source, global out_t *restr
 #endif
                      const vx_sample_args given) {
     const vx_sample_args args = given;
-#if !VX_CPU
-    /* The whole group takes one path, which costs fewer registers than a choice for each run. */
-    const point corner =
-        point_at(&args, get_group_id(0) * get_local_size(0), get_group_id(1) * get_local_size(1),
-                 get_group_id(2) * get_local_size(2) * RUN);
-    const point low = {corner.x + args.group_low[0], corner.y + args.group_low[1],
-                       corner.z + args.group_low[2]};
-    const point high = {corner.x + args.group_high[0], corner.y + args.group_high[1],
-                        corner.z + args.group_high[2]};
-#endif
 #if STAGED
-    const volume v = stage(&args, low, source, (local real *)staged);
+    const volume v = stage(&args, group_bound(&args, args.group_low), source, (local real *)staged);
 #else
     const volume v = {source, args.source_offset, args.source_stride[1], args.source_stride[2],
                       (int3)(args.source_size[0], args.source_size[1], args.source_size[2])};
@@ -92,7 +82,7 @@ kernel void resample(global const source_t *restrict source, global out_t *restr
 #else
     const int i = get_global_id(0), j = get_global_id(1), k = get_global_id(2) * RUN;
     if (i < args.size[0] && j < args.size[1] && k < args.size[2])
-        run(&args, v, point_at(&args, i, j, k), i, j, k, low, high,
+        run(&args, v, point_at(&args, i, j, k), i, j, k,
             output + ((offset_t)args.output_offset + (offset_t)i * COMPONENTS +
                       j * (offset_t)args.output_stride[1] + k * (offset_t)args.output_stride[2]));
 #endif

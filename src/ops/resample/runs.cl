@@ -143,11 +143,18 @@ VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, u
                 low = load_pair(v.values + at);
             if (n == 0 || ((moved != 0) & (moved != -v.stride_y)))
                 high = load_pair(v.values + at + v.stride_y);
-            const real ty = fraction_of(p.y, p.error.y), tz = fraction_of(p.z, p.error.z);
-            const real left = BLEND_SIDE(low.left, high.left, far_low.left, far_high.left, ty, tz);
-            const real right =
-                BLEND_SIDE(low.right, high.right, far_low.right, far_high.right, ty, tz);
-            const real value = LERP(left, right, fraction_of(p.x, p.error.x));
+            const real tx = fraction_of(p.x, p.error.x), ty = fraction_of(p.y, p.error.y),
+                       tz = fraction_of(p.z, p.error.z);
+#if VX_CPU
+            const real value =
+                LERP(BLEND_SIDE(low.left, high.left, far_low.left, far_high.left, ty, tz),
+                     BLEND_SIDE(low.right, high.right, far_low.right, far_high.right, ty, tz), tx);
+#else
+            const real value =
+                BLEND_SIDE(LERP(low.left, low.right, tx), LERP(high.left, high.right, tx),
+                           LERP(far_low.left, far_low.right, tx),
+                           LERP(far_high.left, far_high.right, tx), ty, tz);
+#endif
             total += value;
             values[n] = from_real(value);
         }
@@ -176,13 +183,31 @@ VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, u
 
 #endif
 
-/* On each axis, the run's points lie between those of `one` and `other`. */
+#if !VX_CPU
+
+/* The lowest or highest position of the work group, which is one run deep. */
+VX_INLINE point group_bound(const vx_sample_args *args, const long *from_first) {
+    const point first = point_at(args, get_group_id(0) * get_local_size(0),
+                                 get_group_id(1) * get_local_size(1), get_group_id(2) * RUN);
+    return (point){first.x + from_first[0], first.y + from_first[1], first.z + from_first[2]};
+}
+
+#endif
+
 VX_INLINE void run(const vx_sample_args *args, volume v, point first, uint i, uint j, uint k,
-                   point one, point other, global out_t *output) {
+                   global out_t *output) {
     const offset_t stride = RUN_AXIS == 0 ? COMPONENTS : args->output_stride[RUN_AXIS];
     const int left = args->size[RUN_AXIS] - (RUN_AXIS == 0 ? i : k),
               count = left < RUN ? left : RUN;
     if (count == RUN) {
+#if VX_CPU
+        const point one = first, other = POINT(RUN - 1);
+#else
+        /* The whole group takes one path, which costs fewer registers than a choice for each run.
+         */
+        const point one = group_bound(args, args->group_low),
+                    other = group_bound(args, args->group_high);
+#endif
         if (is_interior(args, one) & is_interior(args, other)) {
 #if ORDER != 3
             if (interior_run(args, v, first, i, j, k, output, stride))

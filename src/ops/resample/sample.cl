@@ -75,7 +75,8 @@ VX_INLINE out_t sample(volume v, point p, int component) {
 
 #define LERP(a, b, t) VX_MADD(t, (b) - (a), a)
 
-/* Along y, then z. Every path blends along x last, so that a whole row can share these two. */
+/* Along y, then z. All of a CPU's paths blend along x last, so that a whole row can share these
+ * two; all of a GPU's blend along x first, which frees registers sooner. */
 #define BLEND_SIDE(near_low, near_high, far_low, far_high, ty, tz) \
     LERP(LERP(near_low, near_high, ty), LERP(far_low, far_high, ty), tz)
 
@@ -100,6 +101,17 @@ VX_INLINE out_t sample(volume v, point p, int component) {
     const int next_x = (uint)x < (uint)(v.size.x - 1) ? COMPONENTS : 0;
     const offset_t next_y = (uint)y < (uint)(v.size.y - 1) ? v.stride_y : 0;
     const offset_t next_z = (uint)z < (uint)(v.size.z - 1) ? v.stride_z : 0;
+#if !VX_CPU
+    real rows[4];
+#pragma unroll
+    for (int r = 0; r < 4; r++) {
+        global const in_t *row = corner + (r & 1) * next_y + (r >> 1) * next_z;
+        rows[r] =
+            careful_lerp(to_real(row[0]), to_real(row[next_x]), fraction_of(p.x, p.error.x), p.x);
+    }
+    return from_real(careful_lerp(careful_lerp(rows[0], rows[1], ty, p.y),
+                                  careful_lerp(rows[2], rows[3], ty, p.y), tz, p.z));
+#else
     real sides[2];
 #pragma unroll
     for (int side = 0; side < 2; side++) {
@@ -109,6 +121,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
                          careful_lerp(to_real(far[0]), to_real(far[next_y]), ty, p.y), tz, p.z);
     }
     return from_real(careful_lerp(sides[0], sides[1], fraction_of(p.x, p.error.x), p.x));
+#endif
 }
 
 #else
