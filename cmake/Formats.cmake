@@ -74,3 +74,7 @@ if(VOXCL_DICOM)
     install(TARGETS voxcl_dicom DESTINATION ${CMAKE_INSTALL_LIBDIR})
   endif()
 endif()
+
+if(VOXCL_TESTS)
+  add_subdirectory(tests/fuzz)
+endif()

@@ -13,11 +13,23 @@ enum {
 };
 
 /* What teem is given, in an order that it accepts. The first four are required. */
-static const int described[] = {
-    nrrdField_type, nrrdField_encoding, nrrdField_dimension, nrrdField_sizes, nrrdField_endian,
-    nrrdField_space, nrrdField_space_dimension, nrrdField_space_units, nrrdField_space_origin,
-    nrrdField_space_directions, nrrdField_measurement_frame, nrrdField_spacings, nrrdField_axis_mins,
-    nrrdField_axis_maxs, nrrdField_centers, nrrdField_kinds, nrrdField_units};
+static const int described[] = {nrrdField_type,
+                                nrrdField_encoding,
+                                nrrdField_dimension,
+                                nrrdField_sizes,
+                                nrrdField_endian,
+                                nrrdField_space,
+                                nrrdField_space_dimension,
+                                nrrdField_space_units,
+                                nrrdField_space_origin,
+                                nrrdField_space_directions,
+                                nrrdField_measurement_frame,
+                                nrrdField_spacings,
+                                nrrdField_axis_mins,
+                                nrrdField_axis_maxs,
+                                nrrdField_centers,
+                                nrrdField_kinds,
+                                nrrdField_units};
 
 typedef struct parser {
     vx_lines *lines;
@@ -37,7 +49,8 @@ static bool tidy(char *out, size_t size, const char *text) {
         if (!blank)
             out[length++] = (char)(*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text);
         else if (length > 0 && out[length - 1] != ' ' &&
-                 !(bracketed && (strchr("(,", out[length - 1]) || strchr(",)", text[strspn(text, " \t")]))))
+                 !(bracketed &&
+                   (strchr("(,", out[length - 1]) || strchr(",)", text[strspn(text, " \t")]))))
             out[length++] = ' ';
     }
     out[length - (length > 0 && out[length - 1] == ' ')] = '\0';
@@ -46,11 +59,14 @@ static bool tidy(char *out, size_t size, const char *text) {
 
 int vx_nrrd_field(const char *name) {
     char tidied[LONGEST_NAME];
-    return strlen(name) < LONGEST_FIELD && tidy(tidied, sizeof tidied, name) ? airEnumVal(nrrdField, tidied) : nrrdField_unknown;
+    return strlen(name) < LONGEST_FIELD && tidy(tidied, sizeof tidied, name)
+               ? airEnumVal(nrrdField, tidied)
+               : nrrdField_unknown;
 }
 
 bool vx_nrrd_counts_voxels(const char *key) {
-    return vx_starts_with(key, "Segment") && (vx_ends_with(key, "_Extent") || vx_ends_with(key, "ExtentOffset"));
+    return vx_starts_with(key, "Segment") &&
+           (vx_ends_with(key, "_Extent") || vx_ends_with(key, "ExtentOffset"));
 }
 
 static char *unescape(char *text) {
@@ -67,16 +83,20 @@ static char *unescape(char *text) {
 static bool take_pair(parser *p, char *key, char *value, voxcl_error *err) {
     char prefixed[LONGEST_FIELD];
     vx_format(prefixed, sizeof prefixed, "grid.%s", key);
-    return vx_lines_keep(p->lines, vx_nrrd_counts_voxels(key) ? prefixed : unescape(key), unescape(value), err);
+    return vx_lines_keep(p->lines, vx_nrrd_counts_voxels(key) ? prefixed : unescape(key),
+                         unescape(value), err);
 }
 
 /* teem reads a number up to the first letter that is no part of it, and ignores the rest. */
 static bool is_numeric(int field, const char *value) {
-    if (field == nrrdField_dimension || field == nrrdField_sizes || field == nrrdField_space_dimension)
+    if (field == nrrdField_dimension || field == nrrdField_sizes ||
+        field == nrrdField_space_dimension)
         return !value[strspn(value, "0123456789 ")];
-    const bool has_vectors = field == nrrdField_space_origin || field == nrrdField_space_directions ||
+    const bool has_vectors = field == nrrdField_space_origin ||
+                             field == nrrdField_space_directions ||
                              field == nrrdField_measurement_frame;
-    if (!has_vectors && field != nrrdField_spacings && field != nrrdField_axis_mins && field != nrrdField_axis_maxs)
+    if (!has_vectors && field != nrrdField_spacings && field != nrrdField_axis_mins &&
+        field != nrrdField_axis_maxs)
         return true;
     const char *between = has_vectors ? "(,) " : " ";
     for (char *end; *(value += strspn(value, between)); value = end) {
@@ -92,7 +112,8 @@ static bool is_numeric(int field, const char *value) {
 static bool take_field(parser *p, const char *name, const char *value, voxcl_error *err) {
     const int field = vx_nrrd_field(name);
     if (field == nrrdField_unknown)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "\"%.60s\" is no NRRD field; a key of one's own takes \":=\"", name);
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "\"%.60s\" is no NRRD field; a key of one's own takes \":=\"", name);
     if (p->seen[field])
         return vx_fail(err, VOXCL_ERROR_FORMAT, "gives the field \"%s\" twice", name);
     p->seen[field] = true;
@@ -105,17 +126,21 @@ static bool take_field(parser *p, const char *name, const char *value, voxcl_err
     if (field == nrrdField_content)
         return vx_lines_keep(p->lines, VX_META_DESCRIPTION, value, err);
     for (size_t d = 0; d < VX_COUNT(described); d++)
-        if (described[d] == field && (strlen(value) >= LONGEST_FIELD || !tidy(p->values[d], LONGEST_FIELD, value) ||
-                                      !p->values[d][0] || !is_numeric(field, p->values[d])))
-            return vx_fail(err, VOXCL_ERROR_FORMAT,
-                           "the field \"%s\" cannot be \"%.100s\"; numbers take decimal points", name, value);
+        if (described[d] == field &&
+            (strlen(value) >= LONGEST_FIELD || !tidy(p->values[d], LONGEST_FIELD, value) ||
+             !p->values[d][0] || !is_numeric(field, p->values[d])))
+            return vx_fail(
+                err, VOXCL_ERROR_FORMAT,
+                "damaged header: \"%s\" cannot be \"%.100s\"; numbers take decimal points", name,
+                value);
     return true;
 }
 
 static bool take_line(parser *p, char *line, voxcl_error *err) {
     char *colon = strchr(line, ':'), *pair = strstr(line, ":=");
     if (!colon)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "truncated or damaged: the header line \"%.60s\" has no colon", line);
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "truncated or damaged: the header line \"%.60s\" has no colon", line);
     *colon = '\0';
     if (!pair || (pair != colon && vx_nrrd_field(line) != nrrdField_unknown))
         return take_field(p, vx_trim(line), vx_trim(colon + 1), err);
@@ -135,13 +160,15 @@ static bool header_goes_on(const parser *p) {
     size_t length = 0;
     while (line[length] == '\t' || (line[length] >= ' ' && line[length] <= '~'))
         length++;
-    const bool whole = line + length == next + PEEKED_BYTES || line[length] == '\r' || line[length] == '\n';
+    const bool whole =
+        line + length == next + PEEKED_BYTES || line[length] == '\r' || line[length] == '\n';
     line[length] = '\0';
     char *colon = strchr(line, ':');
     if (!whole || p->data->line_skip || p->data->byte_skip > 0)
         return false;
     if (line[0] == '#' || !colon)
-        return vx_starts_with(line, "# ") && strspn(line, "# ") + 4 <= length && strpbrk(line, "aeiou");
+        return vx_starts_with(line, "# ") && strspn(line, "# ") + 4 <= length &&
+               strpbrk(line, "aeiou");
     *colon = '\0';
     return (colon[1] == '=' && colon - line >= 2) || vx_nrrd_field(line) != nrrdField_unknown;
 }
@@ -166,7 +193,8 @@ static bool take_lines(parser *p, voxcl_error *err) {
 /* teem's messages run from the outermost function to the cause, each as "[nrrd] function: text". */
 static void fail_as_teem_says(voxcl_error *err) {
     char *all = biffGetDone(NRRD), text[1024] = "", *rest = NULL;
-    for (char *line = all ? strtok_r(all, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest)) {
+    for (char *line = all ? strtok_r(all, "\n", &rest) : NULL; line;
+         line = strtok_r(NULL, "\n", &rest)) {
         const char *words = strstr(line, ": ");
         if (words && strstr(words, "trouble parsing"))
             vx_format(text, sizeof text, "%s", words);
@@ -178,10 +206,11 @@ static void fail_as_teem_says(voxcl_error *err) {
 }
 
 static bool take_coding(const NrrdIoState *state, vx_data *data, voxcl_error *err) {
-    const NrrdEncoding *const encodings[] = {
-        [VX_CODING_RAW] = nrrdEncodingRaw, [VX_CODING_DEFLATE] = nrrdEncodingGzip,
-        [VX_CODING_BZIP2] = nrrdEncodingBzip2, [VX_CODING_TEXT] = nrrdEncodingAscii,
-        [VX_CODING_HEX] = nrrdEncodingHex};
+    const NrrdEncoding *const encodings[] = {[VX_CODING_RAW] = nrrdEncodingRaw,
+                                             [VX_CODING_DEFLATE] = nrrdEncodingGzip,
+                                             [VX_CODING_BZIP2] = nrrdEncodingBzip2,
+                                             [VX_CODING_TEXT] = nrrdEncodingAscii,
+                                             [VX_CODING_HEX] = nrrdEncodingHex};
     for (size_t e = 0; e < VX_COUNT(encodings); e++)
         if (state->encoding == encodings[e]) {
             data->coding = (vx_coding)e;
@@ -190,7 +219,8 @@ static bool take_coding(const NrrdIoState *state, vx_data *data, voxcl_error *er
                                  vx_is_swapped(state->endian == airEndianBig);
             return true;
         }
-    return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "the encoding %s is not supported", state->encoding->name);
+    return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "the encoding %s is not supported",
+                   state->encoding->name);
 }
 
 /* teem keeps its errors in globals, and reads numbers in the thread's locale. */
@@ -223,7 +253,8 @@ bool vx_nrrd_header_read(vx_lines *lines, const char *path, Nrrd *array, vx_data
     char text[VX_COUNT(described) * (LONGEST_NAME + LONGEST_FIELD)] = "NRRD0005\n";
     for (size_t d = 0; d < VX_COUNT(described); d++)
         /* Some writers name the space and give its dimension too, which teem refuses. */
-        if (p.seen[described[d]] && !(described[d] == nrrdField_space_dimension && p.seen[nrrdField_space]))
+        if (p.seen[described[d]] &&
+            !(described[d] == nrrdField_space_dimension && p.seen[nrrdField_space]))
             vx_format(text + strlen(text), sizeof text - strlen(text), "%s: %s\n",
                       airEnumStr(nrrdField, described[d]), p.values[d]);
     return parse_with_teem(text, array, data, err);

@@ -1,4 +1,6 @@
+#include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -7,27 +9,35 @@
 
 #define LARGEST_ALLOCATION ((tmsize_t)1 << 31)
 
-static int on_error(TIFF *handle, void *user, const char *module, const char *format, va_list args) {
+static int on_error(TIFF *handle, void *user, const char *module, const char *format,
+                    va_list args) {
     vx_tiff *tiff = user;
+    const int cause = errno;
     vx_vformat(tiff->problem, sizeof tiff->problem, format, args);
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) {
+        char text[128];
+        vx_format(tiff->problem, sizeof tiff->problem, "%s", strerror_r(cause, text, sizeof text));
+    }
     return 1;
 }
 
 /* libtiff warns of each private tag. */
-static int on_warning(TIFF *handle, void *user, const char *module, const char *format, va_list args) {
+static int on_warning(TIFF *handle, void *user, const char *module, const char *format,
+                      va_list args) {
     return 1;
 }
 
 bool vx_tiff_fail(const vx_tiff *tiff, voxcl_error *err) {
     if (tiff->handle && TIFFGetMode(tiff->handle) != O_RDONLY)
-        return vx_fail_errno(err, tiff->path, "write");
-    return vx_fail(err, VOXCL_ERROR_FORMAT, "%s: truncated, damaged or no TIFF file: %s", tiff->path,
-                   tiff->problem[0] ? tiff->problem : "libtiff cannot read it");
+        return vx_fail(err, VOXCL_ERROR_FILE, "%s: cannot write: %s", tiff->path, tiff->problem);
+    return vx_fail(err, VOXCL_ERROR_FORMAT, "%s: truncated, damaged or no TIFF file: %s",
+                   tiff->path, tiff->problem[0] ? tiff->problem : "libtiff cannot read it");
 }
 
 bool vx_tiff_open(vx_tiff *tiff, const char *file, const char *path, const char *mode,
                   voxcl_error *err) {
     *tiff = (vx_tiff){.path = path};
+    errno = 0;
     const bool reading = mode[0] == 'r';
     const int fd = open(file, (reading ? O_RDONLY : O_RDWR) | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)

@@ -1,0 +1,129 @@
+"""Writes small valid inputs for each fuzz target: seeds.py FOLDER."""
+
+import bz2
+import gzip
+import io
+import struct
+import sys
+import zlib
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import tifffile
+from PIL import Image
+
+VALUES = np.arange(12, dtype="<i2").reshape(2, 2, 3)
+RAW = VALUES.tobytes()
+TEXT = " ".join(map(str, VALUES.flat)).encode()
+
+
+def nrrd():
+    start = b"NRRD0005\n# a comment\ntype: short\nendian: little\n"
+    grids = [
+        b"dimension: 3\nsizes: 3 2 2\nspace: RAS\nspace origin: (1,2,3)\n"
+        b'space directions: (1,0,0) (0,2,0.5) (0,0,3)\nspace units: "um" "um" "um"\n',
+        b"dimension: 4\nsizes: 2 3 1 2\nspace dimension: 3\nkinds: domain vector domain time\n"
+        b"space directions: (1,0,0) none (0,0,1) none\n"
+        b"measurement frame: (1,0,0) (0,1,0) (0,0,1)\n",
+        b"dimension: 2\nsizes: 6 2\nspacings: 1.5 nan\naxis mins: 0 1\naxis maxs: 9 4\n"
+        b'centers: cell node\nunits: "mm" "cm"\ncontent: x\n\nSegment0_Extent:=a\\nb\n',
+    ]
+    data = [
+        b"encoding: raw\n\n" + RAW,
+        b"encoding: gz\nbyte skip: -1\n\n" + gzip.compress(b"xx" + RAW, mtime=0),
+        b"encoding: bz2\nline skip: 1\nbyte skip: 1\n\nx\n" + bz2.compress(b"x" + RAW),
+        b"encoding: text\nvoxcl_colour:=rgb\n\n" + TEXT,
+        b"encoding: hex\n\n" + RAW.hex().encode(),
+        b"encoding: raw\ndata file: data%d.raw 1 2 1\n",
+        b"encoding: ascii\ndata file: LIST\ndata2.raw\ndata2.raw\n",
+    ]
+    return [start + grid + end for grid in grids for end in data]
+
+
+def metaimage():
+    grids = [
+        b"NDims = 3\nDimSize = 3 2 2\nOffset = 1 2 3\nOrigin = 1.0 2 3\nElementSize = 1 2 3\n"
+        b"TransformMatrix = 0 1 0 1 0 0 0 0 1\nDistanceUnits = cm\nvoxcl_space = mni\n",
+        b"NDims = 4\nDimSize = 1 2 1 2\nElementNumberOfChannels = 3\nElementSpacing = 1 2 3 4\n",
+    ]
+    data = [
+        b"ElementByteOrderMSB = True\nHeaderSize = -1\nElementDataFile = LOCAL\n" + RAW,
+        b"CompressedData = True\nElementDataFile = LOCAL\n" + zlib.compress(RAW),
+        b"BinaryData = False\nElementDataFile = LOCAL\n" + TEXT,
+        b"ElementDataFile = data%01d.raw 1 2\n",
+        b"ElementDataFile = LIST 2D\ndata1.raw\ndata2.raw\n",
+    ]
+    start = b"ObjectType = Image\nElementType = MET_SHORT\n"
+    return [start + grid + end for grid in grids for end in data]
+
+
+def nifti():
+    seeds = []
+    for kind in nibabel.Nifti1Image, nibabel.Nifti2Image:
+        for order, shape in ("<", (2, 2, 3)), (">", (1, 2, 1, 2, 3)):
+            image = kind(VALUES.reshape(shape), None, kind.header_class(endianness=order))
+            image.set_qform(np.diag([1, 2, 3, 1]), 1)
+            image.set_sform(np.diag([1, 2, 3, 1]), 4 * (order == "<"))
+            image.header.extensions.append(nibabel.nifti1.Nifti1Extension(6, b"note"))
+            seeds += [image.to_bytes(), gzip.compress(image.to_bytes(), mtime=0)]
+    return seeds
+
+
+def tiff():
+    ome = '<OME><Pixels DimensionOrder="XYZCT" SizeC="2" SizeZ="1" PhysicalSizeX="2"></OME>'
+    channels = {"axes": "CYX", "unit": "um", "spacing": 2, "finterval": 1, "tunit": "ms"}
+    grey = {"photometric": "minisblack", "metadata": None}
+    colour = np.stack([VALUES.astype("u1")] * 3, 1)
+    seeds = []
+    for values, options in [
+        (VALUES, {"imagej": True, "metadata": channels, "resolution": (2, 3)}),
+        (VALUES, {"imagej": True, "truncate": True, "byteorder": ">"}),
+        (VALUES, {**grey, "bigtiff": True, "description": ome}),
+        (VALUES, {**grey, "tile": (16, 16), "compression": "zlib", "predictor": True}),
+        (VALUES > 3, {**grey, "rowsperstrip": 1}),
+        (colour, {"photometric": "rgb", "planarconfig": "separate"}),
+    ]:
+        file = io.BytesIO()
+        tifffile.imwrite(file, values, **options)
+        seeds.append(file.getvalue())
+    return seeds
+
+
+def png():
+    seeds = []
+    for mode in "1", "L", "P", "LA", "RGB", "I;16":
+        file = io.BytesIO()
+        Image.new(mode, (3, 2), 1).save(file, "PNG")
+        seeds.append(file.getvalue())
+    return seeds
+
+
+def itk_text():
+    stages = [
+        ("AffineTransform_double_3_3", "1 0 0 0 1 0 0 0 1 4 5 6", "1 2 3"),
+        ("Euler3DTransform_float_3_3", "0.1 0.2 0.3 4 5 6", "1 2 3 1"),
+        ("Similarity3DTransform_double_3_3", "0.1 0.2 0.3 4 5 6 2", "1 2 3"),
+        ("Euler2DTransform_double_2_2", "0.1 4 5", "1 2"),
+    ]
+    texts = [f"Transform: {k}\nParameters: {p}\nFixedParameters: {f}\n" for k, p, f in stages]
+    texts.append("Transform: CompositeTransform_double_3_3\n" + texts[0] + texts[1])
+    return [f"#Insight Transform File V1.0\n{text}".encode() for text in texts]
+
+
+def folder():
+    return [b"s1\ns2\ns10\npreview", b"a_001_c1\nA_002_c1\nb1\nb2"]
+
+
+def dicom_layout():
+    def record(z):
+        return struct.pack("14d2i", 0, z / 4, z, 1, 0, 0, 0, 1, 0, 1, 1, 2, 1, 0, 0, 0)
+
+    return [b"".join(map(record, zs)) for zs in ([0], [0, 2, 4], [5, 0, 1], [0, 1, 1, 0])]
+
+
+for target in nrrd, metaimage, nifti, tiff, png, itk_text, folder, dicom_layout:
+    corpus = Path(sys.argv[1], target.__name__)
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(target()):
+        (corpus / f"seed{number}").write_bytes(seed)

@@ -1,0 +1,397 @@
+"""DICOM, against pydicom's tags and pixels."""
+
+import json
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import format_support
+import numpy as np
+import pytest
+from conftest import BUILD, data_files
+from format_support import OBLIQUE, assert_values, needs, noise
+
+pydicom = pytest.importorskip("pydicom")
+read, refusal = format_support.read, format_support.refusal
+pytestmark = needs("DICOM")
+
+SAMPLES = Path(pydicom.__file__).parent / "data/test_files"
+TILTED = OBLIQUE + np.outer(OBLIQUE[:, 1], [0, 0, 0.4, 0])
+VALUES = noise((6, 4, 5)) // 16
+
+
+def decimals(values):
+    return [f"{value:.9g}" for value in values]
+
+
+def item(**tags):
+    dataset = pydicom.Dataset()
+    dataset.update(tags)
+    return dataset
+
+
+def plane_tags(matrix, z):
+    spacing = np.linalg.norm(matrix[:, :2], axis=0)
+    return {
+        "ImagePositionPatient": decimals(matrix @ [0, 0, z, 1]),
+        "ImageOrientationPatient": decimals((matrix[:, :2] / spacing).T.flat),
+        "PixelSpacing": decimals(spacing[::-1]),
+    }
+
+
+def save(path, values, **tags):
+    path.parent.mkdir(exist_ok=True, parents=True)
+    dataset = item(SOPClassUID=pydicom.uid.CTImageStorage, Modality="CT", PatientName="Doe^Jane")
+    dataset.set_pixel_data(values, "MONOCHROME2", 8 * values.itemsize)
+    dataset.update({"SeriesInstanceUID": "1.2.3", "SeriesNumber": 1, **tags})
+    dataset.save_as(path, enforce_file_format=True)
+    return path
+
+
+def save_series(folder, values=VALUES, positions=None, matrix=TILTED, **tags):
+    """Neither the files' names nor their instance numbers are in the order of the slices."""
+    order = np.random.default_rng(1).permutation(len(values))
+    return [
+        save(
+            folder / f"I{order[n]}",
+            values[n],
+            InstanceNumber=order[n],
+            **plane_tags(matrix, z),
+            **tags,
+        )
+        for n, z in enumerate(range(len(values)) if positions is None else positions)
+    ]
+
+
+def slices_by_tags(path):
+    """Each slice's real values, and its tags of position, orientation and spacing."""
+    dataset = pydicom.dcmread(path)
+    count = int(dataset.get("NumberOfFrames", 1))
+    pictures = dataset.pixel_array.reshape(count, dataset.Rows, dataset.Columns, -1)
+    for n, picture in enumerate(pictures):
+        tags = {element.keyword: element.value for element in dataset}
+        groups = [
+            *tags.get("SharedFunctionalGroupsSequence", []),
+            *tags.get("PerFrameFunctionalGroupsSequence", [])[n : n + 1],
+        ]
+        for group in groups:
+            tags.update(
+                {e.keyword: e.value for sequence in group for inner in sequence for e in inner}
+            )
+        if "GridFrameOffsetVector" in tags:
+            tags["ImagePositionPatient"] = np.add(
+                tags["ImagePositionPatient"], [0, 0, tags["GridFrameOffsetVector"][n]]
+            )
+        slope = float(tags.get("RescaleSlope", tags.get("DoseGridScaling", 1)))
+        yield picture * slope + float(tags.get("RescaleIntercept", 0)), tags
+
+
+@pytest.mark.parametrize(
+    "path", data_files("dicom/ct_*", "dicom/mr_4d*", "dicom/enhanced/*", "dicom/single/*")
+)
+def test_public_files(path, read, refusal):
+    if "truncated" in path.name:
+        assert "truncated:" in refusal(path)
+        return
+    ours = read(path)
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    slices = [found for file in files for found in slices_by_tags(file)]
+    slices.sort(key=lambda found: found[1].get("InstanceNumber") or 0)
+    frames_seen = np.zeros(ours.info["size"][2], int)
+    for z, (values, tags) in enumerate(slices):
+        if "ImagePositionPatient" in tags:
+            position = np.array(tags["ImagePositionPatient"], float)
+            z = round(np.linalg.solve(ours.matrix[:, :3], position - ours.matrix[:, 3])[2])
+            np.testing.assert_allclose(ours.matrix @ [0, 0, z, 1], position, atol=1e-3)
+            axes = np.reshape(tags["ImageOrientationPatient"], (2, 3)).T.astype(float)
+            np.testing.assert_allclose(
+                ours.matrix[:, :2], axes * np.array(tags["PixelSpacing"], float)[::-1], atol=1e-6
+            )
+        # The JPEG standard lets decoders of lossy data differ by 1.
+        np.testing.assert_allclose(
+            ours.values[frames_seen[z], z], values, 1e-12, path.name == "JPGExtended.dcm"
+        )
+        frames_seen[z] += 1
+    assert (frames_seen == ours.info["frames"]).all()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "SC_rgb_rle_2frame",
+        "SC_rgb_gdcm_KY",
+        "SC_ybr_full_422_uncompressed",
+        "ExplVR_BigEnd",
+        "examples_palette",
+        "examples_overlay",
+        "examples_jpeg2k",
+        "J2K_pixelrep_mismatch",
+        "JPEG2000",
+        "693_J2KI",
+        "rtdose_rle",
+        "liver_1frame",
+        "SC_rgb_small_odd_big_endian",
+    ],
+)
+def test_pydicom_samples(name, read):
+    path = SAMPLES / f"{name}.dcm"
+    if not path.exists():
+        pytest.skip("this pydicom lacks the sample")
+    values = np.array([values for values, _ in slices_by_tags(path)])
+    if "palette" in name:
+        values = pydicom.pixels.apply_color_lut(
+            values[0, ..., 0].astype("u1"), pydicom.dcmread(path)
+        )
+    np.testing.assert_allclose(np.squeeze(read(path).values), np.squeeze(values), 1e-12)
+
+
+def test_label_map_lies_on_its_series(read, data):
+    labels, scan = (
+        read(data / "dicom/reference/example_seg_dicom.nii.gz"),
+        read(data / "dicom/ct_abdomen_j2k"),
+    )
+    centres = [image.matrix @ [255.5, 255.5, 9.5, 1] for image in (labels, scan)]
+    np.testing.assert_allclose(*centres, atol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:The DICOM readers")
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_mosaic(mirrored, read, data, tmp_path):
+    wrappers = pytest.importorskip("nibabel.nicom.dicomwrappers")
+    dataset = pydicom.dcmread(next((data / "dicom/mr_mosaic_siemens").iterdir()))
+    if mirrored:  # the tiles then run against the normal of the picture
+        dataset.ImageOrientationPatient = [0, 1, 0, 1, 0, 0]
+    dataset.save_as(tmp_path / "mosaic")
+    theirs, ours = wrappers.wrapper_from_data(dataset), read("mosaic")
+    flip = slice(None, None, -1 if mirrored else 1)
+    assert_values(ours.values[0, flip], theirs.get_data().transpose(2, 0, 1))
+    for tile, z in enumerate(range(5)[flip]):
+        np.testing.assert_allclose(
+            ours.matrix @ [7, 3, z, 1], (theirs.affine @ [3, 7, tile, 1])[:3]
+        )
+
+
+def test_radial_slices_are_refused(refusal, data):
+    assert "differ in orientation" in refusal(data / "dicom/mr_radial_not_a_volume")
+
+
+def test_tilted_oblique_series(command, read, tmp_path):
+    folder = tmp_path / "mes données"
+    save_series(folder, RescaleSlope=1, RescaleIntercept=-1024, SliceThickness=9)
+    (folder / "notes.txt").write_text("not DICOM")
+    shutil.copy(SAMPLES / "rtplan.dcm", folder)
+    ours = read(folder)
+    assert (ours.info["type"], ours.warnings) == ("int16", "")
+    assert_values(ours.values, VALUES - 1024)
+    np.testing.assert_allclose(ours.matrix, TILTED, atol=1e-6)
+    command("convert", folder, "out.mha")
+    assert ours.info["metadata"] == {"dicom.modality": "CT"}
+    assert b"Doe" not in (tmp_path / "out.mha").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("slopes", "dtype"), [([1, 1], "int32"), ([2, 3], "int32"), ([0.5, 1.25], "float32")]
+)
+def test_rescale_for_each_slice(slopes, dtype, read, tmp_path):
+    values = noise((2, 4, 5), "uint16")
+    for z, slope in enumerate(slopes):
+        save(
+            tmp_path / f"s/{z}",
+            values[z],
+            **plane_tags(TILTED, z),
+            RescaleSlope=slope,
+            RescaleIntercept=-z - 5,
+        )
+    ours = read("s")
+    assert ours.info["type"] == dtype
+    assert_values(ours.values, values * np.reshape(slopes, (2, 1, 1)) - [[[5]], [[6]]])
+
+
+def test_unused_bits_are_ignored(read, tmp_path):
+    stored = noise((4, 5))
+    assert_values(
+        read(save(tmp_path / "a", stored, BitsStored=12, HighBit=11)).values, (stored << 4) >> 4
+    )
+
+
+def test_float_pixels(read, tmp_path):
+    values = noise((4, 5), "float32")
+    dataset = pydicom.dcmread(
+        save(tmp_path / "a", VALUES[0], BitsAllocated=32, FloatPixelData=values.tobytes())
+    )
+    del dataset.PixelData, dataset.BitsStored, dataset.HighBit, dataset.PixelRepresentation
+    dataset.save_as(tmp_path / "a")
+    assert_values(read("a").values, values)
+
+
+@pytest.mark.parametrize(
+    "positions", [[0, 1, 2, 4, 5, 6], [0, 0.5, 1, 2.25, 3.5, 4.75], [0, 0.02, 1, 2, 3, 9]]
+)
+def test_uneven_steps(positions, read, tmp_path):
+    save_series(tmp_path / "s", positions=positions, RescaleSlope=0.5, RescaleIntercept=0)
+    ours = read("s")
+    assert "interpolated" in ours.warnings
+    planes = np.linspace(0, positions[-1], ours.info["size"][2])
+    expected = np.apply_along_axis(lambda line: np.interp(planes, positions, line), 0, VALUES / 2)
+    np.testing.assert_allclose(np.squeeze(ours.values), expected, atol=0.02)
+    np.testing.assert_allclose(ours.matrix, TILTED * [1, 1, planes[1], 1], atol=1e-6)
+    assert len(planes) <= 8 * len(positions)
+
+
+def test_positions_rounded_to_two_places_are_even(read, tmp_path):
+    save_series(tmp_path / "s", positions=np.round(np.arange(6) * 0.625, 2), matrix=np.eye(3, 4))
+    ours = read("s")
+    assert ours.warnings == ""
+    assert_values(ours.values, VALUES)
+
+
+def test_repeated_positions_are_frames(read, refusal, tmp_path):
+    values = noise((3, 6, 4, 5))
+    for time in range(3):
+        files = save_series(
+            tmp_path / f"s/{9 - time}",
+            values[time],
+            TemporalPositionIdentifier=time + 1,
+            RepetitionTime=1500,
+        )
+    ours = read("s")
+    assert_values(ours.values, values)
+    assert ours.info["metadata"]["frame_step"] == "1.5"
+    files[2].unlink()
+    assert "files may be missing" in refusal("s")
+
+
+def test_copies_are_left_out(read, tmp_path):
+    shutil.copy(save_series(tmp_path / "s")[2], tmp_path / "s/copy")
+    ours = read("s")
+    assert_values(ours.values, VALUES)
+    assert "1 file(s) are copies" in ours.warnings
+
+
+def test_slices_off_the_line_are_refused(refusal, tmp_path):
+    files = save_series(tmp_path / "s")
+    save(files[2], VALUES[2], **plane_tags(TILTED + np.outer(TILTED[:, 0], [0, 0, 0, 1]), 2))
+    assert "beside the line" in refusal("s")
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_enhanced_frames_in_any_order(compressed, read, tmp_path):
+    values = noise((2, 3, 4, 5)) // 16
+    order = [(1, 2), (0, 0), (1, 0), (0, 2), (0, 1), (1, 1)]
+    shared = plane_tags(TILTED, 0)
+    groups = [
+        item(
+            PlanePositionSequence=[
+                item(ImagePositionPatient=plane_tags(TILTED, z)["ImagePositionPatient"])
+            ],
+            FrameContentSequence=[item(TemporalPositionIndex=time + 1)],
+            PixelValueTransformationSequence=[item(RescaleSlope=z + 1, RescaleIntercept=0)],
+        )
+        for time, z in order
+    ]
+    common = item(
+        PlaneOrientationSequence=[item(ImageOrientationPatient=shared["ImageOrientationPatient"])],
+        PixelMeasuresSequence=[item(PixelSpacing=shared["PixelSpacing"])],
+    )
+    path = save(
+        tmp_path / "a",
+        np.array([values[at] for at in order]),
+        SOPClassUID=pydicom.uid.EnhancedCTImageStorage,
+        SharedFunctionalGroupsSequence=[common],
+        PerFrameFunctionalGroupsSequence=groups,
+    )
+    if compressed:
+        dataset = pydicom.dcmread(path)
+        dataset.compress(pydicom.uid.RLELossless)
+        dataset.save_as(path)
+    ours = read(path)
+    assert_values(ours.values, values * np.reshape([1, 2, 3], (3, 1, 1)))
+    np.testing.assert_allclose(ours.matrix, TILTED, atol=1e-6)
+
+
+def test_files_without_positions(read, tmp_path):
+    for z, plane in enumerate(VALUES):
+        save(tmp_path / f"s/{9 - z}", plane, InstanceNumber=z, SliceThickness=2)
+    ours = read("s")
+    assert_values(ours.values, VALUES)
+    assert "no positions" in ours.warnings
+    film = read(save(tmp_path / "film", VALUES, FrameTime=40))
+    assert (film.info["frames"], film.info["metadata"]["frame_step"]) == (6, "0.04")
+
+
+def test_choosing_a_series(command, read, refusal, tmp_path):
+    save_series(
+        tmp_path / "cd/a",
+        SeriesNumber=10,
+        SeriesDescription="Tête",
+        SpecificCharacterSet="ISO_IR 100",
+    )
+    save_series(tmp_path / "cd/b", VALUES[:3] + 1, SeriesNumber=2, SeriesInstanceUID="1.2.4")
+    save(
+        tmp_path / "cd/b/scout",
+        VALUES[0],
+        SeriesNumber=2,
+        SeriesInstanceUID="1.2.4",
+        ImageType=["ORIGINAL", "PRIMARY", "LOCALIZER"],
+        **plane_tags(np.eye(3, 4), 0),
+    )
+    listed = json.loads(command("info", "cd", "--json").stdout)["series"]
+    assert [(one["id"], one["slices"], one["description"]) for one in listed] == [
+        ("2.1", 3, ""),
+        ("2.2", 1, ""),
+        ("10", 6, "Tête"),
+    ]
+    assert "Tête" in command("info", "cd").stdout
+    assert "holds 3 series; choose one with --series" in refusal("cd")
+    assert "0 series match" in refusal("cd", "--series", "2")
+    assert_values(read("cd", "--series", "2.1").values, VALUES[:3] + 1)
+    for choice in "10", "1.2.3", "tête":
+        assert_values(read("cd", "--series", choice).values, VALUES)
+
+
+@pytest.mark.parametrize(
+    "name", ["CT_small", "MR_small_RLE", "MR_small_jp2klossless", "MR_small_bigendian", "image_dfl"]
+)
+@pytest.mark.parametrize("kept", [0, 140, 500, -700])
+def test_cut_file_in_a_folder(kept, name, refusal, tmp_path):
+    (tmp_path / "s").mkdir()
+    shutil.copy(SAMPLES / f"{name}.dcm", tmp_path / "s")
+    (tmp_path / "s/cut.dcm").write_bytes((SAMPLES / f"{name}.dcm").read_bytes()[:kept])
+    assert "cut.dcm: " in refusal("s")
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [{"Rows": 60000, "Columns": 60000}, {"NumberOfFrames": 2_000_000_000}, {"Rows": 0}],
+    ids=str,
+)
+def test_absurd_sizes(tags, refusal, tmp_path):
+    assert "too large" in refusal(save(tmp_path / "a", VALUES[0], **tags))
+
+
+def test_absurd_length_takes_no_memory(refusal, tmp_path):
+    path = save(tmp_path / "a", VALUES[0], EncapsulatedDocument=b"marker")
+    path.write_bytes(
+        path.read_bytes().replace(b"\6\0\0\0marker", struct.pack("<I", 0xF0000000) + b"marker")
+    )
+    assert "damaged" in refusal(path)
+
+
+def test_damage_never_crashes_or_prints(tmp_path):
+    """GDCM aborts on some of these."""
+    random = np.random.default_rng(2)
+    statuses = set()
+    for name in ["MR_small_RLE", "MR_small_jpeg_ls_lossless", "JPGExtended", "rtdose"] * 8:
+        content = np.fromfile(SAMPLES / f"{name}.dcm", "u1")
+        content[random.integers(132, 2000, 6)] = random.integers(0, 256, 6)
+        content.tofile(tmp_path / "bad.dcm")
+        result = subprocess.run(
+            [BUILD / "voxcl", "info", "--quiet", tmp_path / "bad.dcm"],
+            capture_output=True,
+            timeout=60,
+            check=False,
+        )
+        statuses.add(result.returncode)
+        assert result.stderr.count(b"\n") == result.stderr.count(b"bad.dcm") == result.returncode
+    assert statuses == {0, 1}

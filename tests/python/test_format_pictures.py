@@ -1,0 +1,270 @@
+"""TIFF, PNG, folders of slices and raw files, against tifffile, Pillow and SimpleITK."""
+
+import struct
+import zlib
+
+import format_support
+import numpy as np
+import pytest
+from conftest import data_files
+from format_support import (
+    TYPES,
+    assert_as_itk_reads,
+    assert_values,
+    needs,
+    noise,
+    save_metaimage,
+)
+
+tifffile = pytest.importorskip("tifffile")
+itk = pytest.importorskip("SimpleITK")
+Image = pytest.importorskip("PIL.Image")
+read, refusal = format_support.read, format_support.refusal
+pytestmark = [needs("TIFF"), needs("PNG")]
+
+SPACED = np.diag([0.25, 0.4, 2.5, 1])[:3]
+GREY = {"photometric": "minisblack"}
+
+
+@pytest.mark.parametrize("path", data_files("**/*.tif", "**/*.png"))
+def test_public_pictures(path, read):
+    ours = read(path)
+    if path.name == "multipage_rgb.tif":  # float64 with separate planes, which ITK refuses
+        assert_values(ours.values, np.moveaxis(tifffile.imread(path), 1, -1))
+    else:
+        assert_as_itk_reads(ours, path)
+
+
+@pytest.mark.parametrize("compress", ["on", "off"])
+@pytest.mark.parametrize("dtype", TYPES)
+def test_tiff_written(dtype, compress, command, read, tmp_path):
+    values = noise((1, 3, 7, 5, 1), dtype)
+    source = save_metaimage(tmp_path / "in.mha", values, SPACED)
+    assert command("convert", source, "out.TIFF", "--compress", compress).stderr == ""
+    assert_values(tifffile.imread(tmp_path / "out.TIFF"), values)
+    ours = read("out.TIFF")
+    np.testing.assert_array_equal(ours.values, values)
+    np.testing.assert_allclose(ours.matrix, SPACED, 1e-6)
+    if "64" not in dtype:
+        image = itk.ReadImage(tmp_path / "out.TIFF")
+        assert_values(itk.GetArrayFromImage(image), values)
+        np.testing.assert_allclose(image.GetSpacing()[:2], [0.25, 0.4], 1e-6)
+
+
+@pytest.mark.parametrize(
+    "shape", [(2, 3, 7, 5, 1), (1, 3, 7, 5, 3), (2, 1, 7, 5, 2), (1, 2, 1100, 2001, 1)]
+)
+def test_tiff_frames_components_and_strips(shape, command, read, tmp_path):
+    values = noise(shape, "float32")
+    command("convert", save_metaimage(tmp_path / "in.mha", values, SPACED), "out.tif")
+    assert_values(tifffile.imread(tmp_path / "out.tif"), values)
+    np.testing.assert_array_equal(read("out.tif").values, values)
+    if shape[4] != 2:  # which ITK cannot read from TIFF or PNG
+        theirs = itk.GetArrayFromImage(itk.ReadImage(tmp_path / "out.tif"))
+        assert_values(theirs.ravel(), values.ravel())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"bigtiff": True},
+        {"byteorder": ">", "rowsperstrip": 4},
+        {"tile": (16, 32), "compression": "zlib", "predictor": True},
+        {"compression": "lzma", "rowsperstrip": 5},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("planar", [None, "contig", "separate"])
+def test_tiff_layouts(planar, options, read, tmp_path):
+    values = noise((5, 37, 41, 3 if planar else 1), "uint16")
+    stored = np.moveaxis(values, 3, 1) if planar == "separate" else np.squeeze(values)
+    colour = {"photometric": "rgb", "planarconfig": planar} if planar else GREY
+    tifffile.imwrite(tmp_path / "in.tif", stored, **colour, **options)
+    assert_values(read("in.tif").values, values)
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [("1", "group4"), ("L", "tiff_lzw"), ("P", "packbits"), ("RGB", "jpeg")],
+)
+def test_tiff_from_pillow(mode, compression, read, tmp_path):
+    picture = Image.fromarray(noise((37, 41, 3), "uint8")).convert(mode)
+    picture.save(tmp_path / "in.tif", compression=compression)
+    assert_values(read("in.tif").values, np.array(Image.open(tmp_path / "in.tif")))
+
+
+@pytest.mark.parametrize("one_directory", [False, True])
+def test_imagej_hyperstack(one_directory, read, tmp_path):
+    values = noise((2, 3, 4, 7, 5), "uint16")
+    metadata = {"axes": "TZCYX", "unit": "micron", "spacing": 2.5, "finterval": 0.5}
+    options = {"resolution": (4, 2), "truncate": one_directory, "byteorder": ">"}
+    tifffile.imwrite(tmp_path / "in.tif", values, imagej=True, metadata=metadata, **options)
+    ours = read("in.tif")
+    assert_values(ours.values, np.moveaxis(values, 2, -1))
+    np.testing.assert_allclose(ours.info["spacing"], [0.25e-3, 0.5e-3, 2.5e-3])
+    assert ours.info["metadata"] == {"frame_step": "0.5", "frame_unit": "s"}
+
+
+def test_ome_order_and_spacing(read, tmp_path):
+    values = noise((4, 2, 3, 7, 5), "uint16")
+    sizes = {"PhysicalSizeX": 2, "PhysicalSizeY": 3, "PhysicalSizeZ": 4, "PhysicalSizeZUnit": "mm"}
+    tifffile.imwrite(tmp_path / "in.ome.tif", values, metadata={"axes": "CTZYX", **sizes}, **GREY)
+    ours = read("in.ome.tif")
+    assert_values(ours.values, np.moveaxis(values, 0, -1))
+    np.testing.assert_allclose(ours.info["spacing"], [2e-3, 3e-3, 4])
+
+
+def test_tiff_thumbnail_is_left_out_but_other_sizes_are_refused(read, refusal, tmp_path):
+    for name, kind in ("thumb.tif", 1), ("mixed.tif", 0):
+        with tifffile.TiffWriter(tmp_path / name) as file:
+            file.write(noise((8, 9)))
+            file.write(noise((2, 2)), subfiletype=kind)
+    assert_values(read("thumb.tif").values, noise((8, 9)))
+    assert "page 2 differs" in refusal("mixed.tif")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"compression": "zlib"}, {"imagej": True, "truncate": True}], ids=str
+)
+@pytest.mark.parametrize("kept", [0, 0.1, 0.6])
+def test_cut_tiff(kept, options, refusal, tmp_path):
+    path = tmp_path / "in.tif"
+    tifffile.imwrite(path, noise((5, 37, 41)), **options)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    assert "truncated" in refusal(path)
+
+
+def test_absurd_tiff(refusal, tmp_path):
+    tifffile.imwrite(tmp_path / "in.tif", noise((8, 9)), compression="zlib")
+    with tifffile.TiffFile(tmp_path / "in.tif", mode="r+") as file:
+        file.pages[0].tags["ImageWidth"].overwrite(1 << 29)
+    assert "too large" in refusal("in.tif")
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"),
+    [
+        ("a.tif", "origin, direction, shear"),
+        ("a.png", "origin, direction, shear"),
+        ("a.raw", "spacing, origin"),
+    ],
+)
+def test_lost_geometry_is_a_warning(name, lost, command, tmp_path):
+    sheared = np.array([[2, 0.5, 0, 1], [0, 1, 0, 0], [0, 0, 1, 0]])
+    source = save_metaimage(tmp_path / "in.mha", noise((1, 1, 4, 5, 1), "uint8"), sheared)
+    assert (
+        f"{name}: this format cannot hold the image's {lost}"
+        in command("convert", source, name).stderr
+    )
+
+
+@pytest.mark.parametrize("components", [1, 2, 3, 4])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+def test_png_both_ways(dtype, components, command, read, tmp_path):
+    values = noise((1, 1, 37, 41, components), dtype)
+    command("convert", save_metaimage(tmp_path / "in.mha", values, SPACED), "out.PNG")
+    ours = read("out.PNG")
+    np.testing.assert_array_equal(ours.values, values)
+    assert ours.info["spacing"] == [0.25, 0.4, 1]
+    if components == 2:  # Pillow keeps the upper 8 bits of these
+        theirs = np.array(Image.open(tmp_path / "out.PNG").convert("RGBA"))
+        assert_values(theirs[..., 2:], values >> (8 * values.itemsize - 8))
+        return
+    assert_as_itk_reads(ours, tmp_path / "out.PNG")
+    itk.WriteImage(itk.ReadImage(tmp_path / "out.PNG"), tmp_path / "theirs.png")
+    assert_as_itk_reads(read("theirs.png"), tmp_path / "theirs.png")
+
+
+def png_bytes(width, height, rows, interlaced=False, bits=8):
+    def chunk(name, content):
+        checksum = struct.pack(">I", zlib.crc32(name + content))
+        return struct.pack(">I", len(content)) + name + content + checksum
+
+    header = struct.pack(">2I5B", width, height, bits, 0, 0, 0, interlaced)
+    parts = [(b"IHDR", header), (b"gAMA", struct.pack(">I", 20000)), (b"IDAT", zlib.compress(rows))]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunk(*part) for part in [*parts, (b"IEND", b"")])
+
+
+def test_png_interlace_few_bits_and_gamma(read, tmp_path):
+    (tmp_path / "a.png").write_bytes(png_bytes(2, 2, bytes([0, 10, 0, 20, 0, 30, 40]), True))
+    assert_values(read("a.png").values, [[10, 20], [30, 40]])
+    (tmp_path / "b.png").write_bytes(png_bytes(2, 1, bytes([0, 0x1F]), bits=4))
+    assert_values(read("b.png").values, np.array(Image.open(tmp_path / "b.png")))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (png_bytes(2, 2, bytes(6))[:-20], "truncated"),
+        (png_bytes(2, 3, bytes(6)), "not a valid"),
+        (png_bytes(2, 2, bytes([9] * 6)), "not a valid"),
+        (png_bytes(900000, 900000, bytes(6)), "too large"),
+        (png_bytes(2, 2, bytes(6)).replace(b"IDATx", b"IDATy"), "not a valid"),
+        (b"GIF89a and so on", "not a valid"),
+    ],
+    ids=["cut", "short", "filter", "huge", "damaged", "other"],
+)
+def test_bad_png(content, cause, refusal, tmp_path):
+    (tmp_path / "in.png").write_bytes(content)
+    assert cause in refusal("in.png")
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "cause"),
+    [((1, 2, 4, 5, 1), "uint8", "2D"), ((1, 1, 4, 5, 1), "int16", "not int16")],
+)
+def test_png_refuses_what_it_cannot_hold(shape, dtype, cause, command, tmp_path):
+    source = save_metaimage(tmp_path / "in.mha", noise(shape, dtype))
+    assert cause in command("convert", source, "out.png", status=1).stderr
+    assert not (tmp_path / "out.png").exists()
+
+
+def save_slices(folder, values, names):
+    folder.mkdir(exist_ok=True)
+    for plane, name in zip(values, names, strict=True):
+        Image.fromarray(plane).save(folder / name)
+
+
+@pytest.mark.parametrize("pattern", ["s{}.tif", "Coupe é {:03}.TIFF", "{}_c1.png"])
+def test_folder_in_natural_order(pattern, read, tmp_path):
+    values = noise((12, 7, 5), "uint16")
+    save_slices(tmp_path / "scan", values, [pattern.format(z) for z in range(12)])
+    (tmp_path / "scan" / ("._" + pattern.format(0))).write_text("a Mac's resource fork")
+    (tmp_path / "scan/log.txt").write_text("notes")
+    ours = read("scan/")
+    assert_values(ours.values, values)
+    assert ours.warnings == ""
+
+
+def test_folder_with_gaps_strays_and_misfits(read, refusal, tmp_path):
+    values, folder = noise((4, 7, 5), "uint8"), tmp_path / "scan"
+    save_slices(folder, values, ["s1.tif", "S2.tif", "s4.tif", "preview.png"])
+    ours = read(folder)
+    assert_values(ours.values, values[:3])
+    assert "s4.tif follows S2.tif" in ours.warnings
+    assert "such as preview.png" in ours.warnings
+    save_slices(folder, values[:1, 1:], ["s3.tif"])
+    assert "s3.tif: differs in size" in refusal(folder)
+    save_slices(folder, values[:2], ["dark1.tif", "dark2.tif"])
+    assert "more than one set" in refusal(folder)
+    (tmp_path / "empty").mkdir()
+    assert "no DICOM, TIFF or PNG" in refusal("empty")
+
+
+@pytest.mark.parametrize(("name", "offset"), [("in.RAW", 7), ("in.vol", -1), ("in.img", 7)])
+def test_raw(name, offset, read, tmp_path):
+    values = noise((2, 3, 4, 5), "float32")
+    (tmp_path / name).write_bytes(b"\x1f\x8bhello" + values.byteswap().tobytes())
+    flags = "--raw-size 5,4,3,2 --raw-type float32 --raw-endian big --raw-spacing 0.25,0.4,2.5"
+    ours = read(name, *flags.split(), "--raw-offset", offset)
+    assert_values(ours.values, values)
+    np.testing.assert_array_equal(ours.matrix, SPACED)
+
+
+def test_raw_needs_the_right_size(command, read, refusal, tmp_path):
+    (tmp_path / "in.raw").write_bytes(bytes(range(27)))
+    assert read("in.raw", "--raw-size", 3, "--raw-type", "uint8").info["size"] == [3, 3, 3]
+    assert "--raw-size" in refusal("in.raw")
+    assert "holds 27 bytes" in refusal("in.raw", "--raw-size", "3,3,2", "--raw-type", "uint8")
+    assert "call for 54" in refusal("in.raw", "--raw-size", 3, "--raw-type", "int16")
+    assert "whole numbers" in command("info", "in.raw", "--raw-size", "1.5", status=2).stderr
