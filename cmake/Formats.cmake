@@ -15,7 +15,7 @@ function(optional_format name library found)
 endfunction()
 
 find_package(PNG QUIET)
-optional_format(PNG libpng "${PNG_FOUND}" src/io/png.c)
+optional_format(PNG libpng "${PNG_FOUND}" src/io/png/*.c)
 if(VOXCL_PNG)
   target_link_libraries(voxcl_dependencies INTERFACE PNG::PNG)
 endif()

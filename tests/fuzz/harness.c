@@ -13,6 +13,11 @@
 #define SLOW_BYTES (UINT64_C(1) << 20)
 #define ABSURD_BYTES (UINT64_C(1) << 36)
 
+/* The device layer is not linked, and this is all of it that an image on the host calls. */
+void vx_buffer_release(vx_buffer *buffer) {
+    REQUIRE(!buffer);
+}
+
 static char folder[PATH_MAX];
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {

@@ -94,7 +94,7 @@ def png():
     seeds = []
     for mode in "1", "L", "P", "LA", "RGB", "I;16":
         file = io.BytesIO()
-        Image.new(mode, (3, 2), 1).save(file, "PNG")
+        Image.new(mode, (3, 2), 1).save(file, "PNG", compress_level=len(seeds) % 2)
         seeds.append(file.getvalue())
     return seeds
 

@@ -175,14 +175,29 @@ def test_png_both_ways(dtype, components, command, read, tmp_path):
     assert_as_itk_reads(read("theirs.png"), tmp_path / "theirs.png")
 
 
-def png_bytes(width, height, rows, interlaced=False, bits=8):
+def png_bytes(width, height, rows, interlaced=False, bits=8, colour=0):
     def chunk(name, content):
         checksum = struct.pack(">I", zlib.crc32(name + content))
         return struct.pack(">I", len(content)) + name + content + checksum
 
-    header = struct.pack(">2I5B", width, height, bits, 0, 0, 0, interlaced)
+    header = struct.pack(">2I5B", width, height, bits, colour, 0, 0, interlaced)
     parts = [(b"IHDR", header), (b"gAMA", struct.pack(">I", 20000)), (b"IDAT", zlib.compress(rows))]
     return b"\x89PNG\r\n\x1a\n" + b"".join(chunk(*part) for part in [*parts, (b"IEND", b"")])
+
+
+@pytest.mark.parametrize(("colour", "components"), [(0, 1), (4, 2), (2, 3), (6, 4)])
+@pytest.mark.parametrize("bits", [8, 16])
+def test_png_filters(bits, colour, components, read, tmp_path):
+    """Any bytes make a valid row after any filter."""
+    rows = noise((700, 1 + 411 * components * bits // 8), "uint8")
+    rows[:, 0] %= 5
+    path = tmp_path / "in.png"
+    path.write_bytes(png_bytes(411, 700, rows.tobytes(), bits=bits, colour=colour))
+    if components == 2:
+        theirs = np.array(Image.open(path).convert("RGBA"))[..., 2:]
+        assert_values(read(path).values >> (bits - 8), theirs)
+    else:
+        assert_as_itk_reads(read(path), path)
 
 
 def test_png_interlace_few_bits_and_gamma(read, tmp_path):

@@ -23,7 +23,7 @@ typedef struct reader {
     const voxcl_listener *listener;
     vx_tiff files[VX_MOST_JOB_THREADS]; /* one for each thread */
     uint64_t *pages;                    /* where their directories are */
-    size_t page_count, parts;
+    size_t page_count, most_pages, parts;
     vx_tiff_page first;
     vx_tiff_stack stack;
     uint64_t run_offset; /* of ImageJ's pages in one run, with a directory for the first alone */
@@ -71,7 +71,7 @@ static bool list_pages(reader *r, voxcl_error *err) {
     if (!vx_tiff_page_describe(file, &r->first, err))
         return false;
     describe_first_page(r);
-    for (size_t seen = 0; seen < MOST_PAGES; seen++) {
+    for (size_t seen = 0; seen < r->most_pages; seen++) {
         uint32_t kind = 0, width = 0;
         vx_tiff_page page;
         TIFFGetField(file->handle, TIFFTAG_SUBFILETYPE, &kind);
@@ -184,8 +184,8 @@ voxcl_image *vx_tiff_read(const char *path, const voxcl_read_options *options, b
     reader r = {.path = path, .listener = &options->listener};
     vx_input *input = vx_input_open(path, false, r.listener, err);
     voxcl_image *image = NULL;
-    /* Untouched pages of the list cost nothing. */
-    if (input && (r.pages = vx_allocate(MOST_PAGES * sizeof *r.pages, err)) &&
+    r.most_pages = input ? VX_MIN(vx_input_left(input), (uint64_t)MOST_PAGES) : 0;
+    if (input && (r.pages = vx_allocate(r.most_pages * sizeof *r.pages, err)) &&
         vx_tiff_open(&r.files[0], path, path, READING, err) && list_pages(&r, err) &&
         arrange_pages(&r, vx_input_left(input), err))
         image = create(&r, err);

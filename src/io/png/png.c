@@ -9,6 +9,7 @@
 #include "base/listener.h"
 #include "base/text.h"
 #include "io/format.h"
+#include "io/png/rows.h"
 #include "io/voxels.h"
 #include "model/grid.h"
 
@@ -26,6 +27,7 @@ typedef struct codec {
     const voxcl_listener *listener;
     voxcl_error *err;
     vx_input *input;
+    uint32_t chunk_bytes; /* of the latest chunk that libpng came to */
     vx_output output;
     voxcl_image *image;
 } codec;
@@ -44,9 +46,11 @@ static void on_warning(png_structp png, png_const_charp message) {
 }
 
 static void on_read(png_structp png, png_bytep data, size_t bytes) {
-    const codec *c = png_get_io_ptr(png);
+    codec *c = png_get_io_ptr(png);
     if (!vx_input_read(c->input, data, bytes, c->err))
         png_longjmp(png, 1);
+    if (png_get_io_state(png) & PNG_IO_CHUNK_HDR)
+        c->chunk_bytes = png_get_uint_32(data);
 }
 
 static void on_write(png_structp png, png_bytep data, size_t bytes) {
@@ -106,7 +110,14 @@ static void decode(codec *c, bool header_only) {
         (uint64_t)png_get_rowbytes(c->png, c->info) * png_get_image_height(c->png, c->info);
     if (stored / BEST_DEFLATE_RATIO > vx_input_left(c->input))
         png_error(c->png, "truncated, or its sizes are too large for the file");
-    if (png_get_color_type(c->png, c->info) == PNG_COLOR_TYPE_PALETTE)
+    const bool has_palette = png_get_color_type(c->png, c->info) == PNG_COLOR_TYPE_PALETTE;
+    if (!has_palette && png_get_bit_depth(c->png, c->info) >= 8 && !png_get_interlace_type(c->png, c->info)) {
+        c->image = describe(c);
+        if (c->image && !header_only)
+            vx_png_rows_read(c->input, c->chunk_bytes, c->path, c->listener, c->image, c->err);
+        return;
+    }
+    if (has_palette)
         png_set_palette_to_rgb(c->png);
     else if (png_get_bit_depth(c->png, c->info) < 8)
         png_set_expand_gray_1_2_4_to_8(c->png);
