@@ -320,6 +320,22 @@ def test_files_without_positions(read, tmp_path):
     assert (film.info["frames"], film.info["metadata"]["frame_step"]) == (6, "0.04")
 
 
+def test_reference_picture_is_a_series_of_its_own(read, tmp_path):
+    save_series(tmp_path / "s")
+    save(tmp_path / "s/reference", VALUES[0], **plane_tags(np.eye(3, 4), 0))
+    assert_values(read("s", "--series", "1.1").values, VALUES)
+    assert_values(read("s", "--series", "1.2").values, VALUES[0])
+
+
+def test_damage_in_another_series_is_a_warning(read, tmp_path):
+    save_series(tmp_path / "s")
+    other = save(tmp_path / "s/other", VALUES[0], SeriesInstanceUID="1.2.4")
+    other.write_bytes(other.read_bytes()[:-2])
+    ours = read("s", "--series", "1")
+    assert_values(ours.values, VALUES)
+    assert "other: truncated" in ours.warnings
+
+
 def test_choosing_a_series(command, read, refusal, tmp_path):
     save_series(
         tmp_path / "cd/a",

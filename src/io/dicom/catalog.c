@@ -81,6 +81,7 @@ static bool continues(const vx_dicom_file *previous, const vx_dicom_file *next) 
 static void group(voxcl_series_list *list) {
     qsort(list->entries, list->files.count, sizeof *list->entries, entry_order);
     vx_dicom_series *series = NULL;
+    list->series_count = 0;
     for (size_t e = 0; e < list->files.count && list->entries[e].file.pictures; e++) {
         const vx_dicom_entry *entry = &list->entries[e];
         const vx_dicom_file *file = &entry->file;
@@ -95,6 +96,30 @@ static void group(voxcl_series_list *list) {
         series->shown.files++;
         series->shown.slices += (int64_t)vx_dicom_slice_count(file);
     }
+}
+
+/* Scanners put one picture into a reformatted series to show where its slices lie, with no tag to
+ * tell it from them. Returns whether there was any. */
+static bool mark_reference_pictures(voxcl_series_list *list) {
+    bool marked = false;
+    for (size_t s = 0; s < list->series_count; s++) {
+        vx_dicom_entry *entries = list->entries + (list->series[s].entries - list->entries),
+                       *odd = NULL;
+        const int64_t files = list->series[s].shown.files;
+        if (files < 4)
+            continue;
+        const vx_dicom_slice *usual =
+            entries[vx_dicom_are_parallel(entries[0].slices, entries[1].slices) ? 0 : 2].slices;
+        int64_t odd_files = 0;
+        for (int64_t f = 0; f < files; f++)
+            if (!vx_dicom_are_parallel(usual, entries[f].slices)) {
+                odd = &entries[f];
+                odd_files++;
+            }
+        if (odd_files == 1)
+            marked = odd->file.localizer = true;
+    }
+    return marked;
 }
 
 /* A number that repeats is no id by itself, so that it cannot choose the wrong series. */
@@ -129,6 +154,8 @@ voxcl_series_list *vx_dicom_catalog(const char *path, const voxcl_listener *list
         if (list->entries && list->series &&
             vx_run_jobs(describe_file, list, count, FILES_PER_DECODER, listener, err)) {
             group(list);
+            if (mark_reference_pictures(list))
+                group(list);
             name_series(list);
             return list;
         }
@@ -142,6 +169,13 @@ static void stop_decoders(voxcl_series_list *list) {
         vx_decoder_stop(&list->decoders[d]);
 }
 
+static void warn_of_damage(const voxcl_series_list *list, const voxcl_listener *listener) {
+    for (size_t e = 0; e < list->files.count; e++)
+        if (list->entries[e].file.status.code != VOXCL_OK)
+            vx_warn(listener, "%s: %s", list->entries[e].path,
+                    list->entries[e].file.status.message);
+}
+
 voxcl_series_list *voxcl_series_list_read(const char *path, const voxcl_read_options *given,
                                           voxcl_error *err) {
     VX_ENTER(err, NULL);
@@ -152,10 +186,7 @@ voxcl_series_list *voxcl_series_list_read(const char *path, const voxcl_read_opt
     if (!list)
         return NULL;
     stop_decoders(list);
-    for (size_t e = 0; e < list->files.count; e++)
-        if (list->entries[e].file.status.code != VOXCL_OK)
-            vx_warn(&options.listener, "%s: %s", list->entries[e].path,
-                    list->entries[e].file.status.message);
+    warn_of_damage(list, &options.listener);
     return list;
 }
 
@@ -226,11 +257,16 @@ static size_t match(const voxcl_series_list *list, const char *wanted,
 }
 
 const vx_dicom_series *vx_dicom_choose(const voxcl_series_list *list, const char *path,
-                                       const char *wanted, voxcl_error *err) {
+                                       const char *wanted, const voxcl_listener *listener,
+                                       voxcl_error *err) {
     const vx_dicom_series *found = NULL;
     const size_t matches = match(list, wanted, &found);
-    if (matches == 1)
-        return check_damage(list, found, err) ? found : NULL;
+    if (matches == 1) {
+        if (!check_damage(list, found, err))
+            return NULL;
+        warn_of_damage(list, listener);
+        return found;
+    }
     if (list->series_count)
         fail_with_choices(list, path, wanted, matches, err);
     else if (check_damage(list, NULL, err))

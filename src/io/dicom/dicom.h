@@ -55,9 +55,12 @@ struct voxcl_series_list {
 voxcl_series_list *vx_dicom_catalog(const char *path, const voxcl_listener *listener,
                                     voxcl_error *err);
 
-/* Fails if a damaged file belongs to the series, or may. */
+/* Fails if a damaged file belongs to the series, or may; other damaged files are warnings. */
 const vx_dicom_series *vx_dicom_choose(const voxcl_series_list *list, const char *path,
-                                       const char *wanted, voxcl_error *err);
+                                       const char *wanted, const voxcl_listener *listener,
+                                       voxcl_error *err);
+
+bool vx_dicom_are_parallel(const vx_dicom_slice *a, const vx_dicom_slice *b);
 
 /* One slice's place in the image. */
 typedef struct vx_dicom_slot {

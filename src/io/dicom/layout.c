@@ -32,6 +32,13 @@ static bool is_sound(const vx_dicom_slice *slice) {
            sqrt(dot(slice->position, slice->position)) < FARTHEST_MM;
 }
 
+bool vx_dicom_are_parallel(const vx_dicom_slice *a, const vx_dicom_slice *b) {
+    for (int n = 0; n < 6; n++)
+        if (fabs(a->axes[n / 3][n % 3] - b->axes[n / 3][n % 3]) > AXIS_TOLERANCE)
+            return false;
+    return true;
+}
+
 static bool check_alike(const vx_dicom_slot *first, const vx_dicom_slot *other, voxcl_error *err) {
     if (!is_sound(other->slice))
         return vx_fail(err, VOXCL_ERROR_FORMAT,
@@ -39,13 +46,11 @@ static bool check_alike(const vx_dicom_slot *first, const vx_dicom_slot *other, 
                        vx_file_name(other->entry->path));
     const vx_dicom_slice *a = first->slice, *b = other->slice;
     const char *difference = NULL;
-    for (int n = 0; n < 2; n++) {
+    for (int n = 0; n < 2; n++)
         if (fabs(b->spacing[n] / a->spacing[n] - 1) > AXIS_TOLERANCE)
             difference = "pixel spacing";
-        for (int r = 0; r < 3; r++)
-            if (fabs(a->axes[n][r] - b->axes[n][r]) > AXIS_TOLERANCE)
-                difference = "orientation";
-    }
+    if (!vx_dicom_are_parallel(a, b))
+        difference = "orientation";
     return !difference ||
            vx_fail(err, VOXCL_ERROR_FORMAT,
                    "the slices form no volume: %s and %s differ in %s; read single files",

@@ -252,7 +252,7 @@ static voxcl_image *read_series(voxcl_series_list *list, const char *path,
     const voxcl_listener *listener = &options->listener;
     /* The choice is for folders: a command may read a single file beside one. */
     const vx_dicom_series *series =
-        vx_dicom_choose(list, path, vx_is_folder(path) ? options->series : NULL, err);
+        vx_dicom_choose(list, path, vx_is_folder(path) ? options->series : NULL, listener, err);
     if (!series)
         return NULL;
     if (series->entries->file.status.message[0])

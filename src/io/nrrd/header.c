@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,18 +93,11 @@ static bool is_numeric(int field, const char *value) {
     if (field == nrrdField_dimension || field == nrrdField_sizes ||
         field == nrrdField_space_dimension)
         return !value[strspn(value, "0123456789 ")];
-    const bool has_vectors = field == nrrdField_space_origin ||
-                             field == nrrdField_space_directions ||
-                             field == nrrdField_measurement_frame;
-    if (!has_vectors && field != nrrdField_spacings && field != nrrdField_axis_mins &&
-        field != nrrdField_axis_maxs)
+    if (field != nrrdField_spacings && field != nrrdField_axis_mins && field != nrrdField_axis_maxs)
         return true;
-    const char *between = has_vectors ? "(,) " : " ";
-    for (char *end; *(value += strspn(value, between)); value = end) {
+    for (char *end; *value; value = end) {
         vx_strtod(value, &end);
-        if (has_vectors && vx_starts_with(value, "none"))
-            end += strlen("none");
-        if (end == value || !strchr(has_vectors && value[0] != 'n' ? ",)" : between, *end))
+        if (end == value || !strchr(" ", *end))
             return false;
     }
     return true;
@@ -245,10 +239,57 @@ static bool parse_with_teem(const char *text, Nrrd *array, vx_data *data, voxcl_
     return err->code == VOXCL_OK;
 }
 
+static const char *value_of(const parser *p, int field) {
+    size_t d = 0;
+    while (described[d] != field)
+        d++;
+    return p->values[d];
+}
+
+/* teem leaks memory when it refuses a vector. */
+static bool are_vectors(const char *text, unsigned long length) {
+    while (*(text += strspn(text, " "))) {
+        if (vx_starts_with(text, "none") && strchr(" ", text[strlen("none")])) {
+            text += strlen("none");
+            continue;
+        }
+        unsigned long finite = 0;
+        for (unsigned long n = 0; n < length; n++) {
+            char *end;
+            if (*text++ != (n ? ',' : '('))
+                return false;
+            const double value = vx_strtod(text, &end);
+            if (end == text || isinf(value))
+                return false;
+            finite += isfinite(value) != 0;
+            text = end;
+        }
+        if (*text++ != ')' || (finite && finite < length))
+            return false;
+    }
+    return true;
+}
+
+static bool check_vectors(const parser *p, voxcl_error *err) {
+    static const int fields[] = {nrrdField_space_origin, nrrdField_space_directions,
+                                 nrrdField_measurement_frame};
+    const int space = airEnumVal(nrrdSpace, value_of(p, nrrdField_space));
+    const unsigned long length = space ? nrrdSpaceDimension(space)
+                                       : strtoul(value_of(p, nrrdField_space_dimension), NULL, 10);
+    /* With no space, teem refuses the field before it comes to the vectors. */
+    for (size_t f = 0; length && f < VX_COUNT(fields); f++)
+        if (!are_vectors(value_of(p, fields[f]), length))
+            return vx_fail(err, VOXCL_ERROR_FORMAT,
+                           "damaged header: \"%s\" takes vectors of %lu numbers with decimal "
+                           "points, not \"%.100s\"",
+                           airEnumStr(nrrdField, fields[f]), length, value_of(p, fields[f]));
+    return true;
+}
+
 bool vx_nrrd_header_read(vx_lines *lines, const char *path, Nrrd *array, vx_data *data,
                          voxcl_error *err) {
     parser p = {.lines = lines, .path = path, .data = data};
-    if (!take_lines(&p, err))
+    if (!take_lines(&p, err) || !check_vectors(&p, err))
         return false;
     char text[VX_COUNT(described) * (LONGEST_NAME + LONGEST_FIELD)] = "NRRD0005\n";
     for (size_t d = 0; d < VX_COUNT(described); d++)

@@ -41,7 +41,8 @@ char *vx_lines_next(vx_lines *lines, voxcl_error *err) {
         if (next == '\0')
             vx_fail(err, VOXCL_ERROR_FORMAT,
                     "damaged, or of another format: byte %" PRIu64 " of the header is not ASCII or "
-                    "UTF-8 text", lines->at);
+                    "UTF-8 text",
+                    lines->at);
         if (++lines->at > lines->room)
             vx_fail(err, VOXCL_ERROR_FORMAT, "the header is longer than the limit of %d MiB",
                     VX_LONGEST_HEADER >> 20);
@@ -50,6 +51,10 @@ char *vx_lines_next(vx_lines *lines, voxcl_error *err) {
         lines->line[length++] = (char)next;
     }
     lines->line[length] = '\0';
+    if (start == 0 && strchr(lines->line, '\r') && !strchr(lines->line, '\n')) {
+        vx_fail(err, VOXCL_ERROR_FORMAT, "its lines end in CR alone; save it with LF or CRLF");
+        return NULL;
+    }
     const bool has_mark = start == 0 && vx_starts_with(lines->line, "\xef\xbb\xbf");
     return length ? vx_trim(lines->line + (has_mark ? 3 : 0)) : NULL;
 }
@@ -75,11 +80,13 @@ static void take_own_pair(const char *key, const char *value, voxcl_image_desc *
         if (vx_same_text(value, voxcl_space_name(s)))
             desc->grid.space = s;
     for (voxcl_colour c = 0; !strcmp(key, VX_PAIR_COLOUR) && voxcl_colour_name(c); c++)
-        if (vx_same_text(value, voxcl_colour_name(c)) && vx_colour_components(c) == desc->components)
+        if (vx_same_text(value, voxcl_colour_name(c)) &&
+            vx_colour_components(c) == desc->components)
             desc->colour = c;
 }
 
-voxcl_image *vx_lines_create_image(const vx_lines *lines, voxcl_image_desc *desc, voxcl_error *err) {
+voxcl_image *vx_lines_create_image(const vx_lines *lines, voxcl_image_desc *desc,
+                                   voxcl_error *err) {
     char *const *pairs = lines->pairs.paths;
     for (size_t p = 0; p + 1 < lines->pairs.count; p += 2)
         take_own_pair(pairs[p], pairs[p + 1], desc);
@@ -111,7 +118,8 @@ bool vx_parse_integer(const char *field, const char *text, int64_t least, int64_
     const long long parsed = strtoll(text, &end, 10);
     if (end == text || *end || parsed < least || parsed > (long long)VX_LARGEST_IMAGE)
         return vx_fail(err, VOXCL_ERROR_FORMAT,
-                       "%s must be a whole number from %" PRId64 " up, not \"%.100s\"", field, least, text);
+                       "%s must be a whole number from %" PRId64 " up, not \"%.100s\"", field,
+                       least, text);
     *value = parsed;
     return true;
 }

@@ -24,8 +24,12 @@ inline void require(bool condition, const char *reason, voxcl_code code = VOXCL_
         throw Refusal{code, reason};
 }
 
+/* The text ends up in messages, where it must not drive a terminal. */
 template <size_t N> void copy_text(char (&to)[N], const std::string &from) {
     snprintf(to, N, "%s", from.c_str());
+    for (char *next = to; *next; next++)
+        if (static_cast<unsigned char>(*next) < ' ')
+            *next = ' ';
 }
 
 template <typename T> int32_t binary_of(const std::string &bytes, T absent) {

@@ -104,8 +104,10 @@ static void check_pixels(const gdcm::Reader &reader, std::istream &stream, Opene
 void describe(const char *path, Opened &in) {
     in = Opened();
     struct stat status = {};
-    std::ifstream stream(path, std::ios::binary);
-    require(stream && stat(path, &status) == 0, "cannot be opened", VOXCL_ERROR_FILE);
+    std::ifstream stream;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        stream.open(path, std::ios::binary);
+    require(stream.is_open(), "cannot be opened as a file", VOXCL_ERROR_FILE);
     in.file_bytes = static_cast<uint64_t>(status.st_size);
     limit_work(in.file_bytes);
     gdcm::Reader reader;
