@@ -23,9 +23,11 @@
 
 /* Unaligned vectors, and their conversion. PoCL's built-in functions go value by value. */
 #if defined(__clang__) && VX_CPU
-#define VX_PACKED(space, type, n, pointer)                                                       \
-    (((space struct __attribute__((packed, may_alias)) { VX_JOIN(type, n)                        \
-                                                         vector; } *)(pointer)) \
+#define VX_PACKED(space, type, n, pointer)               \
+    (((space struct __attribute__((packed, may_alias)) { \
+         VX_JOIN(type, n)                                \
+         vector;                                         \
+     } *)(pointer))                                      \
          ->vector)
 #define VX_LOAD(space, type, n, pointer) VX_PACKED(const space, type, n, pointer)
 #define VX_STORE(space, type, n, pointer, value) (VX_PACKED(space, type, n, pointer) = (value))
