@@ -34,6 +34,19 @@ static bool parse_axes(const command *cmd, const voxcl_param_info *param, const 
     return true;
 }
 
+static bool parse_whole(const command *cmd, const voxcl_param_info *param, const char *text,
+                        int32_t *field) {
+    double value;
+    int count;
+    if (!parse_numbers(cmd, param->name, text, &value, 1, &count))
+        return false;
+    if (!(value >= param->minimum && value <= param->maximum) || value != floor(value))
+        return usage_error(cmd, "--%s %s: it must be a whole number from %.10g to %.10g",
+                           param->name, text, param->minimum, param->maximum);
+    *field = (int32_t)value;
+    return true;
+}
+
 static bool parse_param(const invocation *call, const voxcl_param_info *param, void *field) {
     const char *text = flag_value(call, param->name);
     int count;
@@ -45,6 +58,11 @@ static bool parse_param(const invocation *call, const voxcl_param_info *param, v
         return parse_axes(call->command, param, text, field);
     case VOXCL_PARAM_CHOICE:
         return parse_choice(call->command, param->name, text, param->choices, field);
+    case VOXCL_PARAM_WHOLE:
+        return !text || parse_whole(call->command, param, text, field);
+    case VOXCL_PARAM_SWITCH:
+        *(bool *)field |= text != NULL;
+        return true;
     default:
         return true;
     }
@@ -144,6 +162,10 @@ static const char *placeholder(const voxcl_param_info *param) {
         return "N[,N,N]";
     case VOXCL_PARAM_CHOICE:
         return "NAME";
+    case VOXCL_PARAM_WHOLE:
+        return "N";
+    case VOXCL_PARAM_SWITCH:
+        return NULL;
     default:
         return "FILE";
     }

@@ -28,7 +28,7 @@ lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libvoxcl.so"))
 
 READ_WRITE, READ, WRITE = range(3)
 HOST, BUFFER, TEXTURE = range(3)
-NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM = range(6)
+NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM, WHOLE, SWITCH = range(8)
 ARG_VALUE, ARG_IMAGE, ARG_ARRAY, ARG_GEOMETRY, ARG_LOCAL = range(5)
 
 

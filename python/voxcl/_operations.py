@@ -20,6 +20,8 @@ _ANNOTATIONS = {
     _abi.COUNTS: "Counts | None",
     _abi.GRID: "Image | Grid | Path | None",
     _abi.TRANSFORM: "Transforms | None",
+    _abi.WHOLE: "int | None",
+    _abi.SWITCH: "bool",
 }
 _SHARED = (
     ("device", "int | str | None", "an index in devices(), 'gpu', 'cpu', or part of a name"),
@@ -38,6 +40,11 @@ class Parameter:
         self.help: str = info.help.decode()
         if self.kind == _abi.NUMBER:
             self.default = struct.unpack_from("d", defaults, self.offset)[0]
+        if self.kind == _abi.WHOLE:
+            whole = struct.unpack_from("i", defaults, self.offset)[0]
+            self.default = None if whole == -1 else whole
+        if self.kind == _abi.SWITCH:
+            self.default = struct.unpack_from("?", defaults, self.offset)[0]
         if self.kind == _abi.CHOICE:
             self.default = self.choices[struct.unpack_from("i", defaults, self.offset)[0]]
             is_type = self.choices == _abi.TYPES
@@ -66,6 +73,11 @@ class Parameter:
             struct.pack_into("d", params, self.offset, _values.number(name, value))
         elif kind == _abi.CHOICE:
             struct.pack_into("i", params, self.offset, _values.choice(name, value, self.choices))
+        elif kind == _abi.WHOLE:
+            whole = _values.integer(name, value, self.minimum, self.maximum)
+            struct.pack_into("i", params, self.offset, whole)
+        elif kind == _abi.SWITCH:
+            struct.pack_into("?", params, self.offset, _values.switch(name, value))
         elif kind == _abi.GRID:
             is_file = isinstance(value, _values.PATH_TYPES)
             grid = _io.read_grid(_values.path(name, value)) if is_file else value

@@ -61,6 +61,12 @@ def integer(name: str, value: Any, minimum: float = 0, maximum: float = 2**63 - 
     return int(value)
 
 
+def switch(name: str, value: object) -> bool:
+    if not isinstance(value, (bool, np.bool_)):
+        raise wrong_type(name, value, "True or False")
+    return bool(value)
+
+
 def typed(name: str, value: object, dtype: "np.dtype[Any]") -> Array:
     """One or more numbers as a flat array. An integer type must hold them exactly."""
     items = np.array(value, dtype=object).ravel()

@@ -141,7 +141,7 @@ def test_structs_and_constants_match_the_headers():
     for prefix, names in {
         "VOXCL_": "READ_WRITE READ WRITE HOST BUFFER TEXTURE ARG_VALUE ARG_IMAGE ARG_ARRAY "
         "ARG_GEOMETRY ARG_LOCAL",
-        "VOXCL_PARAM_": "NUMBER NUMBERS COUNTS CHOICE GRID TRANSFORM",
+        "VOXCL_PARAM_": "NUMBER NUMBERS COUNTS CHOICE GRID TRANSFORM WHOLE SWITCH",
     }.items():
         facts += [f"{prefix}{name} == {getattr(_abi, name)}" for name in names.split()]
     for pattern, names in {
