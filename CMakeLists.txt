@@ -26,6 +26,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Formats.cmake)
+include(cmake/Transforms.cmake)
 include(cmake/Library.cmake)
 include(cmake/Command.cmake)
 include(cmake/Extras.cmake)

@@ -1,0 +1,94 @@
+/* Displacement fields in image files, as ANTs, ITK, Slicer and transformix write them. */
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <nifti1.h>
+#include <string.h>
+
+#include "base/listener.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "io/format.h"
+#include "io/text/lines.h"
+#include "io/transform/itk.h"
+#include "model/grid.h"
+
+enum {
+    FIRST_FNIRT_INTENT = 2006,
+    LAST_FNIRT_INTENT = 2018
+};
+
+static bool check(const voxcl_image *image, double intent, voxcl_error *err) {
+    const voxcl_image_desc *desc = voxcl_image_describe(image);
+    const char *name = voxcl_image_meta(image, "nifti.intent_name");
+    if (intent >= FIRST_FNIRT_INTENT && intent <= LAST_FNIRT_INTENT)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "FSL's FNIRT and TOPUP warps are not supported");
+    if (name && vx_same_text(name, "NREG_TRANS"))
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "NiftyReg's warps are not supported");
+    if (desc->frames > 1)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "has %" PRId64 " frames, but a displacement field has one, of vectors; "
+                                      "FSL's FNIRT warps and velocity fields are not supported",
+                       desc->frames);
+    if (desc->colour != VOXCL_COLOUR_NONE ||
+        (desc->components != 3 && (desc->components != 2 || desc->grid.size[2] > 1)))
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "not a displacement field, which has 3 components, or 2 in 2D, and no "
+                       "colours; this image has %d",
+                       desc->components);
+    return true;
+}
+
+/* `axes` are the three LPS vectors that the components count, in turn. */
+static void turn_to_lps(vx_lattice *lattice, const double axes[9]) {
+    float *end = lattice->vectors + 3 * vx_volume(lattice->grid.size);
+    for (float *v = lattice->vectors; v < end; v += 3) {
+        const double x = v[0], y = v[1], z = v[2];
+        for (int a = 0; a < 3; a++) {
+            const double turned = x * axes[a] + y * axes[3 + a] + z * axes[6 + a];
+            v[a] = fabs(turned) <= FLT_MAX ? (float)turned : FLT_MAX;
+        }
+    }
+}
+
+static voxcl_transform *from_image(voxcl_image *image, voxcl_error *err) {
+    const voxcl_image_desc *desc = voxcl_image_describe(image);
+    const double intent = vx_meta_number(image, "nifti.intent_code", 0);
+    const char *frame = voxcl_image_meta(image, "nrrd.measurement_frame");
+    double axes[9] = {-1, 0, 0, 0, -1, 0, 0, 0, 1};
+    voxcl_grid grid = desc->grid;
+    grid.dimensions = desc->components;
+    /* Like ITK, a 2D field knows nothing of z. */
+    for (int n = 0; grid.dimensions == 2 && n < 4; n++)
+        grid.index_to_world[2][n] = grid.index_to_world[n % 3][2] = n == 2;
+    voxcl_pixels pixels;
+    if (!check(image, intent, err) || !vx_grid_check(&grid, err) ||
+        (frame && !vx_parse_numbers("the measurement frame", frame, axes, 9, err)) ||
+        !vx_image_host(image, VOXCL_READ, &pixels, err))
+        return NULL;
+    const vx_numbers vectors = {pixels.data, desc->type,
+                                (size_t)(vx_volume(grid.size) * desc->components)};
+    voxcl_transform *transform = vx_itk_field(&grid, &vectors, err);
+    if (transform && (frame || intent == NIFTI_INTENT_DISPVECT))
+        turn_to_lps(transform->stages[0].lattice, axes);
+    return transform;
+}
+
+/* The NRRD reader warns that it keeps vectors that are not LPS as they are; here they are turned.
+ */
+static void pass_on_warning(void *user, const char *message) {
+    if (!strstr(message, "vectors are not in LPS"))
+        vx_warn(user, "%s", message);
+}
+
+voxcl_transform *vx_field_read(const vx_transform_file *file, voxcl_error *err) {
+    voxcl_read_options options = voxcl_read_defaults();
+    options.listener = (voxcl_listener){.warning = pass_on_warning, .user = (void *)file->listener};
+    voxcl_image *image = voxcl_image_read(file->path, &options, err);
+    voxcl_transform *transform = image ? from_image(image, err) : NULL;
+    if (image && !transform)
+        vx_blame_file(file->path, err);
+    voxcl_image_release(image);
+    return transform;
+}

@@ -1,0 +1,43 @@
+/* What each format of transform file provides. read.c chooses among them. Errors name the file. */
+#ifndef VX_TRANSFORM_FORMATS_H
+#define VX_TRANSFORM_FORMATS_H
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "model/transform.h"
+
+enum {
+    VX_LARGEST_TRANSFORM_FILE = 256 << 20
+};
+
+typedef struct vx_transform_file {
+    const char *path;
+    const voxcl_listener *listener;
+    const struct vx_transform_file *linked_from; /* NULL for the one that the caller named */
+    struct stat status;
+} vx_transform_file;
+
+/* Of any format. Fills `status`. */
+voxcl_transform *vx_transform_file_read(vx_transform_file *file, voxcl_error *err);
+
+/* `text` has no byte order mark, and may be changed. */
+typedef voxcl_transform *vx_text_parser(char *text, const vx_transform_file *file,
+                                        voxcl_error *err);
+
+vx_text_parser vx_itk_text_parse, vx_elastix_text_parse, vx_elastix_toml_parse, vx_flirt_parse;
+
+bool vx_is_matlab(const char *bytes, size_t size);
+voxcl_transform *vx_matlab_parse(const char *bytes, size_t size, const char *path,
+                                 voxcl_error *err);
+
+voxcl_transform *vx_hdf5_read(const char *path, voxcl_error *err);
+voxcl_transform *vx_field_read(const vx_transform_file *file, voxcl_error *err);
+
+/* Puts "path:line: " before the error, or "path: " for line 0, and returns false. */
+bool vx_blame_line(const char *path, int line, voxcl_error *err);
+
+/* Releases the transform and gives NULL if `err` is set. */
+voxcl_transform *vx_transform_result(voxcl_transform *transform, voxcl_error *err);
+
+#endif

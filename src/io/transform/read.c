@@ -1,0 +1,98 @@
+/* From a transform file's name and first bytes to its format. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "io/format.h"
+#include "io/transform/formats.h"
+
+bool vx_blame_line(const char *path, int line, voxcl_error *err) {
+    char place[PATH_MAX];
+    vx_format(place, sizeof place, "%s:%d", path, line);
+    return vx_blame_file(line ? place : path, err);
+}
+
+voxcl_transform *vx_transform_result(voxcl_transform *transform, voxcl_error *err) {
+    if (err->code == VOXCL_OK)
+        return transform;
+    voxcl_transform_release(transform);
+    return NULL;
+}
+
+/* By the first line that is no comment. */
+static vx_text_parser *parser_of(const char *text) {
+    text += strspn(text, " \t\r\n");
+    while (text[0] == '#' || vx_starts_with(text, "//")) {
+        text += strcspn(text, "\r\n");
+        text += strspn(text, " \t\r\n");
+    }
+    if (text[0] == '(')
+        return vx_elastix_text_parse;
+    if (text[0] == '[' || text[strcspn(text, "=:\r\n")] == '=')
+        return vx_elastix_toml_parse;
+    return strspn(text, "+-.0123456789") ? vx_flirt_parse : vx_itk_text_parse;
+}
+
+static voxcl_transform *parse(char *bytes, size_t size, const vx_transform_file *file,
+                              voxcl_error *err) {
+    if (vx_is_matlab(bytes, size))
+        return vx_matlab_parse(bytes, size, file->path, err);
+    if (vx_starts_with(bytes, "\x89HDF"))
+        return vx_hdf5_read(file->path, err);
+    if (strlen(bytes) == size) {
+        char *text = bytes + (vx_starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
+        return parser_of(text)(text, file, err);
+    }
+    vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: %s", file->path,
+            vx_starts_with(bytes, "MATLAB")
+                ? "MATLAB files of version 5 and later, such as SPM's, are not supported"
+                : "not UTF-8 text, ITK's .mat or .h5, or a displacement field named as an image");
+    return NULL;
+}
+
+static bool refuse_other_tools(const char *path, voxcl_error *err) {
+    static const char *const others[][2] = {{".lta", "FreeSurfer's LTA"},
+                                            {".m3z", "FreeSurfer's M3Z"},
+                                            {".xfm", "MNI's XFM"},
+                                            {".1D", "AFNI's 1D"},
+                                            {".x5", "X5"},
+                                            {".dcm", "DICOM"}};
+    for (size_t o = 0; o < VX_COUNT(others); o++)
+        if (vx_ends_with(path, others[o][0]))
+            return !vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: %s transforms are not supported",
+                            path, others[o][1]);
+    return false;
+}
+
+/* The image reader itself says so where this build lacks NRRD. */
+static bool is_named_as_image(const char *path) {
+    voxcl_error unknown = {0};
+    return vx_reader_by_name(path, &unknown) || vx_ends_with(path, ".nrrd") ||
+           vx_ends_with(path, ".nhdr");
+}
+
+voxcl_transform *vx_transform_file_read(vx_transform_file *file, voxcl_error *err) {
+    if (stat(file->path, &file->status) != 0) {
+        vx_fail_errno(err, file->path, "open");
+        return NULL;
+    }
+    if (refuse_other_tools(file->path, err))
+        return NULL;
+    if (is_named_as_image(file->path))
+        return vx_field_read(file, err);
+    if (vx_ends_with(file->path, ".h5") || vx_ends_with(file->path, ".hdf5"))
+        return vx_hdf5_read(file->path, err);
+    size_t size = 0;
+    char *bytes = vx_file_load(file->path, VX_LARGEST_TRANSFORM_FILE, &size, err);
+    voxcl_transform *transform = bytes ? parse(bytes, size, file, err) : NULL;
+    free(bytes);
+    return transform;
+}
+
+voxcl_transform *voxcl_transform_read(const char *path, voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    const voxcl_listener nobody = {0};
+    vx_transform_file file = {.path = path, .listener = &nobody};
+    return vx_given(path, err) ? vx_transform_file_read(&file, err) : NULL;
+}
