@@ -8,10 +8,11 @@
 VOXCL_BEGIN
 
 typedef enum voxcl_interp {
-    VOXCL_INTERP_AUTO = 0, /* linear */
+    VOXCL_INTERP_AUTO = 0, /* `order` if given; label for a file marked as labels; else linear */
     VOXCL_INTERP_NEAREST,
     VOXCL_INTERP_LINEAR,
     VOXCL_INTERP_CUBIC, /* B-spline */
+    VOXCL_INTERP_LABEL, /* the label with the largest linear weight; of equals, the lowest */
 } voxcl_interp;
 
 /* The output grid starts as `like`, else the input's. `spacing` and `size` then change it about
@@ -26,7 +27,9 @@ typedef struct voxcl_resample_params {
     voxcl_type type;
     double fill; /* for points outside the input */
     voxcl_rounding rounding;
-    int32_t reserved; /* 0 */
+    int32_t order;       /* of the B-spline, 0 to 5; -1 leaves it to `interp` */
+    bool antialias;      /* smooth where the output is coarser; not with nearest or label */
+    uint8_t reserved[7]; /* 0 */
 } voxcl_resample_params;
 
 static inline voxcl_resample_params voxcl_resample_defaults(void) {

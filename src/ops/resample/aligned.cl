@@ -1,7 +1,7 @@
 /* A CPU's path for output rows that run along the source's rows, as after a change of spacing. The
  * source rows are blended into one line with plain vectors, and only that line is sampled. */
 
-#define ALIGNED_SPANS (VECTOR_RUNS && ORDER > 0)
+#define ALIGNED_SPANS (VECTOR_RUNS && (LINEAR || ORDER == 3))
 
 #if ALIGNED_SPANS
 

@@ -1,61 +1,6 @@
-/* Cubic B-spline coefficients.
- *
- * The usual recursion is a convolution with sqrt(3) * POLE^|k|, which dies out within RADIUS taps.
- * Convolving costs the same one read and one write, works at any line length, gives the same bits
- * in any piece, and lets a NaN stay where it is. */
-
-/* sqrt(3) - 2, in two parts so that no literal needs float64. */
-#define POLE ((real)-0x1.126146p-2f + (real)0x1.6132aap-30f)
-#define GAIN ((1 - POLE) / (1 + POLE))
-
-/* Horner's rule over pairs of taps; TAP(k) is the sample k steps from the centre. */
-#define CONVOLVE(sum, TAP)                                           \
-    do {                                                             \
-        sum = TAP(-RADIUS) + TAP(RADIUS);                            \
-        _Pragma("unroll") for (int k = RADIUS - 1; k > 0; k--) sum = \
-            VX_MADD(sum, POLE, TAP(-k) + TAP(k));                    \
-        sum = GAIN * VX_MADD(sum, POLE, TAP(0));                     \
-    } while (0)
-
-/* Where the source holds the sample at an index, mirrored about the image's end samples. */
-VX_INLINE int held_index(int index, int length, int held_first, int held_last) {
-    if ((uint)index >= (uint)length) {
-        const uint period = length > 1 ? 2 * (uint)(length - 1) : 1;
-        uint folded = abs(index);
-        if (folded >= period)
-            folded %= period;
-        index = folded < (uint)length ? folded : period - folded;
-    }
-    return (index < held_first ? held_first : index > held_last ? held_last : index) - held_first;
-}
-
-#define HELD(index) held_index(index, args.length, args.held_first, args.held_last)
-
-/* The centre stands in for taps that are not finite, so that they spoil no coefficient but their
- * own. */
-#define CONVOLVE_AROUND_GAPS(sum, TAP)                               \
-    do {                                                             \
-        const real centre = TAP(0);                                  \
-        sum = 0;                                                     \
-        _Pragma("unroll 1") for (int k = RADIUS; k > 0; k--) {       \
-            const real before = TAP(-k), after = TAP(k);             \
-            sum = VX_MADD(sum, POLE,                                 \
-                          (NOT_FINITE(before) ? centre : before) +   \
-                              (NOT_FINITE(after) ? centre : after)); \
-        }                                                            \
-        sum = GAIN * VX_MADD(sum, POLE, centre);                     \
-    } while (0)
+/* The prefilter's passes along x, and along y or z, with the convolution of poles.cl. */
 
 #if VX_CPU
-
-typedef VX_JOIN(REAL_T, 16) real16;
-
-VX_INLINE bool any_not_finite(real16 values) {
-    const real16 zeros = values - values;
-    const real8 eight = zeros.lo + zeros.hi;
-    const real4 four = eight.lo + eight.hi;
-    return four.x + four.y + four.z + four.w != 0;
-}
 
 /* A work item does one row, ROW_RUN values at a time. Output rows are whole vectors long. */
 kernel void prefilter_rows(global const in_t *restrict source, global real *restrict output,
@@ -80,7 +25,7 @@ kernel void prefilter_rows(global const in_t *restrict source, global real *rest
         for (i = 0; i < count; i += 16) {
             real16 sums;
 #define VECTOR_TAP(k) VX_LOAD(private, REAL_T, 16, line + i + RADIUS + (k))
-            CONVOLVE(sums, VECTOR_TAP);
+            CONVOLVE(real16, sums, VECTOR_TAP);
             *(global real16 *)(output + x + i) = sums;
             if (!IN_FLOAT || !any_not_finite(sums))
                 continue;
@@ -111,7 +56,7 @@ kernel void prefilter_columns(global const real *restrict source, global real *r
             global real *out = output + i * args.output_stride[0] + x;
             real16 sums;
 #define WINDOW_TAP(k) window[i + RADIUS + (k)]
-            CONVOLVE(sums, WINDOW_TAP);
+            CONVOLVE(real16, sums, WINDOW_TAP);
             *(global real16 *)out = sums;
             if (!IN_FLOAT || !any_not_finite(sums))
                 continue;
@@ -159,7 +104,7 @@ kernel void prefilter_rows(global const in_t *restrict source, global real *rest
 #define WINDOW_TAP(k) window[n + RADIUS + (k)]
 #pragma unroll
         for (int n = 0; n < 4; n++)
-            CONVOLVE(sums[n], WINDOW_TAP);
+            CONVOLVE(real, sums[n], WINDOW_TAP);
         *(global real4 *)(output + i) = (real4)(sums[0], sums[1], sums[2], sums[3]);
         if (!IN_FLOAT || !NOT_FINITE(sums[0] + sums[1] + sums[2] + sums[3]))
             continue;
@@ -196,7 +141,7 @@ kernel void prefilter_columns(global const real *restrict source, global real *r
 #pragma unroll
     for (int n = 0; n < COLUMN_RUN; n++) {
         real sum;
-        CONVOLVE(sum, WINDOW_TAP);
+        CONVOLVE(real, sum, WINDOW_TAP);
         total += sum;
         if (n < count)
             output[n * output_stride] = sum;

@@ -6,7 +6,6 @@
 
 #include "base/listener.h"
 #include "base/sizes.h"
-#include "engine/pixel_io.h"
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "model/transform.h"
@@ -118,18 +117,16 @@ static bool plan(vx_job *job, voxcl_error *err) {
     if (!plan_grid(job, err) || !vx_job_check_output(job, err) ||
         !plan_map(job, &state->map, err) || !plan_fill(job, &state->fill, err))
         return false;
-    if (params->interp != VOXCL_INTERP_NEAREST && !hits_centres(&state->map, &job->output.grid))
-        state->order = params->interp == VOXCL_INTERP_CUBIC ? 3 : 1;
-    const bool has_float = vx_type(input->type)->is_float || vx_type(job->output.type)->is_float;
-    if (state->order > 0 || (has_float && input->type != job->output.type))
-        vx_warn_if_imprecise(job->ctx, input->type);
+    if (!vx_sampler_plan(job, &state->map, hits_centres(&state->map, &job->output.grid),
+                         &state->sampler, err))
+        return false;
     warn_if_missed(job, &state->map);
     return true;
 }
 
 #define FIELD(field) .name = #field, .offset = offsetof(voxcl_resample_params, field)
 
-static const char *const interp_names[] = {"auto", "nearest", "linear", "cubic", NULL};
+static const char *const interp_names[] = {"auto", "nearest", "linear", "cubic", "label", NULL};
 
 static const voxcl_param_info params[] = {
     {FIELD(like), .kind = VOXCL_PARAM_GRID, .help = "take the output grid from this image"},
@@ -140,7 +137,11 @@ static const voxcl_param_info params[] = {
     {FIELD(transform), .kind = VOXCL_PARAM_TRANSFORM,
      .help = "maps output points to input points; of several, the first acts first"},
     {FIELD(interp), .kind = VOXCL_PARAM_CHOICE, .choices = interp_names,
-     .help = "the interpolation; auto is linear"},
+     .help = "the interpolation; auto is label for files marked as label maps, else linear"},
+    {FIELD(order), .kind = VOXCL_PARAM_WHOLE, .minimum = 0, .maximum = 5,
+     .help = "the B-spline's order, in place of interp: 0 is nearest, 1 linear, 3 cubic"},
+    {FIELD(antialias), .kind = VOXCL_PARAM_SWITCH,
+     .help = "smooth the input along the axes where the output is coarser"},
     {FIELD(fill), .kind = VOXCL_PARAM_NUMBER, .minimum = -INFINITY, .maximum = INFINITY,
      .help = "the value outside the input"},
     {FIELD(type), .kind = VOXCL_PARAM_CHOICE, .choices = vx_type_names,
@@ -157,7 +158,7 @@ const vx_operation vx_resample_operation = {
          sizeof(voxcl_resample_params)},
     .params = params,
     .param_count = VX_COUNT(params),
-    .defaults = &(const voxcl_resample_params){0},
+    .defaults = &(const voxcl_resample_params){.order = -1},
     .state_size = sizeof(vx_resampling),
     .plan = plan,
     .needs = vx_resample_needs,

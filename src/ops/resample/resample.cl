@@ -2,16 +2,17 @@
 
 #if STAGED
 
-/* Copies the coefficients that the group reads into local memory, where 64 scattered loads for
+#define MARGIN VX_SPLINE_MARGIN(ORDER)
+
+/* Copies the coefficients that the group reads into local memory, where the scattered loads for
  * each voxel cost less than half of what they do from the cache. */
 VX_INLINE volume stage(const vx_sample_args *args, point low, global const real *source,
                        local real *staged) {
     /* These count from the corner of the margin, where rows are aligned. */
-    const int x0 = (cell_of(low.x) - 1 + VX_SPLINE_MARGIN) & ~3;
-    const int y0 = cell_of(low.y) - 1 + VX_SPLINE_MARGIN,
-              z0 = cell_of(low.z) - 1 + VX_SPLINE_MARGIN;
+    const int x0 = (first_tap(low.x) + MARGIN) & ~3;
+    const int y0 = first_tap(low.y) + MARGIN, z0 = first_tap(low.z) + MARGIN;
     const int3 size = (int3)(args->source_size[0], args->source_size[1], args->source_size[2]);
-    const int3 held = size + 2 * VX_SPLINE_MARGIN;
+    const int3 held = size + 2 * MARGIN;
     const int first_y = max(0, -y0), end_y = min(args->staged_size[1], held.y - y0);
     const int items = get_local_size(0) * get_local_size(1) * get_local_size(2);
     const int item = get_local_id(0) +
@@ -30,9 +31,8 @@ VX_INLINE volume stage(const vx_sample_args *args, point low, global const real 
                 *(global const real4 *)(from + (y0 + y) * (offset_t)args->source_stride[1]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    const uint origin = (uint)(VX_SPLINE_MARGIN - x0) +
-                        (uint)(VX_SPLINE_MARGIN - y0) * args->staged_stride +
-                        (uint)(VX_SPLINE_MARGIN - z0) * VX_STAGED_ROW;
+    const uint origin = (uint)(MARGIN - x0) + (uint)(MARGIN - y0) * args->staged_stride +
+                        (uint)(MARGIN - z0) * VX_STAGED_ROW;
     return (volume){staged, (int)origin, args->staged_stride, VX_STAGED_ROW, size};
 }
 

@@ -2,13 +2,12 @@
 #ifndef VX_RESAMPLE_H
 #define VX_RESAMPLE_H
 
-#include "base/affine.h"
-#include "engine/operation.h"
+#include "ops/resample/sampler.h"
 #include "voxcl/resample.h"
 
 typedef struct vx_resampling {
     vx_affine map; /* from an output index to an input index */
-    int order;     /* of the interpolation: 0, 1 or 3 */
+    vx_sampler sampler;
     uint64_t fill; /* the bits of an output value */
 } vx_resampling;
 

@@ -10,8 +10,8 @@
  * the rounding of a spacing. */
 #define VX_HALF_VOXEL (VX_ONE_VOXEL / 2 + VX_ONE_VOXEL / 65536)
 
-/* Coefficients that a cubic sample can read beyond the box, on each side. */
-#define VX_SPLINE_MARGIN 2
+/* Coefficients that a sample can read beyond the box, on each side. */
+#define VX_SPLINE_MARGIN(order) ((order) < 4 ? 2 : 3)
 
 /* Values in a row of the coefficients that a work group stages in local memory. */
 #define VX_STAGED_ROW 32
@@ -46,7 +46,8 @@ typedef struct vx_prefilter_args {
     int32_t held_first; /* what the source holds */
     int32_t held_last;
     int32_t length; /* of the image */
-    int32_t unused;
+    int32_t radius; /* these two are for antialiasing */
+    int64_t taps_offset;
 } vx_prefilter_args;
 
 #endif

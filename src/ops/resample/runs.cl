@@ -88,7 +88,7 @@ VX_INLINE bool store_eight(global out_t *output, float8 values) {
 
 /* Each interior_run returns false if the run must be done again with care for values that are not
  * finite. All do the same arithmetic in the same order as sample(). */
-#if ORDER == 1 && VECTOR_RUNS
+#if LINEAR && VECTOR_RUNS
 
 VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
                             uint k, global out_t *output, offset_t stride) {
@@ -111,7 +111,7 @@ VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, u
     return store_eight(output, LERP(sides.even, sides.odd, tx));
 }
 
-#elif ORDER == 1
+#elif LINEAR
 
 typedef struct pair {
     real left, right;
@@ -165,6 +165,21 @@ VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, u
     return !IN_FLOAT || !NOT_FINITE(total);
 }
 
+#elif LABEL
+
+VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
+                            uint k, global out_t *output, offset_t stride) {
+    for (int c = 0; c < COMPONENTS; c++)
+#pragma unroll 2
+        for (int n = 0; n < RUN; n++) {
+            const point p = POINT(n);
+            output[n * stride + c] =
+                label_in_cell(voxel_at(v, cell_of(p.x), cell_of(p.y), cell_of(p.z)) + c, COMPONENTS,
+                              v.stride_y, v.stride_z, p);
+        }
+    return true;
+}
+
 #elif ORDER == 0
 
 VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
@@ -209,7 +224,7 @@ VX_INLINE void run(const vx_sample_args *args, volume v, point first, uint i, ui
                     other = group_bound(args, args->group_high);
 #endif
         if (is_interior(args, one) & is_interior(args, other)) {
-#if ORDER != 3
+#if !PREFILTERED
             if (interior_run(args, v, first, i, j, k, output, stride))
                 return;
 #endif

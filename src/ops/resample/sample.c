@@ -5,11 +5,10 @@
 #include "engine/pixel_io.h"
 #include "model/grid.h"
 #include "model/pixel.h"
-#include "ops/resample/prefilter.h"
 #include "ops/resample/resample.h"
 #include "ops/resample/resample_args.h"
 
-extern const vx_source vx_cl_resample_args, vx_cl_sample, vx_cl_runs, vx_cl_aligned, vx_cl_resample;
+extern const vx_source vx_cl_runs, vx_cl_aligned, vx_cl_resample;
 
 enum {
     CPU_BUNDLE = 8,
@@ -28,36 +27,18 @@ typedef struct launch_shape {
 typedef struct sampling {
     vx_kernel *kernel;
     launch_shape shape;
-    voxcl_box box; /* of the input; the kernel takes it for the whole image */
-    vx_coefficients source;
+    vx_sampled source;
     int component;
     size_t
         staged_bytes; /* of local memory for a group; 0 if the kernel reads the source directly */
     vx_sample_args args; /* as far as all launches share them */
 } sampling;
 
-/* Holds both neighbours of every sample, so its edges matter only where they are the image's. */
-static voxcl_box sampled_box(const vx_job *job, const voxcl_box *output) {
+void vx_resample_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
     const vx_resampling *state = job->state;
-    const int64_t *size = voxcl_image_describe(job->inputs[0])->grid.size;
-
     double low[3], high[3];
     vx_box_bounds(output, &state->map, low, high);
-    voxcl_box box = {0};
-    for (int a = 0; a < 3; a++) {
-        const double last = (double)size[a] - 1;
-        box.start[a] = (int64_t)VX_MIN(VX_MAX(low[a] - POSITION_SLACK, 0), last);
-        box.size[a] =
-            (int64_t)VX_MIN(VX_MAX(high[a] + POSITION_SLACK + 1, 0), last) - box.start[a] + 1;
-    }
-    return box;
-}
-
-void vx_resample_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
-    const voxcl_box box = sampled_box(job, output);
-    needs->inputs[0] = box;
-    if (((const vx_resampling *)job->state)->order == 3)
-        vx_prefilter_needs(job, &box, needs);
+    vx_sampler_needs(job, &state->sampler, low, high, needs);
 }
 
 /* The output voxels of one work group. */
@@ -75,7 +56,7 @@ static int64_t to_fixed(double value, float *error) {
  * position depends on where the part begins. */
 static void set_positions(const vx_job *job, const voxcl_box *part, const sampling *s,
                           vx_sample_args *args) {
-    const voxcl_box *source = &s->box, covered = group_box(&s->shape);
+    const voxcl_box *source = &s->source.box, covered = group_box(&s->shape);
     const vx_affine *map = &((const vx_resampling *)job->state)->map;
     double corner[3], low[3], high[3];
     vx_box_bounds(part, map, low, high);
@@ -103,7 +84,7 @@ static void set_positions(const vx_job *job, const voxcl_box *part, const sampli
 }
 
 static uint64_t interior_end(int order, int axis, int64_t size) {
-    if (order == 1 && (size > 1 || axis == 0))
+    if ((order == 1 || order == VX_LABEL_ORDER) && (size > 1 || axis == 0))
         return (uint64_t)((size - 1) * VX_ONE_VOXEL);
     return (uint64_t)(size * VX_ONE_VOXEL - VX_HALF_VOXEL);
 }
@@ -118,11 +99,11 @@ static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *par
     args.output_offset = vx_view_offset(output, part->start, job->output.components) + s->component;
     args.fill = state->fill;
     for (int a = 0; a < 3; a++) {
-        args.interior[a] = interior_end(state->order, a, s->box.size[a]);
+        args.interior[a] = interior_end(state->sampler.order, a, s->source.box.size[a]);
         args.source_stride[a] = s->source.stride[a];
         args.output_stride[a] =
             a ? args.output_stride[a - 1] * output->box.size[a - 1] : job->output.components;
-        args.source_size[a] = (int32_t)s->box.size[a];
+        args.source_size[a] = (int32_t)s->source.box.size[a];
         args.size[a] = (int32_t)part->size[a];
     }
     set_positions(job, part, s, &args);
@@ -143,12 +124,12 @@ static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *par
                      s->staged_bytes ? 4 : 3, err);
 }
 
-/* A GPU stages cubic coefficients if those that a group reads fit its local memory. They do unless
+/* A GPU stages spline coefficients if those that a group reads fit its local memory. They do unless
  * the output is coarser than the input. */
 static void plan_staging(const vx_job *job, sampling *s) {
     const vx_resampling *state = job->state;
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
-    if (vx_traits(job->ctx)->cpu_shape || state->order != 3 || input->grid.size[1] == 1 ||
+    if (vx_traits(job->ctx)->cpu_shape || state->sampler.order < 2 || input->grid.size[1] == 1 ||
         input->grid.size[2] == 1)
         return;
     const voxcl_box covered = group_box(&s->shape);
@@ -156,9 +137,9 @@ static void plan_staging(const vx_job *job, sampling *s) {
     vx_box_bounds(&covered, &state->map, low, high);
     vx_sample_args *args = &s->args;
     for (int a = 0; a < 3; a++) {
-        /* The cells that it can cross, three more taps, and along x the alignment of a quad. */
-        args->staged_size[a] =
-            (int32_t)VX_MIN(ceil(high[a] - low[a] + 2 * POSITION_SLACK), 1000) + 4 + (a ? 0 : 3);
+        /* The cells that it can cross, the other taps, and along x the alignment of a quad. */
+        args->staged_size[a] = (int32_t)VX_MIN(ceil(high[a] - low[a] + 2 * POSITION_SLACK), 1000) +
+                               state->sampler.order + 1 + (a ? 0 : 3);
     }
     /* Half a row more, so that the two rows that run together use different banks. */
     args->staged_stride = args->staged_size[2] * VX_STAGED_ROW + VX_STAGED_ROW / 2;
@@ -174,25 +155,25 @@ static launch_shape shape_for(const vx_job *job) {
         return (launch_shape){8, {1, 1, 1}};
     if (job->output.grid.size[2] == 1)
         return (launch_shape){1, {32, 8, 1}};
-    static const launch_shape by_order[] = {
-        {8, {32, 8, 1}}, {6, {32, 4, 1}}, [3] = {8, {16, 8, 1}}};
-    return by_order[((const vx_resampling *)job->state)->order];
+    const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
+    if (sampler->prefiltered)
+        return (launch_shape){8, {16, 8, 1}};
+    return sampler->order == 1 ? (launch_shape){6, {32, 4, 1}} : (launch_shape){8, {32, 8, 1}};
 }
 
 static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, const sampling *s,
                              voxcl_error *err) {
-    static const vx_source *const sources[] = {
-        &vx_cl_pixel_io, &vx_cl_resample_args, &vx_cl_sample, &vx_cl_runs,
-        &vx_cl_aligned,  &vx_cl_resample,      NULL};
+    static const vx_source *const sources[] = {VX_SAMPLER_SOURCES, &vx_cl_runs, &vx_cl_aligned,
+                                               &vx_cl_resample, NULL};
+    const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
     vx_defines defines = {0};
-    vx_define_pixels(&defines, job, piece, ((const voxcl_resample_params *)job->params)->rounding);
-    vx_define(&defines, "ORDER=%d", ((const vx_resampling *)job->state)->order);
+    vx_sampler_define(job, sampler, piece, &defines);
     vx_define(&defines, "RUN=%d", s->shape.run);
     vx_define(&defines, "STAGED=%d", s->staged_bytes > 0);
     vx_define(&defines, "BUNDLE=%d", CPU_BUNDLE);
     /* Linear runs wait for memory, and gain more from a full GPU than they lose by a few spills. */
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
-    if (((const vx_resampling *)job->state)->order == 1 && input->components == 1 &&
+    if (sampler->order == 1 && !sampler->prefiltered && input->components == 1 &&
         vx_type_fits_float(input->type))
         vx_limit_registers(job->ctx, &defines, 32);
     return vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "resample", err);
@@ -206,25 +187,18 @@ static bool sample_all(vx_job *job, const vx_piece *piece, sampling *s, voxcl_er
 }
 
 bool vx_resample_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
-    const vx_view *input = &piece->inputs[0];
-    const int components = job->output.components;
-    sampling s = {.shape = shape_for(job), .box = input->box};
+    const vx_resampling *state = job->state;
+    sampling s = {.shape = shape_for(job)};
     plan_staging(job, &s);
     s.kernel = kernel_for(job, piece, &s, err);
     if (!s.kernel)
         return false;
-    if (((const vx_resampling *)job->state)->order != 3) {
-        const int64_t *size = input->box.size, row = size[0] * components;
-        s.source =
-            (vx_coefficients){input->buffer,
-                              input->offset,
-                              {components, size[1] > 1 ? row : 0, size[2] > 1 ? row * size[1] : 0}};
-        return sample_all(job, piece, &s, err);
-    }
-    s.box = sampled_box(job, &piece->output.box);
-    job->passes = components;
-    for (; s.component < components; s.component++)
-        if (!vx_prefilter(job, piece, &s.box, s.component, &s.source, err) ||
+    double low[3], high[3];
+    vx_box_bounds(&piece->output.box, &state->map, low, high);
+    job->passes = vx_sampler_passes(job, &state->sampler);
+    for (; s.component < job->passes; s.component++)
+        if (!vx_sampler_source(job, &state->sampler, piece, low, high, s.component, &s.source,
+                               err) ||
             !sample_all(job, piece, &s, err))
             return false;
     return true;

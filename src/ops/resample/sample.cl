@@ -1,7 +1,15 @@
-/* One sample at a fixed-point position. ORDER is 0 (nearest), 1 (linear) or 3 (cubic B-spline,
- * whose source is one component's coefficients with a margin all round). */
+/* One sample at a fixed-point position. ORDER is 0 (nearest), 1 (linear), 2 to 5 (B-splines) or -1
+ * (labels). A PREFILTERED source is one component's coefficients, with a margin all round.
+ * sample_spline.cl and sample_label.cl have the sample() of those two. */
 
-#if ORDER == 3
+#define LINEAR (ORDER == 1 && !PREFILTERED)
+#define LABEL (ORDER == -1)
+
+#ifndef STAGED
+#define STAGED 0
+#endif
+
+#if PREFILTERED
 typedef real source_t;
 #define SOURCE_COMPONENTS 1
 #else
@@ -34,9 +42,13 @@ VX_INLINE int cell_of(long position) {
 }
 
 /* The top 23 bits as a mantissa: cheaper than a conversion, and exact for halves and quarters. */
+VX_INLINE float float_fraction(long position) {
+    return as_float((uint)position >> 9 | 0x3f800000) - 1;
+}
+
 VX_INLINE real fraction_of(long position, real error) {
     if (sizeof(real) == 4)
-        return as_float((uint)position >> 9 | 0x3f800000) - 1;
+        return float_fraction(position);
     return (real)(uint)position * 0x1p-32f + error;
 }
 
@@ -64,6 +76,10 @@ VX_INLINE SOURCE_SPACE const source_t *voxel_at(volume v, int x, int y, int z) {
     return v.values + voxel_offset(v, x, y, z);
 }
 
+VX_INLINE int held(int index, int size) {
+    return index < 0 ? 0 : index >= size ? size - 1 : index;
+}
+
 #if ORDER == 0
 
 VX_INLINE out_t sample(volume v, point p, int component) {
@@ -71,7 +87,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
     return copy_value(voxel_at(v, voxel.x, voxel.y, voxel.z)[component]);
 }
 
-#elif ORDER == 1
+#elif LINEAR
 
 #define LERP(a, b, t) VX_MADD(t, (b) - (a), a)
 
@@ -86,10 +102,6 @@ VX_INLINE real careful_lerp(real a, real b, real t, long position) {
     if (!IN_FLOAT || !NOT_FINITE(mixed))
         return mixed;
     return t <= 0 || (uint)position == 0 ? a : VX_MADD(t, b, (1 - t) * a);
-}
-
-VX_INLINE int held(int index, int size) {
-    return index < 0 ? 0 : index >= size ? size - 1 : index;
 }
 
 /* For any point: the edge value holds beyond the border. */
@@ -122,74 +134,6 @@ VX_INLINE out_t sample(volume v, point p, int component) {
     }
     return from_real(careful_lerp(sides[0], sides[1], fraction_of(p.x, p.error.x), p.x));
 #endif
-}
-
-#else
-
-#define SIXTH ((real)1 / 6)
-
-#define WEIGH(a, wa, b, wb, c, wc, d, wd) VX_MADD(d, wd, VX_MADD(c, wc, VX_MADD(b, wb, (a) * (wa))))
-
-/* The weights of the taps that `which` selects: x, y, z, w or xyzw. */
-#define SPLINE_WEIGHT(which, t)                                             \
-    VX_MADD(VX_MADD(VX_MADD(((real4)(-SIXTH, 0.5f, -0.5f, SIXTH)).which, t, \
-                            ((real4)(0.5f, -1, 0.5f, 0)).which),            \
-                    t, ((real4)(-0.5f, 0, 0.5f, 0)).which),                 \
-            t, ((real4)(SIXTH, 4 * SIXTH, SIXTH, 0)).which)
-
-VX_INLINE real4 spline_weights(real t) {
-    return SPLINE_WEIGHT(xyzw, (real4)t);
-}
-
-/* Leaves out the taps that have no weight. */
-VX_INLINE real sample_around_gaps(volume v, point p, SOURCE_SPACE const real *corner, real4 wx,
-                                  real4 wy, real4 wz) {
-    const real weights[3][4] = {
-        {wx.x, wx.y, wx.z, wx.w}, {wy.x, wy.y, wy.z, wy.w}, {wz.x, wz.y, wz.z, wz.w}};
-    real sum = 0;
-#pragma unroll 1
-    for (int z = 0; z < ((uint)p.z && wz.w > 0 ? 4 : 3); z++)
-#pragma unroll 1
-        for (int y = 0; y < ((uint)p.y && wy.w > 0 ? 4 : 3); y++)
-#pragma unroll 1
-            for (int x = 0; x < ((uint)p.x && wx.w > 0 ? 4 : 3); x++)
-                sum += fabs(weights[0][x] * weights[1][y] * weights[2][z]) *
-                       corner[x + y * v.stride_y + z * v.stride_z];
-    return sum;
-}
-
-/* Defines the blend, along y and then z, of `n` neighbouring columns from `corner` on. */
-#define DEFINE_BLEND_COLUMNS(n)                                                                 \
-    VX_INLINE real##n blend_rows_##n(SOURCE_SPACE const real *row, source_offset_t stride,      \
-                                     real4 w) {                                                 \
-        return WEIGH(VX_LOAD(SOURCE_SPACE, REAL_T, n, row), (real##n)w.x,                       \
-                     VX_LOAD(SOURCE_SPACE, REAL_T, n, row + stride), (real##n)w.y,              \
-                     VX_LOAD(SOURCE_SPACE, REAL_T, n, row + 2 * stride), (real##n)w.z,          \
-                     VX_LOAD(SOURCE_SPACE, REAL_T, n, row + 3 * stride), (real##n)w.w);         \
-    }                                                                                           \
-    VX_INLINE real##n blend_columns_##n(volume v, SOURCE_SPACE const real *corner, real4 wy,    \
-                                        real4 wz) {                                             \
-        const real##n first = blend_rows_##n(corner, v.stride_y, wy);                           \
-        if (!v.stride_z)                                                                        \
-            return first;                                                                       \
-        return WEIGH(first, (real##n)wz.x, blend_rows_##n(corner + v.stride_z, v.stride_y, wy), \
-                     (real##n)wz.y, blend_rows_##n(corner + 2 * v.stride_z, v.stride_y, wy),    \
-                     (real##n)wz.z, blend_rows_##n(corner + 3 * v.stride_z, v.stride_y, wy),    \
-                     (real##n)wz.w);                                                            \
-    }
-
-DEFINE_BLEND_COLUMNS(4)
-
-VX_INLINE out_t sample(volume v, point p, int component) {
-    const real4 wx = spline_weights(fraction_of(p.x, p.error.x));
-    const real4 wy = spline_weights(fraction_of(p.y, p.error.y));
-    const real4 wz = spline_weights(fraction_of(p.z, p.error.z));
-    SOURCE_SPACE const real *corner =
-        voxel_at(v, cell_of(p.x) - 1, cell_of(p.y) - 1, cell_of(p.z) - 1);
-    const real4 row = blend_columns_4(v, corner, wy, wz);
-    const real value = WEIGH(row.x, wx.x, row.y, wx.y, row.z, wx.z, row.w, wx.w);
-    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_around_gaps(v, p, corner, wx, wy, wz)
-                                                   : value);
 }
 
 #endif

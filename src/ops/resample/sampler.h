@@ -1,0 +1,58 @@
+/* The host's side of sample.cl, for every kernel that reads the job's first input at points. */
+#ifndef VX_SAMPLER_H
+#define VX_SAMPLER_H
+
+#include "base/affine.h"
+#include "engine/pixel_io.h"
+
+extern const vx_source vx_cl_resample_args, vx_cl_sample, vx_cl_sample_spline, vx_cl_sample_label;
+
+/* A sampling program begins with these. They give `volume`, `point`, is_inside(), sample(),
+ * `source_t` and SOURCE_COMPONENTS. A kernel's own path for linear samples belongs under
+ * `#if LINEAR`, since order 1 may also read a prefiltered source. */
+#define VX_SAMPLER_SOURCES \
+    &vx_cl_pixel_io, &vx_cl_resample_args, &vx_cl_sample, &vx_cl_sample_spline, &vx_cl_sample_label
+
+enum {
+    VX_LABEL_ORDER = -1
+};
+
+typedef struct vx_sampler {
+    int order;        /* 0 to 5, or VX_LABEL_ORDER */
+    bool prefiltered; /* the source is one component, filtered into the scratch */
+    double sigma[3];  /* of the antialiasing, in input voxels */
+} vx_sampler;
+
+/* What the kernel takes for the whole image: its positions count from `box.start`. */
+typedef struct vx_sampled {
+    vx_buffer *buffer;
+    int64_t offset;    /* of the box's first voxel, in values */
+    int64_t stride[3]; /* 0 along y or z where the image is flat */
+    voxcl_box box;
+} vx_sampled;
+
+/* For a job with voxcl_resample_params and its output's type set; it gives the warnings about
+ * interpolation. `map` takes an output index to an input index; for a warp it is the linear part.
+ * `on_centres` says that every sample falls on a voxel centre. */
+bool vx_sampler_plan(const vx_job *job, const vx_affine *map, bool on_centres, vx_sampler *sampler,
+                     voxcl_error *err);
+
+/* Sets the first input's box and both scratch sizes, for samples whose input indices lie between
+ * `low` and `high`. These may be outside the input, or infinite. */
+void vx_sampler_needs(const vx_job *job, const vx_sampler *sampler, const double low[3],
+                      const double high[3], vx_needs *needs);
+
+/* Includes vx_define_pixels(). STAGED is 0 unless the caller defines it. */
+void vx_sampler_define(const vx_job *job, const vx_sampler *sampler, const vx_piece *piece,
+                       vx_defines *defines);
+
+/* How often the output is covered: once, or once for each component. Pass n writes
+ * SOURCE_COMPONENTS values from component n on. */
+int vx_sampler_passes(const vx_job *job, const vx_sampler *sampler);
+
+/* For the same range as vx_sampler_needs() got. It is valid until the next call. */
+bool vx_sampler_source(const vx_job *job, const vx_sampler *sampler, const vx_piece *piece,
+                       const double low[3], const double high[3], int pass, vx_sampled *source,
+                       voxcl_error *err);
+
+#endif

@@ -1,0 +1,98 @@
+/* Antialiasing: the prefilter with a Gaussian folded into its taps, so its radius is not known
+ * until it runs. A CPU's work item does a row, 16 values at a time, and a GPU's one value. */
+
+#if VX_CPU
+#define LANES 16
+typedef real16 lanes;
+#define LOAD_LANES(at) VX_LOAD(global, REAL_T, 16, at)
+#define ANY_NOT_FINITE any_not_finite
+#define EACH_X(x, end, step) for (int x = 0; x < (end); x += (step))
+#else
+#define LANES 1
+typedef real lanes;
+#define LOAD_LANES(at) (*(at))
+#define ANY_NOT_FINITE NOT_FINITE
+#define EACH_X(x, end, step) for (int x = get_global_id(0), once = x < (end); once; once = 0)
+#endif
+
+VX_INLINE real bell(int distance, float sigma, int reach) {
+    const real scaled = distance ? distance / (real)sigma : 0;
+    return distance < -reach || distance > reach ? 0 : exp(-scaled * scaled / 2);
+}
+
+/* The taps from the centre outwards. The Gaussian ends at `reach`. */
+kernel void smooth_taps(global real *scratch, long offset, float sigma, int reach) {
+    const int tap = get_global_id(0);
+    if (tap > reach + RADIUS)
+        return;
+    real total = 0, sum = 0;
+    for (int k = reach; k > 0; k--)
+        total += 2 * bell(k, sigma, reach);
+#if ORDER == 1
+    sum = bell(tap, sigma, reach);
+#else
+    real first = GAIN, second = SECOND_GAIN;
+    for (int k = 0; k <= RADIUS; k++, first *= POLE, second *= SECOND_POLE)
+        sum += (first + second) *
+               (bell(tap - k, sigma, reach) + (k ? bell(tap + k, sigma, reach) : 0));
+#endif
+    scratch[offset + tap] = sum / (total + 1);
+}
+
+/* Copies rows with their mirrored ends, so that smooth_rows meets no border. */
+kernel void widen_rows(global const in_t *restrict source, global real *restrict output,
+                       const vx_prefilter_args args) {
+    const int y = get_global_id(1), z = get_global_id(2);
+    if (y >= args.size[1] || z >= args.size[2])
+        return;
+    source += args.source_offset + y * args.source_stride[1] + z * args.source_stride[2];
+    output += y * args.output_stride[1] + z * args.output_stride[2];
+    EACH_X(x, args.size[0], 1)
+    output[x] = to_real(source[(offset_t)HELD(args.first + x) * COMPONENTS]);
+}
+
+/* AT(k) is where the samples k steps from the centre lie. Gaps are treated as in prefilter.cl. */
+#define SMOOTH(out, AT)                                                                         \
+    do {                                                                                        \
+        lanes sums = 0;                                                                         \
+        for (int k = args.radius; k > 0; k--)                                                   \
+            sums = VX_MADD(LOAD_LANES(AT(-k)) + LOAD_LANES(AT(k)), (lanes)taps[k], sums);       \
+        sums = VX_MADD(LOAD_LANES(AT(0)), (lanes)taps[0], sums);                                \
+        *(global lanes *)(out) = sums;                                                          \
+        for (int lane = 0; IN_FLOAT && lane < LANES && ANY_NOT_FINITE(sums); lane++) {          \
+            const real centre = AT(0)[lane];                                                    \
+            real sum = 0;                                                                       \
+            for (int k = args.radius; k > 0; k--)                                               \
+                sum = VX_MADD(finite_or(AT(-k)[lane], centre) + finite_or(AT(k)[lane], centre), \
+                              taps[k], sum);                                                    \
+            (out)[lane] = NOT_FINITE(centre) ? centre : VX_MADD(centre, taps[0], sum);          \
+        }                                                                                       \
+    } while (0)
+
+/* The taps lie at the end of `scratch`, which is also the source or the output. */
+kernel void smooth_rows(global const real *source, global real *output,
+                        const vx_prefilter_args args, global const real *scratch) {
+    const int y = get_global_id(1), z = get_global_id(2);
+    if (y >= args.size[1] || z >= args.size[2])
+        return;
+    global const real *taps = scratch + args.taps_offset;
+    source += args.radius + y * args.source_stride[1] + z * args.source_stride[2];
+    output += y * args.output_stride[1] + z * args.output_stride[2];
+#define IN_ROW(k) (source + x + (k))
+    EACH_X(x, args.size[0], LANES)
+    SMOOTH(output + x, IN_ROW);
+}
+
+kernel void smooth_columns(global const real *source, global real *output,
+                           const vx_prefilter_args args, global const real *scratch) {
+    const int along = get_global_id(1), across = get_global_id(2);
+    if (along >= args.size[0] || across >= args.size[2])
+        return;
+    global const real *taps = scratch + args.taps_offset;
+    const offset_t stride = args.source_stride[0];
+    source += across * args.source_stride[2];
+    output += across * args.output_stride[2] + along * args.output_stride[0];
+#define IN_COLUMN(k) (source + (x + HELD(args.first + along + (k)) * stride))
+    EACH_X(x, args.size[1], LANES)
+    SMOOTH(output + x, IN_COLUMN);
+}
