@@ -9,6 +9,16 @@ static bool find_command(const char *name, command *found, flag storage[MOST_FLA
     return usage_error(NULL, "unknown %s \"%s\"", name[0] == '-' ? "flag" : "command", name);
 }
 
+/* transformix's flags have one dash, and the parser knows flags by two. */
+static void respell_transformix_flags(int argc, char **argv) {
+    static char flags[][16] = {"--in",  "--out",    "--tp",      "--def",
+                               "--jac", "--jacmat", "--threads", "--priority"};
+    for (int a = 2; a < argc; a++)
+        for (size_t f = 0; f < COUNT(flags); f++)
+            if (strcmp(argv[a], flags[f] + 1) == 0)
+                argv[a] = flags[f];
+}
+
 static int run(int argc, char **argv) {
     if (argc < 2) {
         print_overview(stderr);
@@ -24,6 +34,8 @@ static int run(int argc, char **argv) {
         print_overview(stdout);
         return EXIT_DONE;
     }
+    if (strcmp(argv[1], "transformix") == 0)
+        respell_transformix_flags(argc, argv);
     command cmd;
     flag storage[MOST_FLAGS];
     invocation call = {.command = &cmd};

@@ -3,11 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "transforms.h"
 
-/* The companion of a transform parameter. */
-static const flag inverse_flag = {"inverse", "FILE", "like --transform, but use the file's inverse",
-                                  NULL};
+static const flag inverse_flag = INVERSE_FLAG;
 
 static bool parse_axes(const command *cmd, const voxcl_param_info *param, const char *text,
                        void *field) {
@@ -73,8 +71,7 @@ static voxcl_transform *replace(voxcl_transform *old, voxcl_transform *new) {
     return new;
 }
 
-static voxcl_transform *read_transforms(const invocation *call, const char *name,
-                                        voxcl_error *err) {
+voxcl_transform *read_transforms(const invocation *call, const char *name, voxcl_error *err) {
     voxcl_transform *chain = NULL;
     for (const struct flag_use *use = call->uses; use < call->uses + call->use_count; use++) {
         const bool inverse = strcmp(use->name, inverse_flag.name) == 0;

@@ -1,9 +1,11 @@
 /* Transforms map points of the output to points of the input, in world space.
- * They never change, so threads may share them. */
+ * They never change, so threads may share them. Each function copies the arrays that it is given,
+ * and the caller owns the transform that it returns. A chain holds at most 32 stages. */
 #ifndef VOXCL_TRANSFORM_H
 #define VOXCL_TRANSFORM_H
 
-#include "voxcl/base.h"
+#include "voxcl/grid.h"
+#include "voxcl/pixel.h"
 
 VOXCL_BEGIN
 
@@ -12,18 +14,66 @@ typedef struct voxcl_transform voxcl_transform;
 /* input = M * (output, 1), with M's three rows of four one after the other. */
 VOXCL_API voxcl_transform *voxcl_transform_affine(const double matrix[12], voxcl_error *err);
 
-/* Reads an ITK text transform (.tfm, .txt) of a matrix kind, or a composite of such. */
+/* A matrix by ITK's class name, such as "Euler3DTransform", with the parameters and the fixed
+ * parameters (the centre; none for the origin) as ITK orders them. Angles are radians. */
+VOXCL_API voxcl_transform *voxcl_transform_itk(const char *kind, int dimensions,
+                                               const double *parameters, size_t count,
+                                               const double *fixed, size_t fixed_count,
+                                               voxcl_error *err);
+
+/* One matrix of 12 values for each frame of a series. */
+VOXCL_API voxcl_transform *voxcl_transform_per_frame(const double *matrices, size_t frames,
+                                                     voxcl_error *err);
+
+/* Displaces by a B-spline of order 1 to 3 with a control point at each point of `grid`, and by zero
+ * where the spline would need points beyond it. `vectors` has x, y and z in mm for each point, in
+ * the order of an image's pixels. A grid of size 1 along z gives a 2D transform. */
+VOXCL_API voxcl_transform *voxcl_transform_bspline(const voxcl_grid *grid, int order,
+                                                   const float *vectors, voxcl_error *err);
+
+/* Displaces by `vectors`, laid out as above and interpolated linearly, and by zero outside `grid`.
+ * FLT_MAX marks a point as outside the input. */
+VOXCL_API voxcl_transform *voxcl_transform_field(const voxcl_grid *grid, const float *vectors,
+                                                 voxcl_error *err);
+
+/* Reads a transform file of ITK, ANTs, Slicer, elastix or FSL, with the files that it links to. */
 VOXCL_API voxcl_transform *voxcl_transform_read(const char *path, voxcl_error *err);
 
 /* `first` acts first on the output point. */
 VOXCL_API voxcl_transform *voxcl_transform_chain(const voxcl_transform *first,
                                                  const voxcl_transform *second, voxcl_error *err);
 
+/* Adds the displacements: y -> first(y) + second(y) - y. One of the two may be a chain. */
+VOXCL_API voxcl_transform *voxcl_transform_add(const voxcl_transform *first,
+                                               const voxcl_transform *second, voxcl_error *err);
+
+/* Matrices are inverted exactly, and warps by iteration wherever the inverse is evaluated. */
 VOXCL_API voxcl_transform *voxcl_transform_invert(const voxcl_transform *transform,
                                                   voxcl_error *err);
 
 /* The matrix, laid out as for voxcl_transform_affine. False if the transform is not one matrix. */
 VOXCL_API bool voxcl_transform_matrix(const voxcl_transform *transform, double matrix[12]);
+
+/* What an elastix file says of the result. A chain has the hints of its first transform that has
+ * any, and an inverse has none. */
+typedef struct voxcl_result_hints {
+    voxcl_grid grid;
+    double fill;
+    int32_t order; /* of the interpolation */
+    voxcl_type type;
+    char format[16]; /* a file ending, such as "mhd" or "nii.gz" */
+    bool compress;
+    int64_t reserved[4];
+} voxcl_result_hints;
+
+/* False if there are none. */
+VOXCL_API bool voxcl_transform_hints(const voxcl_transform *transform, voxcl_result_hints *hints);
+
+/* A transform as bytes, to send to another process that runs the same version of voxcl; it is no
+ * file format. Returns their number, and writes them if `capacity` holds them all. */
+VOXCL_API size_t voxcl_transform_pack(const voxcl_transform *transform, void *bytes,
+                                      size_t capacity);
+VOXCL_API voxcl_transform *voxcl_transform_unpack(const void *bytes, size_t size, voxcl_error *err);
 
 VOXCL_API void voxcl_transform_release(voxcl_transform *transform);
 

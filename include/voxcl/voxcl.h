@@ -12,6 +12,7 @@
 #include "voxcl/kernel.h"
 #include "voxcl/operation.h"
 #include "voxcl/pixel.h"
+#include "voxcl/points.h"
 #include "voxcl/preview.h"
 #include "voxcl/region.h"
 #include "voxcl/resample.h"

@@ -195,6 +195,29 @@ class voxcl_storage(Structure):
     )
 
 
+class voxcl_result_hints(Structure):
+    _fields_ = fields(
+        grid=voxcl_grid,
+        fill=c_double,
+        order=c_int32,
+        type=c_int,
+        format=c_char * 16,
+        compress=c_bool,
+        reserved=c_int64 * 4,
+    )
+
+
+class voxcl_points_options(Structure):
+    _fields_ = fields(
+        struct_size=c_size_t,
+        listener=voxcl_listener,
+        fixed=POINTER(voxcl_grid),
+        moving=POINTER(voxcl_grid),
+        layout=c_int,
+        reserved=c_int32,
+    )
+
+
 class voxcl_param_info(Structure):
     _fields_ = fields(
         name=c_char_p,
@@ -306,6 +329,15 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "spline_coefficients": (ImageHandle, P, P, P),
     "transform_affine": (TransformHandle, P, P),
     "transform_read": (TransformHandle, c_char_p, P),
+    "transform_itk": (TransformHandle, c_char_p, c_int, P, c_size_t, P, c_size_t, P),
+    "transform_per_frame": (TransformHandle, P, c_size_t, P),
+    "transform_bspline": (TransformHandle, P, c_int, P, P),
+    "transform_field": (TransformHandle, P, P, P),
+    "transform_add": (TransformHandle, P, P, P),
+    "transform_hints": (c_bool, P, P),
+    "transform_pack": (c_size_t, P, P, c_size_t),
+    "transform_unpack": (TransformHandle, P, c_size_t, P),
+    "transform_points": (c_bool, P, P, c_size_t, c_int, P, P, P),
     "transform_chain": (TransformHandle, P, P, P),
     "transform_invert": (TransformHandle, P, P),
     "transform_matrix": (c_bool, P, P),

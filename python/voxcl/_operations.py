@@ -7,7 +7,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from . import _abi, _context, _image, _io, _transform, _values
+from . import _abi, _context, _image, _transform, _values
 from ._abi import lib
 from ._calls import call
 from ._errors import ArgumentError
@@ -79,9 +79,7 @@ class Parameter:
         elif kind == _abi.SWITCH:
             struct.pack_into("?", params, self.offset, _values.switch(name, value))
         elif kind == _abi.GRID:
-            is_file = isinstance(value, _values.PATH_TYPES)
-            grid = _io.read_grid(_values.path(name, value)) if is_file else value
-            target = _image.grid_of(name, grid)._struct
+            target = _transform.as_grid(name, value)._struct
             struct.pack_into("P", params, self.offset, ctypes.addressof(target))
             return target
         elif kind == _abi.TRANSFORM:

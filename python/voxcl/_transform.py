@@ -6,11 +6,43 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _abi, _values
+from . import _abi, _image, _io, _values
 from ._abi import lib
-from ._calls import call, call_on_file
-from ._errors import UnsupportedError
-from ._values import Array, Matrix, Path
+from ._calls import LISTENER, call, call_on_file
+from ._errors import ArgumentError, UnsupportedError
+from ._grid import Grid
+from ._image import Image
+from ._values import Array, Matrix, Numbers, Path
+
+Placed: TypeAlias = "Image | Grid | Path"
+
+
+def as_grid(name: str, value: object) -> Grid:
+    """From a grid, an image or an image file."""
+    is_file = isinstance(value, _values.PATH_TYPES)
+    return _image.grid_of(name, _io.read_grid(_values.path(name, value)) if is_file else value)
+
+
+def _vector(name: str, value: object, *lengths: int) -> Array:
+    vector = np.atleast_1d(_values.finite_array(name, value))
+    if vector.ndim != 1 or len(vector) not in lengths:
+        wanted = " or ".join(map(str, lengths))
+        raise ArgumentError(f"{name} has shape {vector.shape}; it must hold {wanted} values")
+    return vector
+
+
+def _lattice(name: str, value: "Image | Array", grid: "Placed | None") -> tuple[Grid, Array]:
+    """The grid, and three floats for each of its points."""
+    placed = as_grid("grid", value if grid is None and isinstance(value, Image) else grid)
+    given, (x, y, z) = np.asarray(value), placed.size
+    if given.dtype.kind not in "iuf":
+        raise _values.wrong_type(name, value, "an array of real numbers")
+    shapes = [(z, y, x, 3)] if z > 1 else [(y, x, 2), (y, x, 3), (1, y, x, 2), (1, y, x, 3)]
+    if given.shape not in shapes:
+        raise ArgumentError(f"{name} has shape {given.shape}; the grid needs {shapes[0]}")
+    vectors = np.zeros((z, y, x, 3), np.float32)
+    vectors[..., : given.shape[-1]] = given
+    return placed, vectors
 
 
 class Transform:
@@ -31,6 +63,79 @@ class Transform:
         transform._handle = handle
         return transform
 
+    @classmethod
+    def itk(
+        cls, kind: str, parameters: Numbers, fixed: Numbers = (), dimensions: int = 3
+    ) -> "Transform":
+        """A matrix by ITK's class name, parameters and fixed parameters. Angles are radians."""
+        free = _values.finite_array("parameters", parameters).ravel()
+        held = _values.finite_array("fixed", fixed).ravel()
+        arguments = (free.tobytes(), len(free), held.tobytes(), len(held))
+        rank = _values.integer("dimensions", dimensions, 2, 3)
+        return cls._adopt(
+            call(lib.voxcl_transform_itk, _values.text("kind", kind), rank, *arguments)
+        )
+
+    @classmethod
+    def identity(cls) -> "Transform":
+        return cls(np.eye(4))
+
+    @classmethod
+    def translation(cls, offset: Numbers) -> "Transform":
+        """By (x, y, z), or (x, y) for 2D images."""
+        vector = _vector("offset", offset, 2, 3)
+        return cls.itk("TranslationTransform", vector, dimensions=len(vector))
+
+    @classmethod
+    def euler(
+        cls,
+        angles: Numbers,
+        translation: "Numbers | None" = None,
+        centre: "Numbers | None" = None,
+        scale: float = 1,
+    ) -> "Transform":
+        """Scales and turns about `centre`, then translates. `angles` are degrees: one for 2D
+        images, or those about x, y and z, which make Rz Rx Ry as in ITK."""
+        turns = np.radians(_vector("angles", angles, 1, 3))
+        rank = 2 if len(turns) == 1 else 3
+        shift, pivot = (
+            np.zeros(rank) if value is None else _vector(name, value, rank)
+            for name, value in (("translation", translation), ("centre", centre))
+        )
+        scaling = cls.itk("ScaleTransform", [_values.number("scale", scale)] * rank, pivot, rank)
+        return scaling.then(cls.itk(f"Euler{rank}DTransform", [*turns, *shift], pivot, rank))
+
+    @classmethod
+    def per_frame(cls, matrices: "Sequence[Matrix] | Array") -> "Transform":
+        """One 4x4 or 3x4 matrix for each frame of a series."""
+        rows = np.array([_values.affine("matrices", matrix)[:3] for matrix in matrices])
+        return cls._adopt(call(lib.voxcl_transform_per_frame, rows.tobytes(), len(rows)))
+
+    @classmethod
+    def bspline(
+        cls, coefficients: "Image | Array", grid: "Placed | None" = None, order: int = 3
+    ) -> "Transform":
+        """Displaces by a B-spline with a control point at each point of the grid. `coefficients`
+        are (x, y, z) in mm: a vector image, or an array (z, y, x, 3) or (y, x, 2) on `grid`."""
+        placed, vectors = _lattice("coefficients", coefficients, grid)
+        arguments = (ctypes.byref(placed._struct), _values.integer("order", order, 1, 3))
+        return cls._adopt(call(lib.voxcl_transform_bspline, *arguments, vectors.ctypes))
+
+    @classmethod
+    def field(cls, vectors: "Image | Array", grid: "Placed | None" = None) -> "Transform":
+        """Displaces by `vectors`, which are laid out as a B-spline's coefficients."""
+        placed, values = _lattice("vectors", vectors, grid)
+        return cls._adopt(
+            call(lib.voxcl_transform_field, ctypes.byref(placed._struct), values.ctypes)
+        )
+
+    @property
+    def grid(self) -> Grid | None:
+        """The output grid that an elastix file names."""
+        hints = _abi.voxcl_result_hints()
+        found = lib.voxcl_transform_hints(self._handle, ctypes.byref(hints))
+        return Grid._from_struct(hints.grid) if found else None
+
     @property
     def matrix(self) -> Array:
         """A copy of the 4x4 matrix."""
@@ -40,6 +145,7 @@ class Transform:
         return np.array([*rows, 0, 0, 0, 1]).reshape(4, 4)
 
     def inverse(self) -> "Transform":
+        """Exact for matrices. A warp is inverted by iteration, wherever it is evaluated."""
         return self._adopt(call(lib.voxcl_transform_invert, self._handle))
 
     def then(self, second: "Transforms") -> "Transform":
@@ -47,18 +153,62 @@ class Transform:
         other = as_transform("second", second)
         return self._adopt(call(lib.voxcl_transform_chain, self._handle, other._handle))
 
+    def plus(self, second: "Transforms") -> "Transform":
+        """The transform that displaces by the sum of the two displacements."""
+        other = as_transform("second", second)
+        return self._adopt(call(lib.voxcl_transform_add, self._handle, other._handle))
+
+    def _map(self, points: Matrix, **grids: "Placed | None") -> tuple[Array, float]:
+        given = np.asarray(points)
+        if given.dtype.kind not in "iuf":
+            raise _values.wrong_type("points", points, "an array of real numbers")
+        if given.shape[-1:] not in ((2,), (3,)):
+            raise ArgumentError(f"points has shape {given.shape}; it must end in 2 or 3")
+        options = _abi.voxcl_points_options(ctypes.sizeof(_abi.voxcl_points_options), LISTENER)
+        for name, value in grids.items():
+            if value is not None:
+                setattr(options, name, ctypes.pointer(as_grid(name, value)._struct))
+        mapped, rank, residual = given.astype(float, order="C"), given.shape[-1], ctypes.c_double()
+        arguments = (mapped.size // rank, rank, ctypes.byref(options), ctypes.byref(residual))
+        call(lib.voxcl_transform_points, self._handle, mapped.ctypes, *arguments)
+        return mapped, residual.value
+
+    def points(
+        self, points: Matrix, *, fixed: "Placed | None" = None, moving: "Placed | None" = None
+    ) -> Array:
+        """Maps an array (..., 3) or (..., 2) of points from the fixed image's space to the moving
+        image's. Only an FSL matrix needs the two images."""
+        return self._map(points, fixed=fixed, moving=moving)[0]
+
+    def residual(
+        self, points: Matrix, *, fixed: "Placed | None" = None, moving: "Placed | None" = None
+    ) -> float:
+        """The most by which an inverted warp misses at these points, in millimetres."""
+        return self._map(points, fixed=fixed, moving=moving)[1]
+
+    def __getstate__(self) -> bytes:
+        packed = ctypes.create_string_buffer(lib.voxcl_transform_pack(self._handle, None, 0))
+        lib.voxcl_transform_pack(self._handle, packed, len(packed))
+        return packed.raw
+
+    def __setstate__(self, packed: bytes) -> None:
+        self._handle = call(lib.voxcl_transform_unpack, packed, len(packed))
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Transform, (self.matrix,)
+        return Transform.identity, (), self.__getstate__()
 
     def __repr__(self) -> str:
-        return f"voxcl.Transform({self.matrix.tolist()})"
+        try:
+            return f"voxcl.Transform({self.matrix.tolist()})"
+        except UnsupportedError:
+            return "<voxcl.Transform that is not one matrix>"
 
 
 Transforms: TypeAlias = "Transform | Path | Sequence[Transform | Path]"
 
 
 def read_transform(path: Path) -> Transform:
-    """Reads an ITK text transform (.tfm, .txt)."""
+    """Reads a transform file of ITK, ANTs, Slicer, elastix or FSL."""
     return Transform._adopt(call_on_file(lib.voxcl_transform_read, _values.path("path", path)))
 
 

@@ -111,6 +111,11 @@ def itk_text():
     return [f"#Insight Transform File V1.0\n{text}".encode() for text in texts]
 
 
+def points():
+    tables = [b'x,y,z,name\r\n1,2,3,"a ""b"""\r\n', b"r;a\n1,5;2\n", b"# c\n1\t2 3e1\n"]
+    return [*tables, b"point\n2\n1 2 3\n4 5 6\n", b"index 1\n1 2\n", b"1\n1 2 3 // c\n"]
+
+
 def folder():
     return [b"s1\ns2\ns10\npreview", b"a_001_c1\nA_002_c1\nb1\nb2"]
 
@@ -122,7 +127,7 @@ def dicom_layout():
     return [b"".join(map(record, zs)) for zs in ([0], [0, 2, 4], [5, 0, 1], [0, 1, 1, 0])]
 
 
-for target in nrrd, metaimage, nifti, tiff, png, itk_text, folder, dicom_layout:
+for target in nrrd, metaimage, nifti, tiff, png, itk_text, points, folder, dicom_layout:
     corpus = Path(sys.argv[1], target.__name__)
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target()):

@@ -1,0 +1,48 @@
+#include "transforms.h"
+
+static const voxcl_grid *read_grid(const invocation *call, const char *name, voxcl_grid *grid,
+                                   voxcl_error *err) {
+    const char *path = flag_value(call, name);
+    return path && voxcl_grid_read(path, &call->read, grid, err) ? grid : NULL;
+}
+
+static int run(const invocation *call) {
+    if (!flag_value(call, "transform") && !flag_value(call, "inverse")) {
+        usage_error(call->command, "points needs --transform or --inverse");
+        return EXIT_USAGE;
+    }
+    voxcl_error err = {0};
+    voxcl_grid fixed, moving;
+    voxcl_points_options options = voxcl_points_defaults();
+    options.listener = call->read.listener;
+    options.fixed = read_grid(call, "fixed", &fixed, &err);
+    options.moving = read_grid(call, "moving", &moving, &err);
+    voxcl_transform *transform = read_transforms(call, "transform", &err);
+    double residual = 0;
+    voxcl_transform_point_file(transform, call->operands[0], call->operands[1], &options, &residual,
+                               &err);
+    voxcl_transform_release(transform);
+    const int status = report_end(&err);
+    if (status == EXIT_DONE && residual > 0 && !flag_value(call, "quiet"))
+        fprintf(stderr, "voxcl: the inverse's residual is at most %.2g mm\n", residual);
+    return status;
+}
+
+const command points_command = {
+    .name = "points",
+    .operands = "POINTS OUT",
+    .operand_count = 2,
+    .summary = "Transform the points of a CSV file or an elastix point file",
+    .help =
+        "Points are LPS millimetres. They go from the fixed image's space to the moving image's,\n"
+        "the opposite way to the image that `resample` moves with the same transform.",
+    .flags =
+        (const flag[]){
+            {"transform", "FILE", "maps the points; of several, the first acts first", NULL},
+            INVERSE_FLAG,
+            {"fixed", "FILE", "the image that the points are in, for indices and FSL matrices",
+             NULL},
+            {"moving", "FILE", "the image that they go to, for FSL matrices", NULL},
+            {0}},
+    .run = run,
+};

@@ -1,0 +1,46 @@
+/* Points through a transform: from the output (fixed) image's space to the input (moving) image's.
+ * These functions work in double on the host, need no OpenCL driver, and are thread-safe. */
+#ifndef VOXCL_POINTS_H
+#define VOXCL_POINTS_H
+
+#include "voxcl/transform.h"
+
+VOXCL_BEGIN
+
+typedef enum voxcl_points_layout {
+    VOXCL_POINTS_SAME = 0,    /* the input's; elastix's points become a table in a .csv file */
+    VOXCL_POINTS_TRANSFORMIX, /* that of transformix's outputpoints.txt */
+} voxcl_points_layout;
+
+typedef struct voxcl_points_options {
+    size_t struct_size;
+    voxcl_listener listener;
+    /* The two images' grids, or NULL. An FSL matrix needs both. Points that are indices need
+     * `fixed`, for which the grid of an elastix transform stands in. */
+    const voxcl_grid *fixed;
+    const voxcl_grid *moving;
+    voxcl_points_layout layout; /* of a file that is written */
+    int32_t reserved;           /* 0 */
+} voxcl_points_options;
+
+static inline voxcl_points_options voxcl_points_defaults(void) {
+    voxcl_points_options options = {sizeof options, {NULL, NULL, NULL, NULL}, NULL,
+                                    NULL,           VOXCL_POINTS_SAME,        0};
+    return options;
+}
+
+/* Maps `count` points of 2 or 3 `dimensions` in place. A point that a field marks as outside
+ * becomes NaN. `residual` receives the largest miss of an inverted warp in mm, and one over 0.001
+ * is also a warning. `options` and `residual` may be NULL. */
+VOXCL_API bool voxcl_transform_points(const voxcl_transform *transform, double *points,
+                                      size_t count, int dimensions,
+                                      const voxcl_points_options *options, double *residual,
+                                      voxcl_error *err);
+
+/* The same from file to file, for a table (CSV) or elastix's points. */
+VOXCL_API bool voxcl_transform_point_file(const voxcl_transform *transform, const char *input,
+                                          const char *output, const voxcl_points_options *options,
+                                          double *residual, voxcl_error *err);
+
+VOXCL_END
+#endif

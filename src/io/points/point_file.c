@@ -1,0 +1,207 @@
+/* Transforms a file of points, and writes it in one of three layouts. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "io/points/point_list.h"
+#include "model/transform.h"
+#include "voxcl/points.h"
+
+enum {
+    LARGEST_FILE = 1 << 30,
+    LONGEST_NUMBER = 400
+};
+
+typedef struct job {
+    voxcl_points_options options;
+    const voxcl_grid *grid; /* that indices refer to */
+    char *text;
+    vx_point_list list; /* its values become LPS millimetres */
+    double *results;
+} job;
+
+static void get_point(const job *work, const double *values, size_t p, double point[3]) {
+    const size_t dimensions = (size_t)work->list.dimensions;
+    point[2] = 0;
+    memcpy(point, values + p * dimensions, dimensions * sizeof *point);
+}
+
+/* transformix rounds an index to the nearest voxel. */
+static void to_world(job *work) {
+    vx_point_list *list = &work->list;
+    for (size_t p = 0; p < list->count; p++) {
+        double given[3], *value = list->values + p * (size_t)list->dimensions;
+        get_point(work, list->values, p, given);
+        if (list->are_indices) {
+            double index[3];
+            for (int a = 0; a < 3; a++)
+                index[a] = work->options.layout == VOXCL_POINTS_TRANSFORMIX ? floor(given[a] + 0.5)
+                                                                            : given[a];
+            voxcl_grid_to_world(work->grid, index, given);
+        }
+        for (int a = 0; a < list->dimensions; a++)
+            value[a] = list->is_ras && a < 2 ? -given[a] : given[a];
+    }
+}
+
+static void write_coordinate(FILE *out, double value, bool decimal_comma) {
+    char number[LONGEST_NUMBER];
+    vx_format(number, sizeof number, "%.12g", isnan(value) ? NAN : value + 0.0);
+    char *point = strchr(number, '.');
+    if (point && decimal_comma)
+        *point = ',';
+    fputs(number, out);
+}
+
+/* The input's text, with the results in place of its coordinates. */
+static void write_same(const job *work, FILE *out) {
+    const vx_point_list *list = &work->list;
+    const size_t dimensions = (size_t)list->dimensions;
+    const char *copied = work->text;
+    if (list->are_indices) {
+        fwrite(copied, 1, (size_t)(list->keyword.start - copied), out);
+        fputs(list->keyword.end == list->keyword.start ? "point\n" : "point", out);
+        copied = list->keyword.end;
+    }
+    for (size_t p = 0; p < list->count; p++) {
+        const vx_span *spans = list->spans + p * dimensions;
+        for (size_t written = 0; written < dimensions; written++) {
+            size_t next = 0; /* the columns may stand in any order */
+            for (size_t a = 1; a < dimensions; a++)
+                if (spans[a].start >= copied &&
+                    (spans[next].start < copied || spans[a].start < spans[next].start))
+                    next = a;
+            const double value = work->results[p * dimensions + next];
+            fwrite(copied, 1, (size_t)(spans[next].start - copied), out);
+            write_coordinate(out, list->is_ras && next < 2 ? -value : value,
+                             list->has_decimal_comma);
+            copied = spans[next].end;
+        }
+    }
+    fputs(copied, out);
+}
+
+static void write_table(const job *work, FILE *out) {
+    const size_t dimensions = (size_t)work->list.dimensions;
+    fputs(dimensions == 2 ? "x,y\n" : "x,y,z\n", out);
+    for (size_t v = 0; v < work->list.count * dimensions; v++) {
+        write_coordinate(out, work->results[v], false);
+        fputc((v + 1) % dimensions ? ',' : '\n', out);
+    }
+}
+
+/* As the nearest voxel's index where there is a `grid`. */
+static void write_entry(const job *work, FILE *out, const char *name, const double point[3],
+                        const voxcl_grid *grid) {
+    double index[3] = {0};
+    if (grid)
+        voxcl_grid_to_index(grid, point, index);
+    fprintf(out, "\t; %s = [ ", name);
+    for (int a = 0; a < work->list.dimensions; a++) {
+        char number[LONGEST_NUMBER];
+        vx_format(number, sizeof number, "%.*f ", grid ? 0 : 6,
+                  grid ? floor(index[a] + 0.5) : point[a]);
+        fputs(number, out);
+    }
+    fputc(']', out);
+}
+
+static void write_transformix(const job *work, FILE *out) {
+    const voxcl_grid unit = voxcl_grid_make((const int64_t[]){1, 1, 1}, NULL, NULL, NULL),
+                     *fixed = work->grid ? work->grid : &unit;
+    for (size_t p = 0; p < work->list.count; p++) {
+        double from[3], to[3];
+        get_point(work, work->list.values, p, from);
+        get_point(work, work->results, p, to);
+        fprintf(out, "Point\t%zu", p);
+        write_entry(work, out, "InputIndex", from, fixed);
+        write_entry(work, out, "InputPoint", from, NULL);
+        write_entry(work, out, "OutputIndexFixed", to, fixed);
+        write_entry(work, out, "OutputPoint", to, NULL);
+        write_entry(work, out, "Deformation",
+                    (const double[]){to[0] - from[0], to[1] - from[1], to[2] - from[2]}, NULL);
+        if (work->options.moving)
+            write_entry(work, out, "OutputIndexMoving", to, work->options.moving);
+        fputc('\n', out);
+    }
+}
+
+static bool save(const job *work, const char *path, voxcl_error *err) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return vx_fail_errno(err, path, "write");
+    if (work->options.layout == VOXCL_POINTS_TRANSFORMIX)
+        write_transformix(work, out);
+    else if (work->list.is_elastix && vx_ends_with(path, ".csv"))
+        write_table(work, out);
+    else
+        write_same(work, out);
+    const bool failed = ferror(out);
+    const bool saved = fclose(out) != 0 || failed ? vx_fail_errno(err, path, "write")
+                                                  : vx_file_save(path, text, size, err);
+    free(text);
+    return saved;
+}
+
+static bool load(job *work, const char *path, voxcl_error *err) {
+    size_t size;
+    work->text = vx_file_load(path, LARGEST_FILE, &size, err);
+    if (!work->text)
+        return false;
+    if (vx_starts_with(work->text, "# vtk"))
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: VTK point files are not supported", path);
+    if (strlen(work->text) != size)
+        return vx_fail(err, VOXCL_ERROR_FORMAT, "%s: not plain text: save it as CSV in UTF-8",
+                       path);
+    if (!vx_point_list_parse(work->text, &work->list, err)) {
+        char place[PATH_MAX];
+        vx_format(place, sizeof place, "%s:%d", path, work->list.line);
+        return vx_error_prefix(err, place);
+    }
+    return work->grid || !work->list.are_indices ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "%s: the points are indices, which need the fixed image's grid; if they are "
+                   "millimetres, begin the file with the line \"point\"",
+                   path);
+}
+
+static bool map_points(job *work, const voxcl_transform *transform, const char *path,
+                       double *residual, voxcl_error *err) {
+    const vx_point_list *list = &work->list;
+    const size_t values = list->count * (size_t)list->dimensions;
+    work->results = vx_allocate((values + 1) * sizeof *work->results, err);
+    if (!work->results)
+        return false;
+    to_world(work);
+    for (size_t v = 0; v < values; v++)
+        work->results[v] = list->values[v];
+    return voxcl_transform_points(transform, work->results, list->count, list->dimensions,
+                                  &work->options, residual, err) ||
+           vx_error_prefix(err, path);
+}
+
+bool voxcl_transform_point_file(const voxcl_transform *transform, const char *input,
+                                const char *output, const voxcl_points_options *options,
+                                double *residual, voxcl_error *err) {
+    VX_ENTER(err, false);
+    job work = {.options = voxcl_points_defaults()};
+    if (!vx_given(transform, err) || !vx_given(input, err) || !vx_given(output, err) ||
+        !vx_options_copy(&work.options, sizeof work.options, options, err))
+        return false;
+    work.grid = work.options.fixed;
+    if (!work.grid && transform->hints.present)
+        work.grid = &transform->hints.grid;
+    const bool done = load(&work, input, err) &&
+                      map_points(&work, transform, input, residual, err) &&
+                      save(&work, output, err);
+    vx_point_list_release(&work.list);
+    free(work.results);
+    free(work.text);
+    return done;
+}
