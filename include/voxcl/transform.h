@@ -39,6 +39,10 @@ VOXCL_API voxcl_transform *voxcl_transform_field(const voxcl_grid *grid, const f
 /* Reads a transform file of ITK, ANTs, Slicer, elastix or FSL, with the files that it links to. */
 VOXCL_API voxcl_transform *voxcl_transform_read(const char *path, voxcl_error *err);
 
+/* The same, with warnings, such as that a linked file was found in another folder than named. */
+VOXCL_API voxcl_transform *
+voxcl_transform_read_with(const char *path, const voxcl_listener *listener, voxcl_error *err);
+
 /* `first` acts first on the output point. */
 VOXCL_API voxcl_transform *voxcl_transform_chain(const voxcl_transform *first,
                                                  const voxcl_transform *second, voxcl_error *err);
