@@ -8,7 +8,7 @@
 
 enum {
     VX_MOST_INPUTS = 2,
-    VX_MOST_SCRATCH = 2
+    VX_MOST_SCRATCH = 3
 };
 
 typedef struct vx_operation vx_operation;
@@ -18,10 +18,12 @@ typedef struct vx_job {
     const vx_operation *op;
     voxcl_context *ctx;
     const void *params;                  /* checked, and of this release's size */
-    voxcl_image *inputs[VX_MOST_INPUTS]; /* the plan adds any after the first */
+    voxcl_image *inputs[VX_MOST_INPUTS]; /* the plan may add one, or drop the only one */
     voxcl_image_desc output;             /* starts as the first input's; the plan changes it */
     void *state;                         /* the operation's own, zeroed */
-    int passes; /* how often the launches cover the output, for the progress; starts as 1 */
+    int passes;         /* how often the launches cover the output, for the progress; starts as 1 */
+    bool frames_differ; /* in what they need, so that the planner must ask about each */
+    uint64_t held_bytes; /* of device memory that the plan took for the whole run */
     int64_t voxels_done;
 } vx_job;
 
@@ -57,6 +59,9 @@ struct vx_operation {
     void (*needs)(const vx_job *job, const voxcl_box *output, vx_needs *needs);
     /* Writes every value of the piece's output, the same whatever the cut. */
     bool (*run)(vx_job *job, const vx_piece *piece, voxcl_error *err);
+    /* These two may be NULL. `finish` follows the last piece; `release` ends every job. */
+    bool (*finish)(vx_job *job, voxcl_error *err);
+    void (*release)(void *state);
 };
 
 /* Completes `job->output`, and refuses an absurd one. The engine calls it after the plan; a plan

@@ -47,8 +47,11 @@ static void raise_to(uint64_t *bytes, uint64_t least) {
 static vx_cut measure(const vx_job *job, const int64_t size[3]) {
     vx_cut cut = {.size = {size[0], size[1], size[2]}};
     cut.bytes[VX_OUTPUT_SLOT] = (uint64_t)vx_volume(size) * vx_pixel_bytes(&job->output);
-    for (int64_t p = 0, count = vx_cut_count(job, &cut); p < count; p++) {
-        const voxcl_box box = vx_cut_piece(job, &cut, p);
+    const int64_t count = vx_cut_count(job, &cut),
+                  frames = job->frames_differ ? job->output.frames : 1;
+    for (int64_t p = 0; p < count * frames; p++) {
+        voxcl_box box = vx_cut_piece(job, &cut, p % count);
+        box.frame = p / count;
         const vx_needs needs = vx_job_needs(job, &box);
         for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++)
             raise_to(&cut.bytes[i], (uint64_t)vx_volume(needs.inputs[i].size) *
@@ -70,7 +73,7 @@ static bool fits(const vx_job *job, const vx_cut *cut, uint64_t budget) {
     for (int slot = 0; slot < VX_SLOTS; slot++)
         if (cut->bytes[slot] > vx_traits(job->ctx)->largest_allocation)
             return false;
-    return total_bytes(cut) <= budget;
+    return total_bytes(cut) + job->held_bytes <= budget;
 }
 
 /* Halves the axis that saves most. Long rows transfer faster, so a later axis wins a near tie. */
@@ -97,7 +100,7 @@ bool vx_cut_plan(const vx_job *job, vx_cut *cut, voxcl_error *err) {
     vx_cut resident = *cut;
     resident.resident = true;
     resident.bytes[VX_OUTPUT_SLOT] = vx_image_bytes(&job->output);
-    uint64_t already_there = 0;
+    uint64_t already_there = job->held_bytes;
     for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++) {
         resident.bytes[i] = vx_image_bytes(voxcl_image_describe(job->inputs[i]));
         already_there += vx_image_device_bytes(job->ctx, job->inputs[i]);
@@ -106,14 +109,14 @@ bool vx_cut_plan(const vx_job *job, vx_cut *cut, voxcl_error *err) {
         *cut = resident;
         return true;
     }
-    const uint64_t budget = vx_budget(job->ctx, 0);
+    const uint64_t budget = vx_budget(job->ctx, job->held_bytes);
     uint64_t least = total_bytes(cut);
     while (!fits(job, cut, budget)) {
         if (!halve(job, cut))
             return vx_fail(err, VOXCL_ERROR_MEMORY,
                            "a memory budget of %" PRIu64 " bytes is too small for one piece of "
                            "this %s; the least that will do is %" PRIu64 "K",
-                           budget, job->op->info.name, (least + 1023) / 1024);
+                           budget, job->op->info.name, (least + job->held_bytes + 1023) / 1024);
         least = VX_MIN(least, total_bytes(cut));
     }
     return true;

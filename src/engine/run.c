@@ -129,7 +129,7 @@ static bool run_all(vx_job *job, const vx_cut *cut, voxcl_image *result, voxcl_e
     }
     for (int slot = 0; slot < VX_SLOTS; slot++)
         vx_buffer_release(buffers[slot]);
-    return err->code == VOXCL_OK;
+    return err->code == VOXCL_OK && (!job->op->finish || job->op->finish(job, err));
 }
 
 bool vx_job_check_output(vx_job *job, voxcl_error *err) {
@@ -147,8 +147,10 @@ static voxcl_image *run_job(vx_job *job, voxcl_error *err) {
         if (!vx_image_allows_kernel(job->inputs[i], VOXCL_READ, err))
             return NULL;
     vx_cut cut;
-    voxcl_image *result =
-        vx_cut_plan(job, &cut, err) ? vx_image_derive(job->inputs[0], &job->output, err) : NULL;
+    if (!vx_cut_plan(job, &cut, err))
+        return NULL;
+    voxcl_image *result = job->inputs[0] ? vx_image_derive(job->inputs[0], &job->output, err)
+                                         : voxcl_image_create(&job->output, err);
     if (result && run_all(job, &cut, result, err))
         return result;
     voxcl_image_release(result);
@@ -166,6 +168,8 @@ voxcl_image *voxcl_operation_run(voxcl_context *ctx, const voxcl_operation *op, 
     job.params = complete;
     job.state = complete ? vx_allocate(job.op->state_size, err) : NULL;
     voxcl_image *result = job.state ? run_job(&job, err) : NULL;
+    if (job.state && job.op->release)
+        job.op->release(job.state);
     free(job.state);
     free(complete);
     return result;

@@ -2,10 +2,13 @@
 
 #include "engine/operation.h"
 
-extern const vx_operation vx_resample_operation, vx_colour_operation;
+extern const vx_operation vx_resample_operation, vx_displacement_operation, vx_jacobian_operation,
+    vx_colour_operation;
 
 static const vx_operation *const table[] = {
     &vx_resample_operation,
+    &vx_displacement_operation,
+    &vx_jacobian_operation,
     &vx_colour_operation,
 };
 

@@ -9,6 +9,7 @@
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "model/transform.h"
+#include "ops/warp/warp.h"
 
 /* The most input voxels that a tile of the output may span, for fixed point to hold them. */
 #define LONGEST_REACH 5e8
@@ -17,23 +18,20 @@ static bool plan_grid(vx_job *job, voxcl_error *err) {
     const voxcl_resample_params *params = job->params;
     if (params->like)
         job->output.grid = *params->like;
+    else if (params->transform && params->transform->hints.present)
+        job->output.grid = params->transform->hints.grid;
     return vx_grid_resize(&job->output.grid, params->spacing, params->size, err);
 }
 
-static bool plan_map(const vx_job *job, vx_affine *map, voxcl_error *err) {
-    const voxcl_transform *transform = ((const voxcl_resample_params *)job->params)->transform;
-    const voxcl_grid *input = &voxcl_image_describe(job->inputs[0])->grid,
-                     *output = &job->output.grid;
-    if (transform && transform->planar && (input->size[2] > 1 || output->size[2] > 1))
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the transform is 2D, but the image is 3D");
-    vx_affine to_input = vx_grid_affine(input);
-    vx_affine_invert(&to_input, &to_input);
-    *map = vx_grid_affine(output);
-    vx_affine matrix = vx_affine_identity();
-    if (transform && !voxcl_transform_matrix(transform, (double *)matrix.m))
-        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "the transform is not one matrix");
-    *map = vx_affine_compose(&matrix, map);
-    *map = vx_affine_compose(&to_input, map);
+static bool is_warp(const vx_job *job) {
+    return ((const vx_resampling *)job->state)->chains.chains->count > 0;
+}
+
+static vx_affine *map_of(const vx_resampling *state, int64_t frame) {
+    return &state->chains.chains[state->chains.count > 1 ? frame : 0].rows[0].exact;
+}
+
+static bool settle_map(vx_affine *map, const voxcl_grid *output, voxcl_error *err) {
     for (int r = 0; r < 3; r++) {
         double reach = 0;
         for (int c = 0; c < 3; c++) {
@@ -45,18 +43,6 @@ static bool plan_map(const vx_job *job, vx_affine *map, voxcl_error *err) {
             return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                            "the output's voxels are absurdly far apart in the input: check the "
                            "spacing and the transform's scale");
-    }
-    return true;
-}
-
-/* Where every sample falls on a voxel centre, each interpolation gives that voxel's value. */
-static bool hits_centres(const vx_affine *map, const voxcl_grid *output) {
-    for (int r = 0; r < 3; r++) {
-        double worst = fabs(map->m[r][3] - rint(map->m[r][3]));
-        for (int c = 0; c < 3; c++)
-            worst += fabs(map->m[r][c] - rint(map->m[r][c])) * (double)output->size[c];
-        if (worst > 1e-7)
-            return false;
     }
     return true;
 }
@@ -79,17 +65,27 @@ static bool row_meets_input(const vx_affine *map, const int64_t *output, const i
     return ceil(first) <= last;
 }
 
-static void warn_if_missed(const vx_job *job, const vx_affine *map) {
+static bool meets_input(const vx_job *job, const vx_affine *map) {
     const int64_t *output = job->output.grid.size,
                   *input = voxcl_image_describe(job->inputs[0])->grid.size;
     const int64_t rows = output[1] * output[2], middle = output[2] / 2 * output[1] + output[1] / 2;
     for (int64_t row = 0; row < rows; row++)
         if (row_meets_input(map, output, input, (middle + row) % rows))
-            return;
-    vx_warn(
-        vx_listener(job->ctx),
-        "the output lies entirely outside the input, so it holds only the fill value. Check that "
-        "the grids overlap, and that the transform maps output points to input points");
+            return true;
+    return false;
+}
+
+static bool plan_matrices(vx_job *job, voxcl_error *err) {
+    vx_resampling *state = job->state;
+    bool on_centres = true;
+    for (int64_t frame = 0; frame < state->chains.count; frame++) {
+        vx_affine *map = map_of(state, frame);
+        if (!settle_map(map, &job->output.grid, err))
+            return false;
+        on_centres = on_centres && vx_hits_centres(map, &job->output.grid, 1e-7);
+        state->hit = state->hit || meets_input(job, map);
+    }
+    return vx_sampler_plan(job, map_of(state, 0), on_centres, &state->sampler, err);
 }
 
 static bool plan_fill(const vx_job *job, uint64_t *bits, voxcl_error *err) {
@@ -114,14 +110,46 @@ static bool plan(vx_job *job, voxcl_error *err) {
                        voxcl_colour_name(input->colour));
     if (params->type != VOXCL_TYPE_SAME)
         job->output.type = params->type;
-    if (!plan_grid(job, err) || !vx_job_check_output(job, err) ||
-        !plan_map(job, &state->map, err) || !plan_fill(job, &state->fill, err))
+    return plan_grid(job, err) && vx_job_check_output(job, err) &&
+           vx_chains_build(job, params->transform, &input->grid, &state->chains, err) &&
+           plan_fill(job, &state->fill, err) &&
+           (is_warp(job) ? vx_warp_plan(job, err) : plan_matrices(job, err));
+}
+
+static void needs(const vx_job *job, const voxcl_box *output, vx_needs *needed) {
+    if (is_warp(job)) {
+        vx_warp_needs(job, output, needed);
+        return;
+    }
+    vx_resampling state = *(const vx_resampling *)job->state;
+    state.map = *map_of(&state, output->frame);
+    vx_job of_frame = *job;
+    of_frame.state = &state;
+    vx_resample_needs(&of_frame, output, needed);
+}
+
+static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
+    if (is_warp(job))
+        return vx_warp_piece(job, piece, err);
+    vx_resampling *state = job->state;
+    state->map = *map_of(state, piece->output.box.frame);
+    return vx_resample_piece(job, piece, err);
+}
+
+static bool finish(vx_job *job, voxcl_error *err) {
+    bool hit = ((const vx_resampling *)job->state)->hit;
+    if (is_warp(job) && !vx_warp_finish(job, &hit, err))
         return false;
-    if (!vx_sampler_plan(job, &state->map, hits_centres(&state->map, &job->output.grid),
-                         &state->sampler, err))
-        return false;
-    warn_if_missed(job, &state->map);
+    if (!hit)
+        vx_warn(
+            vx_listener(job->ctx),
+            "the output lies entirely outside the input, so it holds only the fill value. Check "
+            "that the grids overlap, and that the transform maps output points to input points");
     return true;
+}
+
+static void release(void *state) {
+    vx_chains_release(&((vx_resampling *)state)->chains);
 }
 
 #define FIELD(field) .name = #field, .offset = offsetof(voxcl_resample_params, field)
@@ -153,16 +181,20 @@ static const voxcl_param_info params[] = {
 const vx_operation vx_resample_operation = {
     .info =
         {"resample", "Resample onto another grid, through a transform",
-         "The output grid is the input's, or that of `like`. `spacing` and `size` change it about\n"
-         "its centre; with only one of them, the other follows so that the extent stays.",
+         "The output grid is that of `like`, else the one that an elastix transform names, else "
+         "the\n"
+         "input's. `spacing` and `size` change it about its centre; with only one of them, the\n"
+         "other follows so that the extent stays.",
          sizeof(voxcl_resample_params)},
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_resample_params){.order = -1},
     .state_size = sizeof(vx_resampling),
     .plan = plan,
-    .needs = vx_resample_needs,
-    .run = vx_resample_piece,
+    .needs = needs,
+    .run = run,
+    .finish = finish,
+    .release = release,
 };
 
 voxcl_image *voxcl_resample(voxcl_context *ctx, voxcl_image *input,

@@ -1,0 +1,192 @@
+/* Takes a voxel through the steps of a chain, as chain_args.h describes. There are STEPS of them,
+ * and KINDS has four bits for each. Every loop over them unrolls, and leaves straight code. */
+
+#define KIND(s) ((int)((ulong)KINDS >> 4 * (s)) & 7)
+#define IS_INNER(s) ((int)((ulong)KINDS >> 4 * (s)) & VX_STEP_INNER)
+#define EACH_STEP(s) _Pragma("unroll") for (int s = 0; s < STEPS; s++)
+
+#define EACH_LATTICE(X) \
+    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+#define LATTICE_PARAMETER(s) , global const float *restrict lattice_##s
+#define LATTICE_NAME(s) lattice_##s,
+#define CHAIN_PARAMETERS \
+    const vx_warp_args args, row_t rows, global uint *report EACH_LATTICE(LATTICE_PARAMETER)
+#define CHAIN_OF_PARAMETERS \
+    { rows, {EACH_LATTICE(LATTICE_NAME)}, .window.cell = -2 }
+
+#define MOST_ITERATIONS 60
+
+typedef struct chain {
+    row_t rows;
+    global const float *lattices[VX_MOST_STEPS];
+    uint voxel[3]; /* in the launch */
+    float4 vectors[STEPS + 1];
+    window window;  /* of the first step, if SEPARABLE */
+    float residual; /* the largest of any inverse, squared */
+} chain;
+
+VX_INLINE matrix matrix_at(constant float (*columns)[4]) {
+    constant float4 *c = (constant float4 *)columns;
+    return (matrix){{c[0], c[1], c[2]}};
+}
+
+VX_INLINE matrix identity(void) {
+    return (matrix){{(float4)(1, 0, 0, 0), (float4)(0, 1, 0, 0), (float4)(0, 0, 1, 0)}};
+}
+
+VX_INLINE float4 add_product(matrix m, float4 v, float4 sum) {
+    return SCALED_ADD(m.column[2], v.z,
+                      SCALED_ADD(m.column[1], v.y, SCALED_ADD(m.column[0], v.x, sum)));
+}
+
+VX_INLINE float inner_product(float4 a, float4 b) {
+    return VX_MADD(a.z, b.z, VX_MADD(a.y, b.y, a.x * b.x));
+}
+
+/* Of the vectors of steps `first` to before `end`. */
+VX_INLINE float4 mixed(const chain *c, int row, int first, int end) {
+    float4 sum = 0;
+    EACH_STEP(s) {
+        if (s >= first && s < end)
+            sum = add_product(matrix_at(c->rows[row].mix[s]), c->vectors[s], sum);
+    }
+    return sum;
+}
+
+VX_INLINE long exact_part(const chain *c, int row, int axis) {
+    row_t r = c->rows + row;
+    return r->position[axis] + c->voxel[0] * r->step[0][axis] + c->voxel[1] * r->step[1][axis] +
+           c->voxel[2] * r->step[2][axis];
+}
+
+/* NaN, and the FLT_MAX with which ANTs marks a point, end up far outside. */
+VX_INLINE long to_fixed(float offset) {
+#if VX_CPU
+    offset = offset > -0x1p30f ? offset : -0x1p30f;
+    return (long)((offset < 0x1p30f ? offset : 0x1p30f) * 0x1p32f);
+#else
+    return (long)(fmin(fmax(offset, -0x1p30f), 0x1p30f) * 0x1p32f);
+#endif
+}
+
+VX_INLINE place place_of(const chain *c, int row) {
+    const float4 offset = mixed(c, row, 0, row);
+    return (place){{exact_part(c, row, 0) + to_fixed(offset.x),
+                    exact_part(c, row, 1) + to_fixed(offset.y),
+                    exact_part(c, row, 2) + to_fixed(offset.z)}};
+}
+
+VX_INLINE float4 look_up(chain *c, int s) {
+    row_t row = c->rows + s;
+    const place q = place_of(c, s);
+    if (KIND(s) == VX_STEP_VOXEL)
+        return field_voxel(row, c->lattices[s], q);
+    if (!covers(row, q))
+        return 0;
+    if (KIND(s) == VX_STEP_FIELD)
+        return field_at(row, c->lattices[s], q);
+    if (SEPARABLE && s == 0)
+        return spline_in_window(row, c->lattices[s], KIND(s), q, &c->window);
+    return spline_at(row, c->lattices[s], KIND(s), q, -1);
+}
+
+/* Past the last inner step of an inverse. */
+VX_INLINE int inner_end(int inverse) {
+    int end = inverse + 1;
+    EACH_STEP(s) {
+        end += s == end && IS_INNER(s);
+    }
+    return end;
+}
+
+#if INVERSES
+
+/* Broyden's method: `guess` learns the inverse of the Jacobian from the steps taken, so the
+ * lattices need no derivatives. A step that makes the error worse is halved. */
+VX_INLINE void invert(chain *c, int s) {
+    row_t row = c->rows + s;
+    const float4 least = *(constant float4 *)row->least, most = *(constant float4 *)row->most;
+    const int end = inner_end(s);
+    matrix guess = identity();
+    float4 best = 0, best_error = 0, trial = 0;
+    float best_square = INFINITY, length = 1;
+#pragma unroll 1
+    for (int n = 0; n < MOST_ITERATIONS; n++) {
+        c->vectors[s] = trial;
+        EACH_STEP(inner) {
+            if (inner > s && inner < end)
+                c->vectors[inner] = look_up(c, inner);
+        }
+        const float4 error = trial - mixed(c, s, s + 1, end), moved = trial - best;
+        const float4 expected = add_product(guess, error - best_error, 0);
+        const float agreement = inner_product(moved, expected);
+        if (agreement > 0.01f * inner_product(moved, moved) && agreement < INFINITY) {
+            const float4 change = (moved - expected) / agreement;
+#pragma unroll
+            for (int a = 0; a < 3; a++)
+                guess.column[a] =
+                    SCALED_ADD(change, inner_product(moved, guess.column[a]), guess.column[a]);
+        }
+        const float4 in_mm = add_product(matrix_at(row->mix[s]), error, 0);
+        const float square = inner_product(in_mm, in_mm);
+        if (square < best_square) {
+            best = trial;
+            best_error = error;
+            best_square = square;
+            length = 1;
+            /* As good as float gets. */
+            if (inner_product(error, error) <= VX_MADD(inner_product(best, best), 1e-12f, 1e-12f))
+                break;
+        } else if ((length *= 0.5f) < 1e-3f) {
+            break;
+        } else if (length == 0.125f) {
+            guess = identity();
+        }
+        trial = SCALED_ADD(add_product(guess, best_error, 0), -length, best);
+        /* The host has sized the pieces for this range, which holds every solution. */
+        trial = trial > least ? trial : least;
+        trial = trial < most ? trial : most;
+    }
+    c->vectors[s] = best_square < INFINITY ? best : (float4)NAN;
+    EACH_STEP(inner) {
+        if (inner > s && inner < end)
+            c->vectors[inner] = 0;
+    }
+    if (best_square < INFINITY && best_square > c->residual)
+        c->residual = best_square;
+}
+
+#endif
+
+VX_INLINE void take_steps(chain *c) {
+    EACH_STEP(s) {
+#if INVERSES
+        if (KIND(s) == VX_STEP_INVERSE)
+            invert(c, s);
+#endif
+        if (KIND(s) != VX_STEP_INVERSE && !IS_INNER(s))
+            c->vectors[s] = look_up(c, s);
+    }
+}
+
+/* Moves to the work item's first voxel, and returns how many it has along RUN_AXIS. */
+VX_INLINE int begin_run(chain *c, const vx_warp_args *args) {
+    bool any = true;
+#pragma unroll
+    for (int a = 0; a < 3; a++) {
+        c->voxel[a] = get_global_id(a) * (a == RUN_AXIS ? args->run : 1);
+        any &= c->voxel[a] < args->size[a];
+    }
+    return any ? min(args->run, args->size[RUN_AXIS] - (int)c->voxel[RUN_AXIS]) : 0;
+}
+
+VX_INLINE index_t output_offset(const chain *c, const vx_warp_args *args) {
+    return (index_t)args->output_offset + (int)c->voxel[0] * (index_t)args->output_stride[0] +
+           (int)c->voxel[1] * (index_t)args->output_stride[1] +
+           (int)c->voxel[2] * (index_t)args->output_stride[2];
+}
+
+VX_INLINE void report_residual(const chain *c, global uint *report) {
+    if (INVERSES && c->residual > 0)
+        atomic_max(report + VX_REPORT_RESIDUAL, as_uint(sqrt(c->residual)));
+}

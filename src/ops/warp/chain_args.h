@@ -1,0 +1,47 @@
+/* A chain as the kernels see it. The host and the kernels both compile this header.
+ *
+ * Each step yields a vector in millimetres. Each row gives a position: a matrix of the output's
+ * index, exact in 32.32 fixed point, plus a float mix of the earlier steps' vectors. Row s is where
+ * step s looks into its lattice, and the last row is the result. So only displacements are ever
+ * rounded to float, never coordinates. */
+#ifndef VX_CHAIN_ARGS_H
+#define VX_CHAIN_ARGS_H
+
+#define VX_MOST_STEPS 16
+
+/* Kinds of step. 1 to 3 are B-splines of that order. */
+#define VX_STEP_FIELD 4
+#define VX_STEP_VOXEL 5   /* a field that is only ever read at its voxels' centres */
+#define VX_STEP_INVERSE 6 /* the vector that equals its row's mix of the inner steps after it */
+#define VX_STEP_INNER 8   /* added to the kind */
+
+/* Matrices are three columns of four floats. */
+typedef struct vx_chain_row {
+    float mix[VX_MOST_STEPS][3][4]; /* an inverse's own entry turns its error into millimetres */
+    float slope[3][4];              /* of the position, by the output point in world space */
+    float least[4], most[4];        /* of an inverse's vector */
+    int64_t position[3];            /* of the launch's first voxel */
+    int64_t step[3][3];             /* [output axis][axis of the position] */
+    int64_t low[3], high[3];        /* beyond these positions, the step's vector is 0 */
+    int64_t offset;                 /* of the lattice in its buffer, in floats */
+    int64_t stride[3];
+    int32_t size[4];
+} vx_chain_row;
+
+typedef struct vx_warp_args {
+    int64_t output_offset;
+    int64_t output_stride[3];
+    int64_t source_offset;
+    int64_t source_stride[3];
+    uint64_t fill; /* the bits of an output value */
+    int32_t source_size[3];
+    int32_t size[3];
+    int32_t run;   /* voxels for each work item */
+    int32_t watch; /* whether to fill in the report */
+} vx_warp_args;
+
+/* The report's entries. */
+#define VX_REPORT_RESIDUAL 0 /* the bits of a float */
+#define VX_REPORT_HIT 1      /* whether any point fell inside the input */
+
+#endif

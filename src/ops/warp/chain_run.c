@@ -1,0 +1,226 @@
+#include "ops/warp/chain_run.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/listener.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "model/grid.h"
+#include "ops/warp/chain_table.h"
+#include "ops/warp/lattice_cache.h"
+
+enum {
+    FIELD_SCRATCH = 2
+};
+
+bool vx_varies_by_frame(const voxcl_transform *transform) {
+    for (int i = 0; transform && i < transform->count; i++)
+        if (transform->stages[i].kind == VX_STAGE_PER_FRAME ||
+            vx_varies_by_frame(transform->stages[i].inner))
+            return true;
+    return false;
+}
+
+bool vx_chains_build(vx_job *job, const voxcl_transform *transform, const voxcl_grid *input,
+                     vx_chains *chains, voxcl_error *err) {
+    const voxcl_grid *output = &job->output.grid;
+    if (transform && transform->planar && (output->size[2] > 1 || (input && input->size[2] > 1)))
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the transform is 2D, but the image is 3D");
+    vx_affine to_result = input ? vx_grid_affine(input) : vx_affine_identity();
+    vx_affine_invert(&to_result, &to_result);
+    /* On a GPU, neighbouring work items cover x. */
+    const int run_axis = vx_traits(job->ctx)->cpu_shape ? 0 : output->size[2] > 1 ? 2 : 1;
+    job->frames_differ = vx_varies_by_frame(transform);
+    chains->count = job->frames_differ ? job->output.frames : 1;
+    chains->chains = vx_allocate((size_t)chains->count * sizeof(vx_chain), err);
+    bool built = chains->chains != NULL;
+    for (int64_t frame = 0; built && frame < chains->count; frame++) {
+        voxcl_transform *bound =
+            vx_transform_bind(transform, input, output, frame, job->output.frames, err);
+        built = bound &&
+                vx_chain_build(&chains->chains[frame], bound, output, &to_result, run_axis, err);
+        voxcl_transform_release(bound);
+    }
+    return built;
+}
+
+bool vx_chains_upload(vx_job *job, vx_chains *chains, voxcl_error *err) {
+    for (int64_t frame = 0; frame < chains->count; frame++)
+        if (!vx_chain_check(&chains->chains[frame], &job->output.grid, err))
+            return false;
+    const vx_chain *chain = chains->chains;
+    for (int s = 0; s < chain->count; s++) {
+        vx_lattice *lattice = chain->steps[s].lattice;
+        if (!lattice)
+            continue;
+        const bool spline = chain->steps[s].kind < VX_STEP_FIELD;
+        const uint64_t bytes = vx_lattice_device_bytes(lattice, spline),
+                       held = job->held_bytes + bytes;
+        /* Fields stay whole as long as they leave a quarter of the budget to the pieces. */
+        if (!spline && (bytes > vx_traits(job->ctx)->largest_allocation ||
+                        held > vx_budget(job->ctx, job->held_bytes) / 4 * 3))
+            continue;
+        chains->lattices[s] = vx_lattice_buffer(job->ctx, lattice, spline, err);
+        if (!chains->lattices[s])
+            return false;
+        job->held_bytes = held;
+    }
+    chains->report = vx_buffer_create(job->ctx, 2 * sizeof(uint32_t), err);
+    return chains->report && vx_buffer_zero(chains->report, err);
+}
+
+void vx_chains_release(vx_chains *chains) {
+    for (int s = 0; s < VX_MOST_STEPS; s++)
+        vx_buffer_release(chains->lattices[s]);
+    vx_buffer_release(chains->report);
+    free(chains->chains);
+}
+
+static bool travels(const vx_chains *chains, int s) {
+    return chains->chains->steps[s].lattice && !chains->lattices[s];
+}
+
+/* In floats. The travelling fields' boxes follow each other in the scratch. */
+static int64_t scratch_offset(const vx_chains *chains, const vx_reach *reach, int step) {
+    int64_t offset = 0;
+    for (int s = 0; s < step; s++)
+        if (travels(chains, s))
+            offset += 3 * vx_volume(reach->points[s].size);
+    return offset;
+}
+
+vx_reach vx_chains_needs(const vx_chains *chains, const voxcl_box *output, vx_needs *needs) {
+    const vx_chain *chain = vx_chain_of(chains, output->frame);
+    const vx_reach reach = vx_chain_reach(chain, output);
+    needs->scratch_bytes[FIELD_SCRATCH] =
+        (uint64_t)scratch_offset(chains, &reach, chain->count) * sizeof(float);
+    return reach;
+}
+
+static bool has_inverse(const vx_chain *chain) {
+    for (int s = 0; s < chain->count; s++)
+        if (chain->steps[s].kind == VX_STEP_INVERSE)
+            return true;
+    return false;
+}
+
+static vx_buffer *buffer_of(const vx_chains *chains, const vx_piece *piece, int s) {
+    return travels(chains, s) ? piece->scratch[FIELD_SCRATCH] : chains->lattices[s];
+}
+
+bool vx_chain_prepare(vx_job *job, const vx_chains *chains, const vx_piece *piece,
+                      vx_chain_launch *launch, vx_defines *defines, voxcl_error *err) {
+    const vx_chain *chain = vx_chain_of(chains, piece->output.box.frame);
+    launch->chains = chains;
+    launch->reach = vx_chain_reach(chain, &piece->output.box);
+    uint64_t kinds = 0,
+             most_values = piece->output.buffer->bytes / voxcl_type_size(job->output.type);
+    for (int s = 0; s < chain->count; s++) {
+        const vx_step *step = &chain->steps[s];
+        vx_buffer *buffer = buffer_of(chains, piece, s);
+        kinds |= (uint64_t)(step->kind + (step->inner ? VX_STEP_INNER : 0)) << 4 * s;
+        most_values = VX_MAX(most_values, buffer ? buffer->bytes / sizeof(float) : 0);
+        const size_t offset = (size_t)scratch_offset(chains, &launch->reach, s) * sizeof(float);
+        if (travels(chains, s) &&
+            !vx_field_upload(step->lattice, &launch->reach.points[s], buffer, offset, err))
+            return false;
+    }
+    const bool short_index = vx_traits(job->ctx)->short_index && most_values <= INT32_MAX / 2;
+    vx_define(defines, "INDEX_T=%s", short_index ? "int" : "long");
+    vx_define(defines, "STEPS=%d", chain->count);
+    vx_define(defines, "KINDS=0x%" PRIx64, kinds);
+    vx_define(defines, "INVERSES=%d", has_inverse(chain));
+    vx_define(defines, "SEPARABLE=%d", chain->separable);
+    vx_define(defines, "RUN_AXIS=%d", chain->run_axis);
+    return true;
+}
+
+static vx_buffer *upload_table(const vx_job *job, const vx_chain_launch *launch,
+                               const vx_chain *chain, const voxcl_box *part, voxcl_error *err) {
+    vx_chain_row rows[VX_MOST_STEPS + 1];
+    for (int s = 0; s < chain->count; s++) {
+        const bool partial = travels(launch->chains, s);
+        vx_fill_step_row(&rows[s], chain, s, &job->output.grid, part,
+                         partial ? &launch->reach.points[s] : NULL);
+        rows[s].offset = partial ? scratch_offset(launch->chains, &launch->reach, s) : 0;
+    }
+    vx_fill_row(&rows[chain->count], &chain->rows[chain->count], &job->output.grid, part,
+                launch->origin);
+    return vx_buffer_from_table(job->ctx, rows, ((size_t)chain->count + 1) * sizeof *rows, err);
+}
+
+static vx_range range_for(const vx_chain *chain, const voxcl_box *part, int32_t *run) {
+    static const int groups[3][3] = {{1, 8, 8}, {128, 1, 1}, {32, 4, 1}};
+    const int axis = chain->run_axis;
+    /* A long run spreads the cost of a separable B-spline's first four sheets. */
+    *run = axis == 0 ? VX_TILE : chain->separable ? 32 : 8;
+    vx_range range = {0};
+    for (int a = 0; a < 3; a++) {
+        range.items[a] = vx_divide_up(part->size[a], a == axis ? *run : 1);
+        range.group[a] = groups[axis][a];
+    }
+    return range;
+}
+
+static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
+                        voxcl_error *err) {
+    const vx_chain_launch *launch = user;
+    const vx_chains *chains = launch->chains;
+    const vx_view *output = &piece->output;
+    const vx_chain *chain = vx_chain_of(chains, output->box.frame);
+    vx_warp_args args = launch->args;
+    args.output_offset =
+        vx_view_offset(output, part->start, job->output.components) + launch->component;
+    int64_t stride = job->output.components;
+    for (int a = 0; a < 3; stride *= output->box.size[a++]) {
+        args.output_stride[a] = stride;
+        args.size[a] = (int32_t)part->size[a];
+    }
+    const vx_range range = range_for(chain, part, &args.run);
+    vx_buffer *table = upload_table(job, launch, chain, part, err);
+    if (!table)
+        return false;
+    vx_arg list[5 + VX_MOST_STEPS] = {VX_MEMORY(launch->source ? launch->source : table),
+                                      VX_MEMORY(output->buffer), VX_VALUE(args), VX_MEMORY(table),
+                                      VX_MEMORY(chains->report)};
+    for (int s = 0; s < VX_MOST_STEPS; s++) {
+        /* Any buffer will do for a step that reads none. */
+        const vx_buffer *buffer = buffer_of(chains, piece, s);
+        list[5 + s] = (vx_arg)VX_MEMORY(buffer ? buffer : table);
+    }
+    const size_t first = launch->source ? 0 : 1;
+    const bool launched =
+        vx_launch(launch->kernel, &range, list + first, VX_COUNT(list) - first, err);
+    vx_buffer_release(table);
+    return launched;
+}
+
+bool vx_chain_launch_all(vx_job *job, const vx_piece *piece, vx_chain_launch *launch,
+                         voxcl_error *err) {
+    const double started = vx_stage_begin(job->ctx);
+    const bool launched = launch->kernel && vx_each_launch(job, piece, launch_part, launch, err);
+    vx_stage_end(job->ctx, job->op->info.name, started);
+    return launched;
+}
+
+bool vx_chains_report(vx_job *job, const vx_chains *chains, bool *hit, voxcl_error *err) {
+    const bool inverted = has_inverse(chains->chains);
+    uint32_t report[2] = {0};
+    if ((inverted || hit) && !vx_buffer_to_table(chains->report, report, err))
+        return false;
+    if (hit)
+        *hit = report[VX_REPORT_HIT];
+    float residual;
+    memcpy(&residual, &report[VX_REPORT_RESIDUAL], sizeof residual);
+    if (inverted)
+        vx_warn(vx_listener(job->ctx),
+                "the warp is inverted by iteration, and the largest residual is %.2g mm%s",
+                (double)residual,
+                residual > 0.01f ? ": it has no inverse where it folds, or where it jumps at the "
+                                   "edge of its grid"
+                                 : "");
+    return true;
+}

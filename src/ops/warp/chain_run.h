@@ -1,0 +1,58 @@
+/* Runs a kernel that takes each output voxel through a transform. */
+#ifndef VX_CHAIN_RUN_H
+#define VX_CHAIN_RUN_H
+
+#include "engine/operation.h"
+#include "ops/warp/chain.h"
+
+extern const vx_source vx_cl_chain_args, vx_cl_lattice, vx_cl_chain;
+#define VX_CHAIN_SOURCES &vx_cl_chain_args, &vx_cl_lattice, &vx_cl_chain
+
+/* A job's transform. Start it zeroed. */
+typedef struct vx_chains {
+    int64_t count; /* 1, or one for each frame; all have the same lattices */
+    vx_chain *chains;
+    vx_buffer *lattices[VX_MOST_STEPS]; /* NULL for a field that travels with each piece */
+    vx_buffer *report;
+} vx_chains;
+
+bool vx_varies_by_frame(const voxcl_transform *transform);
+
+/* For the job's output grid. With `input`, the last rows are its indices; without, world space. */
+bool vx_chains_build(vx_job *job, const voxcl_transform *transform, const voxcl_grid *input,
+                     vx_chains *chains, voxcl_error *err);
+
+/* Readies the device for the launches, once the last rows are final. */
+bool vx_chains_upload(vx_job *job, vx_chains *chains, voxcl_error *err);
+void vx_chains_release(vx_chains *chains);
+
+static inline const vx_chain *vx_chain_of(const vx_chains *chains, int64_t frame) {
+    return &chains->chains[chains->count > 1 ? frame : 0];
+}
+
+/* Adds the scratch for the fields that travel with each piece. */
+vx_reach vx_chains_needs(const vx_chains *chains, const voxcl_box *output, vx_needs *needs);
+
+/* One piece's launches. The kernel's arguments are `source`, if there is one, the output, and
+ * CHAIN_PARAMETERS. */
+typedef struct vx_chain_launch {
+    const vx_chains *chains;
+    vx_reach reach;
+    vx_kernel *kernel;
+    vx_buffer *source;
+    int64_t origin[3]; /* is taken off the last row */
+    int component;     /* of the output, that the kernel writes first */
+    vx_warp_args args; /* the caller sets what concerns the source, and `watch` */
+} vx_chain_launch;
+
+/* Sets `chains` and `reach`, uploads what travels with the piece, and defines the chain's shape. */
+bool vx_chain_prepare(vx_job *job, const vx_chains *chains, const vx_piece *piece,
+                      vx_chain_launch *launch, vx_defines *defines, voxcl_error *err);
+bool vx_chain_launch_all(vx_job *job, const vx_piece *piece, vx_chain_launch *launch,
+                         voxcl_error *err);
+
+/* After the last launch: tells the listener how exact any inverse was. With `hit`, it also says
+ * whether a watched launch met the input. It waits for the device only if it must. */
+bool vx_chains_report(vx_job *job, const vx_chains *chains, bool *hit, voxcl_error *err);
+
+#endif
