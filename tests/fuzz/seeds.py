@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import json
 import struct
 import sys
 import zlib
@@ -105,15 +106,111 @@ def itk_text():
         ("Euler3DTransform_float_3_3", "0.1 0.2 0.3 4 5 6", "1 2 3 1"),
         ("Similarity3DTransform_double_3_3", "0.1 0.2 0.3 4 5 6 2", "1 2 3"),
         ("Euler2DTransform_double_2_2", "0.1 4 5", "1 2"),
+        ("BSplineTransform_double_2_2_1", "1 " * 8, "2 2 0 0 1 1 1 0 0 1"),
+        (
+            "InverseDisplacementFieldTransform_float_3_3",
+            "1 2 3",
+            "1 1 1 0 0 0 " + "1 1 1 1 0 0 0 1 0 0 0 1",
+        ),
+        ("BSplineDeformableTransform_double_2_2", "1 " * 32, "4 4 0 0 1 1"),
     ]
     texts = [f"Transform: {k}\nParameters: {p}\nFixedParameters: {f}\n" for k, p, f in stages]
     texts.append("Transform: CompositeTransform_double_3_3\n" + texts[0] + texts[1])
+    texts += [texts[0] + texts[1], texts[6] + texts[3]]
     return [f"#Insight Transform File V1.0\n{text}".encode() for text in texts]
 
 
 def points():
     tables = [b'x,y,z,name\r\n1,2,3,"a ""b"""\r\n', b"r;a\n1,5;2\n", b"# c\n1\t2 3e1\n"]
     return [*tables, b"point\n2\n1 2 3\n4 5 6\n", b"index 1\n1 2\n", b"1\n1 2 3 // c\n"]
+
+
+def elastix_maps():
+    result = {"Size": [3, 2], "Index": [1, 0], "Spacing": [1, 2], "Direction": [0, 1, 1, 0]}
+    result |= {"ResultImagePixelType": "unsigned_char", "ResultImageFormat": "nii.gz"}
+    result |= {"UseDirectionCosines": "true", "FinalBSplineInterpolationOrder": 1}
+    spline = {"Transform": "BSplineTransform", "BSplineTransformSplineOrder": 1}
+    return [
+        {
+            "Transform": "EulerTransform",
+            "TransformParameters": [0.1, 0.2, 0.3, 4, 5, 6],
+            "CenterOfRotationPoint": [1, 2, 3],
+            "ComputeZYX": "true",
+            "FixedImageDimension": 3,
+        },
+        {
+            **spline,
+            **result,
+            "GridSize": [2, 2],
+            "TransformParameters": [1] * 8,
+            "NumberOfParameters": 8,
+            "InitialTransformParameterFileName": "shift.txt",
+            "HowToCombineTransforms": "Add",
+        },
+        {
+            **spline,
+            "ITKTransformParameters": [1] * 8,
+            "ITKTransformFixedParameters": [2, 2, 0, 0, 1, 1, 1, 0, 0, 1],
+        },
+        {
+            "Transform": "File",
+            "TransformFileName": "shift.txt",
+            "InitialTransformParametersFileName": "in.txt",
+        },
+        {
+            **result,
+            "Transform": "DeformationFieldTransform",
+            "DeformationFieldFileName": "field.mha",
+            "DeformationFieldInterpolationOrder": 0,
+        },
+        {
+            "Transform": "TranslationTransform",
+            "TransformParameters": "field.mha",
+            "UseBinaryFormatForTransformationParameters": "true",
+        },
+    ]
+
+
+def elastix_text():
+    def line(key, value):
+        return f"({key} {json.dumps(value, separators=' :').strip('[]')})\n"
+
+    return [("// a\n" + "".join(map(line, m, m.values()))).encode() for m in elastix_maps()]
+
+
+def elastix_toml():
+    return [
+        "".join(f"{key} = {json.dumps(value)} # a\n" for key, value in m.items()).encode()
+        for m in elastix_maps()
+    ]
+
+
+def matlab():
+    def variable(name, kind, *values):
+        header = struct.pack("5I", 10 * (kind == "f"), len(values), 1, 0, len(name) + 1)
+        return header + name + b"\0" + struct.pack(f"{len(values)}{kind}", *values)
+
+    affine = variable(b"AffineTransform_float_2_2", "f", 1, 0, 0, 1, 2, 3)
+    affine += variable(b"fixed", "d", 1, 2)
+    field = variable(b"DisplacementFieldTransform_double_2_2", "d", 1, 2, 3, 4)
+    field += variable(b"fixed", "d", 2, 1, 0, 0, 1, 1, 1, 0, 0, 1)
+    composite = variable(b"CompositeTransform_double_2_2", "d") + variable(b"fixed", "d")
+    return [affine, affine * 3, composite + affine + field]
+
+
+def flirt():
+    return [b"1 0 0.1 4\n0 1 0 5\n0 0 1 6\n0 0 0 1\n"]
+
+
+def field():
+    start = b"NRRD0005\ntype: short\nendian: little\nencoding: raw\n"
+    grids = [
+        b"dimension: 4\nsizes: 3 2 2 1\nkinds: vector domain domain domain\nspace: RAS\n"
+        b"space directions: none (1,0,0) (0,2,0) (0,0,3)\n"
+        b"measurement frame: (0,1,0) (1,0,0) (0,0,1)\n\n",
+        b"dimension: 3\nsizes: 2 3 2\nkinds: vector domain domain\n\n",
+    ]
+    return [start + grid + RAW for grid in grids]
 
 
 def folder():
@@ -127,7 +224,8 @@ def dicom_layout():
     return [b"".join(map(record, zs)) for zs in ([0], [0, 2, 4], [5, 0, 1], [0, 1, 1, 0])]
 
 
-for target in nrrd, metaimage, nifti, tiff, png, itk_text, points, folder, dicom_layout:
+TRANSFORMS = itk_text, elastix_text, elastix_toml, matlab, flirt, field
+for target in nrrd, metaimage, nifti, tiff, png, points, folder, dicom_layout, *TRANSFORMS:
     corpus = Path(sys.argv[1], target.__name__)
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target()):

@@ -151,8 +151,9 @@ def test_files_as_editors_save_them(command, tmp_path, source, text):
         (CLEAN.replace("0.2", "nan"), "singular or not finite"),
         (CLEAN + CLEAN, "ambiguous"),
         ("Transform: AffineTransform_double_3_3\nParameters: 1 2 3 2 4 6 0 0 1 0 0 0", "singular"),
-        ("1 0 0 0\n0 1 0 0\n", "t.tfm:1: not an ITK text transform"),
-        ("", 'no "Transform:"'),
+        ("point\n1\n", "t.tfm:1: not an ITK text transform"),
+        ("1 0 0 0\n0 1 0 0\n", "name it .mat or .fsl"),
+        ("", "holds no transform"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(command, tmp_path, source, text, cause):
