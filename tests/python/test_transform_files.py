@@ -1,0 +1,269 @@
+"""Transform files of ITK, ANTs, Slicer and FSL, against SimpleITK and closed forms."""
+
+import re
+
+import numpy as np
+import pytest
+from conftest import data_files
+from samples import nib, noise, oblique_affine, save, sitk
+from scipy.io import savemat
+from transform_samples import (
+    assert_points,
+    mapped,
+    oblique_bspline,
+    oblique_field,
+    refusal,
+    scatter,
+    simpleitk_points,
+)
+
+RAS = np.array([-1, -1, 1])
+
+
+def itk_records(path):
+    """Each transform of a text file on its own, as text that SimpleITK reads."""
+    parts = re.findall(r"^Transform:.*\n.*\n.*\n", path.read_text(), re.MULTILINE)
+    return ["#Insight Transform File V1.0\n" + p.replace(": Rigid3D", ": Affine") for p in parts]
+
+
+def simpleitk_reads(text, folder):
+    (folder / "part.tfm").write_text(text)
+    return sitk.ReadTransform(folder / "part.tfm")
+
+
+@pytest.mark.parametrize(
+    "path",
+    data_files(
+        "transforms/ants/*.h5",
+        "transforms/ants/*.mat",
+        "transforms/elastix*/**/*.h5",
+        "transforms/elastix*/*.tfm",
+        "transforms/itk/BSpline*.h5",
+        "transforms/itk/affine*.tfm",
+        "transforms/itk/from-*.tfm",
+    ),
+)
+def test_real_files(command, tmp_path, path):
+    transform = sitk.ReadTransform(path)
+    points = scatter(transform.GetDimension(), -150, 250, 1000)
+    assert_points(mapped(command, tmp_path, path, points), simpleitk_points(transform, points))
+
+
+@pytest.mark.parametrize("path", data_files("transforms/ants/warp*.nii.gz"))
+def test_real_ants_warps(command, tmp_path, path):
+    field = sitk.ReadImage(path, sitk.sitkVectorFloat64)
+    indices = scatter(3, -2, np.array(field.GetSize()) + 1, 1000)
+    points = np.array([field.TransformContinuousIndexToPhysicalPoint(i) for i in indices])
+    expected = simpleitk_points(sitk.DisplacementFieldTransform(field), points)
+    actual = mapped(command, tmp_path, path, points)
+    inside = np.abs(expected).max(axis=1) < 1e6
+    assert 0 < (~inside).sum() < 700
+    assert_points(actual[inside], expected[inside])
+    assert not (np.abs(actual[~inside]).max(axis=1) < 1e6).any()
+
+
+@pytest.mark.parametrize("path", data_files("transforms/itk/Bspline-f-m.tfm"))
+def test_slicers_bulk_affine_adds_and_its_inverse_undoes_it(command, tmp_path, path):
+    spline, bulk = itk_records(path)
+    points = scatter(3, -130, 130)
+    shift = (
+        simpleitk_points(simpleitk_reads(spline.replace("Deformable", ""), tmp_path), points)
+        - points
+    )
+    assert shift.any(axis=1).mean() > 0.3
+    expected = simpleitk_points(simpleitk_reads(bulk, tmp_path), points) + shift
+    assert_points(mapped(command, tmp_path, path, points), expected)
+    (tmp_path / "back.tfm").write_text(path.read_text().replace(": BSpline", ": InverseBSpline"))
+    inner = np.abs(points).max(axis=1) < 60
+    assert_points(mapped(command, tmp_path, "back.tfm", expected[inner]), points[inner])
+
+
+@pytest.mark.parametrize(
+    "path",
+    data_files(
+        "transforms/itk/hmc-itk.tfm", "transforms/itk/itktflist.tfm", "transforms/itk/rotationAnd*"
+    ),
+)
+def test_a_list_of_affines_is_one_for_each_frame(command, tmp_path, path):
+    records = itk_records(path)
+    values = noise((13, 11, 9, len(records)))
+    affine = nib.affines.from_matvec(np.diag([1.1, 1.3, 1.7]), [-6.1, -7.2, -6.3])
+    save(tmp_path / "in.nii", values, affine)
+    command("resample", "in.nii", "out.nii", "--transform", path)
+    actual = nib.load(tmp_path / "out.nii").get_fdata()
+    for frame, text in enumerate(records):
+        image = sitk.ReadImage(save(tmp_path / "one.nii", values[..., frame], affine))
+        expected = sitk.GetArrayFromImage(sitk.Resample(image, simpleitk_reads(text, tmp_path))).T
+        assert np.abs(actual[..., frame] - expected).max() < 1e-4 * np.ptp(values)
+    assert (
+        "ambiguous"
+        in command("resample", "one.nii", "no.nii", "--transform", path, status=1).stderr
+    )
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize(
+    ("order", "ending"), [(1, "tfm"), (2, "mat"), (3, "h5"), (2, "hdf5"), (3, "txt")]
+)
+def test_bsplines(command, tmp_path, dimensions, order, ending):
+    spline, points = oblique_bspline(dimensions, order), scatter(dimensions)
+    sitk.WriteTransform(spline, tmp_path / f"t.{ending}")
+    expected = simpleitk_points(spline, points)
+    assert 0.1 < (expected != points).any(axis=1).mean() < 0.9
+    assert_points(mapped(command, tmp_path, f"t.{ending}", points), expected)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("ending", ["tfm", "h5"])
+def test_composites(command, tmp_path, dimensions, ending):
+    affine = sitk.AffineTransform(dimensions)
+    affine.Shear(0, 1, 0.2)
+    affine.Translate([3] * dimensions)
+    field = sitk.DisplacementFieldTransform(oblique_field(dimensions))
+    whole = sitk.CompositeTransform([affine, field, oblique_bspline(dimensions, 3), affine])
+    sitk.WriteTransform(whole, tmp_path / f"t.{ending}")
+    points = scatter(dimensions)
+    assert_points(mapped(command, tmp_path, f"t.{ending}", points), simpleitk_points(whole, points))
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("ending", ["nii.gz", "mha", "nrrd"])
+def test_fields_in_image_files(command, tmp_path, dimensions, ending):
+    field, points = oblique_field(dimensions), scatter(dimensions)
+    sitk.WriteImage(field, tmp_path / f"warp.{ending}")
+    expected = simpleitk_points(sitk.DisplacementFieldTransform(field), points)
+    assert_points(mapped(command, tmp_path, f"warp.{ending}", points), expected)
+
+
+def test_ras_vectors_are_turned(command, tmp_path):
+    nrrd = pytest.importorskip("nrrd")
+    field, points = oblique_field(3), scatter(3)
+    vectors = sitk.GetArrayFromImage(field).transpose(2, 1, 0, 3) * RAS
+    axes = RAS[:, None] * np.reshape(field.GetDirection(), (3, 3)) * field.GetSpacing()
+    origin = RAS * field.GetOrigin()
+    image = nib.Nifti1Image(vectors[:, :, :, None], nib.affines.from_matvec(axes, origin))
+    image.header.set_intent(1006)
+    nib.save(image, tmp_path / "ras.nii")
+    header = {
+        "space": "RAS",
+        "kinds": ["vector", *["domain"] * 3],
+        "space origin": origin,
+        "space directions": np.vstack([[np.nan] * 3, axes.T]),
+    }
+    nrrd.write(str(tmp_path / "ras.nrrd"), np.moveaxis(vectors, 3, 0), header)
+    frame = np.roll(np.eye(3), 1, axis=1)
+    nrrd.write(
+        str(tmp_path / "frame.nrrd"),
+        np.moveaxis(vectors @ frame.T, 3, 0),
+        header | {"measurement frame": frame},
+    )
+    expected = simpleitk_points(sitk.DisplacementFieldTransform(field), points)
+    for name in "ras.nii", "ras.nrrd", "frame.nrrd":
+        assert_points(mapped(command, tmp_path, name, points), expected)
+
+
+def test_single_precision_mat_as_ants_writes_it(command, tmp_path):
+    matrix, shift, centre = np.eye(3) + np.arange(9).reshape(3, 3) / 64, [1, 2, 3], [4, 5, 6]
+    variables = {"AffineTransform_float_3_3": [*matrix.flat, *shift], "fixed": centre}
+    savemat(
+        tmp_path / "t.mat",
+        {k: np.float32(v) for k, v in variables.items()},
+        format="4",
+        oned_as="column",
+    )
+    points = scatter(3)
+    assert_points(
+        mapped(command, tmp_path, "t.mat", points), (points - centre) @ matrix.T + centre + shift
+    )
+
+
+def scaled_voxels(path):
+    """From RAS to the space of FSL's matrices."""
+    image = nib.load(path)
+    scale = np.diag([*nib.affines.voxel_sizes(image.affine), 1])
+    if np.linalg.det(image.affine) > 0:
+        scale[0] = [-scale[0, 0], 0, 0, scale[0, 0] * (image.shape[0] - 1)]
+    return scale @ np.linalg.inv(image.affine)
+
+
+@pytest.mark.parametrize("handedness", [1, -1])
+@pytest.mark.parametrize("path", data_files("transforms/fsl/*.fsl"))
+def test_flirt_matrices(command, tmp_path, path, handedness):
+    fixed = save(
+        tmp_path / "fixed.nii", noise((7, 6, 5)), oblique_affine(1) * [handedness, 1, 1, 1]
+    )
+    moving = save(tmp_path / "moving.nii", noise((9, 4, 3)), oblique_affine(2))
+    world = np.linalg.inv(np.loadtxt(path) @ scaled_voxels(moving)) @ scaled_voxels(fixed)
+    points = scatter(3)
+    edited = tmp_path / "edited.MAT"
+    edited.write_bytes(
+        b"\xef\xbb\xbf\r\n" + path.read_bytes().replace(b"\n", b"\r\n\r\n").replace(b" ", b"\t")
+    )
+    for name in path, edited:
+        actual = mapped(command, tmp_path, name, points, "--fixed", fixed, "--moving", moving)
+        assert_points(actual, nib.affines.apply_affine(world, points * RAS) * RAS)
+
+
+GRID = "FixedParameters: 4 4 0 0 1 1 1 0 0 1\n"
+SPLINE = "Transform: BSplineTransform_double_2_2\n" + GRID + "Parameters:" + " 0" * 32 + "\n"
+ROWS = "1 0 0 0\n0 1 0 0\n0 0 1 0\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("t.tfm", SPLINE.replace("4 4", "4 5"), "t.tfm:1: a 2D grid of 4 x 5 x 1 points has 40"),
+        ("t.tfm", SPLINE.replace("4 4", "1e9 1e9"), "but 32 are given"),
+        ("t.tfm", SPLINE.replace("4 4", "4 4.5"), "must be a whole number"),
+        ("t.tfm", SPLINE.replace("4 4", "8 2"), "at least 4 control points"),
+        ("t.tfm", SPLINE.replace("4 4", "4"), "has 10 fixed parameters, but 9"),
+        ("t.tfm", SPLINE.replace("0 0\n", "0 inf\n"), "not finite"),
+        ("t.tfm", SPLINE.replace("_2_2", "_2_2_5"), "order 5 is not supported"),
+        ("t.tfm", SPLINE.replace("_2_2", "_4_4"), "neither 2D nor 3D"),
+        ("t.tfm", SPLINE * 2, "t.tfm:4: several transforms"),
+        ("t.tfm", "Transform: CompositeTransform_double_3_3\n" + SPLINE, "2D and 3D"),
+        ("t.tfm", "a\0b", "not UTF-8"),
+        ("t.mat", ROWS, "4 rows, not 3"),
+        ("t.mat", ROWS + "0 0 1 1", "t.mat:4: the last row"),
+        ("t.mat", ROWS + "0 0 1", "t.mat:4: a row of a FLIRT matrix has 4 numbers, not 3"),
+        ("t.mat", "1,0 0 0 0", 't.mat:1: "1,0" is not a number: write a decimal point'),
+        ("t.mat", "MATLAB 5.0\0", "version 5"),
+        ("t.h5", SPLINE, "not an HDF5 file"),
+        ("t.lta", "type = 1", "FreeSurfer's LTA"),
+    ],
+)
+def test_bad_files(command, tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    assert cause in refusal(command, tmp_path, name)
+
+
+@pytest.mark.parametrize(
+    ("shape", "intent", "cause"),
+    [
+        ((4, 4, 4), 0, "not a displacement field"),
+        ((4, 4, 4, 1, 2), 1007, "this image has 2"),
+        ((4, 4, 4, 3), 0, "has 3 frames"),
+        ((4, 4, 4, 3), 2006, "FNIRT"),
+    ],
+)
+def test_images_that_are_no_fields(command, tmp_path, shape, intent, cause):
+    image = nib.Nifti1Image(noise(shape), np.eye(4))
+    image.header["intent_code"] = intent
+    nib.save(image, tmp_path / "t.nii")
+    assert cause in refusal(command, tmp_path, "t.nii")
+
+
+@pytest.mark.parametrize("path", data_files("transforms/itk/TpsTransform.h5"))
+def test_a_thin_plate_spline_is_refused_by_name(command, tmp_path, path):
+    assert "ThinPlateSplineKernelTransform is not supported" in refusal(command, tmp_path, path)
+
+
+@pytest.mark.parametrize("ending", ["h5", "mat"])
+def test_truncated_files_are_refused(command, tmp_path, ending):
+    path = tmp_path / f"t.{ending}"
+    sitk.WriteTransform(oblique_bspline(2, 3), path)
+    whole = path.read_bytes()
+    for size in 30, len(whole) // 2, len(whole) - 1:
+        path.write_bytes(whole[:size])
+        message = refusal(command, tmp_path, path)
+        assert "truncated" in message and message.count("\n") == 1
