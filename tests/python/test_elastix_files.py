@@ -62,7 +62,6 @@ def test_real_files_that_only_newer_versions_read(command, tmp_path, path):
     [
         ("Translation", 0),
         ("Euler", 0),
-        ("Similarity", 0),
         ("Affine", 0),
         ("BSpline", 1),
         ("BSpline", 2),
@@ -71,6 +70,16 @@ def test_real_files_that_only_newer_versions_read(command, tmp_path, path):
 )
 def test_kinds(command, tmp_path, kind, order, n):
     assert_like_transformix(command, tmp_path, elastix_keys(kind, n, order), scatter(n))
+
+
+@pytest.mark.parametrize("n", [2, 3])
+def test_similarity_which_debians_transformix_lacks(command, tmp_path, n):
+    keys, points = elastix_keys("Similarity", n), scatter(n)
+    transform = getattr(sitk, f"Similarity{n}DTransform")()
+    transform.SetParameters(keys["TransformParameters"])
+    transform.SetCenter(keys["CenterOfRotationPoint"])
+    actual = mapped(command, tmp_path, write_elastix(tmp_path / "t.txt", keys), points)
+    assert_points(actual, simpleitk_points(transform, points))
 
 
 def test_the_other_order_of_angles(command, tmp_path):
@@ -154,6 +163,22 @@ def test_where_links_are_looked_for(command, tmp_path, link, step):
         write_elastix(tmp_path / name, shift(x))
     path = write_elastix(tmp_path / "run/t.toml", shift(0, link))
     assert_points(mapped(command, tmp_path, path, np.zeros((1, 2))), np.array([[step, 0]]))
+    warnings = command("points", "in.csv", "out.csv", "--transform", path).stderr
+    assert ("is not found; using" in warnings) == ("gone" in link)
+
+
+def test_the_longest_chain(command, tmp_path):
+    for n in range(65):
+        write_elastix(tmp_path / f"{n}.txt", shift(1, f"{n - 1}.txt") if n else shift(1))
+    assert_points(mapped(command, tmp_path, "63.txt", np.zeros((1, 2))), np.array([[64, 0]]))
+    assert "limit of 64 files" in refusal(command, tmp_path, "64.txt")
+
+
+def test_ignored_directions_are_a_warning(command, tmp_path):
+    write_elastix(tmp_path / "t.txt", shift(1) | {"UseDirectionCosines": "false"})
+    (tmp_path / "in.csv").write_text("1,2\n")
+    warning = command("points", "in.csv", "out.csv", "--transform", "t.txt").stderr
+    assert "t.txt:4: UseDirectionCosines is false" in warning
 
 
 @pytest.mark.parametrize(

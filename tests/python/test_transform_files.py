@@ -267,3 +267,22 @@ def test_truncated_files_are_refused(command, tmp_path, ending):
         path.write_bytes(whole[:size])
         message = refusal(command, tmp_path, path)
         assert "truncated" in message and message.count("\n") == 1
+
+
+def test_damaged_hdf5_files_end_in_a_message(tmp_path):
+    import voxcl
+
+    path, rng = tmp_path / "t.h5", np.random.default_rng(0)
+    sitk.WriteTransform(oblique_bspline(2, 3), path)
+    whole = np.fromfile(path, np.uint8)
+    refused = 0
+    for _ in range(20):
+        damaged = whole.copy()
+        damaged[rng.choice(np.flatnonzero(whole), 8)] = 255
+        damaged.tofile(path)
+        try:
+            voxcl.read_transform(path)
+        except voxcl.Error as error:
+            refused += 1
+            assert "t.h5" in str(error)
+    assert refused > 5

@@ -73,8 +73,8 @@ static bool resolve(const vx_elastix_map *map, const char *name, bool beside_fir
 
 static voxcl_transform *follow(builder *b, const char *key, bool beside_first, voxcl_error *err) {
     const char *name = vx_elastix_text(b->map, key, NULL);
-    int depth = 0;
-    for (const vx_transform_file *file = b->map->file; file; file = file->linked_from)
+    int depth = 1;
+    for (const vx_transform_file *file = b->map->file->linked_from; file; file = file->linked_from)
         depth++;
     if (!name)
         vx_fail(err, VOXCL_ERROR_FORMAT, "%s is missing", key);
