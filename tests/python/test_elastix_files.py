@@ -1,9 +1,11 @@
 """elastix's parameter files, against transformix and closed forms."""
 
+import ctypes
 import re
 
 import numpy as np
 import pytest
+import voxcl
 from conftest import data_files
 from samples import sitk
 from transform_samples import (
@@ -21,6 +23,7 @@ from transform_samples import (
     transformix_points,
     write_elastix,
 )
+from voxcl import _abi
 
 INITIAL = "InitialTransformParametersFileName"
 EULER = elastix_keys("Euler", 3)
@@ -165,6 +168,51 @@ def test_where_links_are_looked_for(command, tmp_path, link, step):
     assert_points(mapped(command, tmp_path, path, np.zeros((1, 2))), np.array([[step, 0]]))
     warnings = command("points", "in.csv", "out.csv", "--transform", path).stderr
     assert ("is not found; using" in warnings) == ("gone" in link)
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({}, (3, 0, "int16", b"mhd", False)),
+        (
+            {"FinalBSplineInterpolationOrder": 5, "DefaultPixelValue": -7.5},
+            (5, -7.5, "int16", b"mhd", False),
+        ),
+        (
+            {
+                "ResampleInterpolator": "FinalLinearInterpolator",
+                "ResultImagePixelType": "unsigned char",
+            },
+            (1, 0, "uint8", b"mhd", False),
+        ),
+        (
+            {
+                "ResampleInterpolator": "FinalNearestNeighborInterpolator",
+                "ResultImageFormat": "nii.gz",
+                "CompressResultImage": "true",
+            },
+            (0, 0, "int16", b"nii.gz", True),
+        ),
+    ],
+)
+def test_the_outermost_file_describes_the_result(tmp_path, keys, expected):
+    inner = write_elastix(tmp_path / "inner.txt", elastix_keys("Affine", 2))
+    grid = {
+        "Size": [5, 6],
+        "Index": [1, 2],
+        "Spacing": [2, 3],
+        "Origin": [10, 20],
+        "Direction": [0, 1, -1, 0],
+    }
+    transform = voxcl.read_transform(
+        write_elastix(tmp_path / "t.txt", shift(1, str(inner)) | grid | keys)
+    )
+    hints = _abi.voxcl_result_hints()
+    assert _abi.lib.voxcl_transform_hints(transform._handle, ctypes.byref(hints))
+    type_name = _abi.lib.voxcl_type_name(hints.type).decode()
+    assert (hints.order, hints.fill, type_name, hints.format, hints.compress) == expected
+    assert list(hints.grid.size) == [5, 6, 1]
+    assert list(hints.grid.index_to_world)[:8] == [0, -3, 0, 4, 2, 0, 0, 22]
 
 
 def test_the_longest_chain(command, tmp_path):

@@ -12,7 +12,7 @@ from transform_samples import copy_for_transformix, run_transformix
 def moving_image(path, low, high):
     """Zero at its border, so that it does not matter on which side of an edge a point falls."""
     size = np.array([23, 21, 19][: len(low)])
-    image = sitk.GetImageFromArray(np.pad(noise(size[::-1] - 2), 1))
+    image = sitk.GetImageFromArray(np.pad(noise(size[::-1] - 4), 2))
     image.SetOrigin(np.array(low, float))
     image.SetSpacing(np.subtract(high, low) / size)
     sitk.WriteImage(image, path)
@@ -59,7 +59,8 @@ def test_itk_files(command, tmp_path, path):
 def test_ants_warps_with_points_marked_as_outside(command, tmp_path, path):
     field = sitk.ReadImage(path, sitk.sitkVectorFloat64)
     centre = np.array(field.TransformIndexToPhysicalPoint([20, 20, 2]))
-    image = moving_image(tmp_path / "in.mha", centre - [25, 25, 50], centre + [25, 25, 50])
+    reach = np.array([25, 25, 50])
+    image = moving_image(tmp_path / "in.mha", centre - reach, centre + reach)
     expected = sitk.Resample(image, sitk.DisplacementFieldTransform(field))
     assert_resampled_like(command, tmp_path, path, expected)
 
@@ -77,7 +78,7 @@ def test_elastix_files(command, tmp_path, path):
     for key, values in {
         "Size": "21 27 23" if lung else "45 43",
         "Spacing": "7.3 7.7 13.9" if lung else "5.7 5.9",
-        "ResampleInterpolator": '"FinalLinearInterpolator"',
+        "FinalBSplineInterpolationOrder": "1",
         "ResultImagePixelType": '"float"',
         "ResultImageFormat": '"mha"',
     }.items():

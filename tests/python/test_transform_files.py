@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+import voxcl
 from conftest import data_files
 from samples import nib, noise, oblique_affine, save, sitk
 from scipy.io import savemat
@@ -270,8 +271,6 @@ def test_truncated_files_are_refused(command, tmp_path, ending):
 
 
 def test_damaged_hdf5_files_end_in_a_message(tmp_path):
-    import voxcl
-
     path, rng = tmp_path / "t.h5", np.random.default_rng(0)
     sitk.WriteTransform(oblique_bspline(2, 3), path)
     whole = np.fromfile(path, np.uint8)

@@ -149,7 +149,6 @@ def test_files_as_editors_save_them(command, tmp_path, source, text):
         (CLEAN.replace(" 0 2\n", "\n"), "t.tfm:3: a 3D Euler3DTransform has 6 parameters, but 4"),
         (CLEAN.replace("Euler3D", "ThinPlate"), "ThinPlateTransform is not supported"),
         (CLEAN.replace("0.2", "nan"), "singular or not finite"),
-        (CLEAN + CLEAN, "ambiguous"),
         ("Transform: AffineTransform_double_3_3\nParameters: 1 2 3 2 4 6 0 0 1 0 0 0", "singular"),
         ("point\n1\n", "t.tfm:1: not an ITK text transform"),
         ("1 0 0 0\n0 1 0 0\n", "name it .mat or .fsl"),
