@@ -6,9 +6,28 @@
 
 #define GPU_PATHS "cpu-kernels,zero-copy"
 
+/* An order, or one of these. */
+enum {
+    LABEL = -1,
+    NEAREST,
+    LINEAR,
+    CUBIC = 3,
+    ANTIALIASED = 8
+};
+
+static voxcl_resample_params params_for(int method) {
+    voxcl_resample_params params = voxcl_resample_defaults();
+    params.antialias = method >= ANTIALIASED;
+    if (method == LABEL)
+        params.interp = VOXCL_INTERP_LABEL;
+    else
+        params.order = method % ANTIALIASED;
+    return params;
+}
+
 typedef struct scenario {
     const char *disabled;
-    voxcl_interp interp;
+    int method;
     voxcl_type type, result_type;
     int64_t size[3];
     int components, frames;
@@ -41,7 +60,7 @@ static voxcl_grid nearby_grid(uint64_t *seed, const voxcl_grid *grid, double coa
 
 static void matches_reference_and_pieces(void **state) {
     const scenario *s = *state;
-    uint64_t seed = (uint64_t)(s->size[0] * 31 + s->interp);
+    uint64_t seed = (uint64_t)(s->size[0] * 31 + s->method + 1);
     voxcl_error err = {0};
     const voxcl_image_desc desc = {.grid = random_grid(&seed, s->size[0], s->size[1], s->size[2]),
                                    .type = s->type,
@@ -49,9 +68,8 @@ static void matches_reference_and_pieces(void **state) {
                                    .frames = s->frames};
     voxcl_image *input = random_image(&seed, &desc, s->low, s->high);
     const voxcl_grid like = nearby_grid(&seed, &desc.grid, s->coarseness);
-    voxcl_resample_params params = voxcl_resample_defaults();
+    voxcl_resample_params params = params_for(s->method);
     params.like = &like;
-    params.interp = s->interp;
     params.type = s->result_type;
     params.fill = 7;
 
@@ -95,17 +113,17 @@ static void gaps_stay_in_their_support(void **state) {
     /* No shift along y, where only taps that have weight count. */
     voxcl_transform *shift =
         voxcl_transform_affine((const double[]){1, 0, 0, 0.25, 0, 1, 0, 0, 0, 0, 1, -0.25}, &err);
-    for (int round = 0; round < 4; round++) {
-        const bool cubic = round & 1;
-        const float gap = round & 2 ? INFINITY : NAN;
+    const int orders[] = {LINEAR, CUBIC, *disabled ? 4 : 5};
+    for (int round = 0; round < 6; round++) {
+        const int order = orders[round / 2];
+        const float gap = round & 1 ? INFINITY : NAN;
         voxcl_pixels pixel;
         assert_true(voxcl_image_map(input, &(voxcl_box){{9, 4, 5}, {1, 1, 1}, 0}, VOXCL_WRITE,
                                     &pixel, &err));
         *(float *)pixel.data = gap;
         voxcl_image_unmap(input, VOXCL_WRITE, &err);
-        voxcl_resample_params params = voxcl_resample_defaults();
+        voxcl_resample_params params = params_for(order);
         params.transform = shift;
-        params.interp = cubic ? VOXCL_INTERP_CUBIC : VOXCL_INTERP_LINEAR;
         voxcl_image *result = voxcl_resample(ctx, input, &params, &err);
         assert_clear(err);
         double *values = values_of(result);
@@ -115,7 +133,7 @@ static void gaps_stay_in_their_support(void **state) {
             assert_true(isfinite(values[v]) ? fabs(values[v] - 1000) < 1e-2
                                             : !isnan(values[v]) == !isnan(gap));
         }
-        assert_int_equal(spoilt, cubic ? 4 * 3 * 4 : 2 * 1 * 2);
+        assert_int_equal(spoilt, (order + 1) * (order | 1) * (order + 1));
         free(values);
         voxcl_image_release(result);
     }
@@ -132,9 +150,6 @@ static void gaps_stay_in_their_support(void **state) {
     }
 #define BOTH_SHAPES(name, ...) \
     SCENARIO(name, "", __VA_ARGS__), SCENARIO(name " (GPU paths)", GPU_PATHS, __VA_ARGS__)
-#define NEAREST VOXCL_INTERP_NEAREST
-#define LINEAR VOXCL_INTERP_LINEAR
-#define CUBIC VOXCL_INTERP_CUBIC
 
 int main(void) {
     const struct CMUnitTest tests[] = {
@@ -153,6 +168,17 @@ int main(void) {
         BOTH_SHAPES("cubic, 2D", CUBIC, VOXCL_FLOAT32, 0, {5, 71, 1}, 1, 1, 0, 1, 3e-6, 0.8),
         BOTH_SHAPES("cubic, float64 vectors", CUBIC, VOXCL_FLOAT64, 0, {2, 3, 97}, 2, 2, 0, 1, 1e-9,
                     1),
+        SCENARIO("order 2, 2D", "", 2, VOXCL_FLOAT32, 0, {5, 71, 1}, 1, 1, 0, 1, 3e-6, 0.8),
+        SCENARIO("order 4 (GPU paths)", GPU_PATHS, 4, VOXCL_FLOAT32, 0, {7, 3, 91}, 1, 1, 0, 1,
+                 2e-5, 0.9),
+        SCENARIO("order 5", "", 5, VOXCL_FLOAT32, 0, {5, 3, 97}, 1, 1, 0, 1, 2e-5, 1),
+        SCENARIO("antialiased linear", "", ANTIALIASED + LINEAR, VOXCL_FLOAT32, 0, {21, 9, 61}, 1,
+                 1, 0, 1, 1e-6, 2.3),
+        SCENARIO("antialiased cubic (GPU paths)", GPU_PATHS, ANTIALIASED + CUBIC, VOXCL_FLOAT32, 0,
+                 {5, 97, 4}, 1, 1, 0, 1, 3e-6, 2.3),
+        SCENARIO("labels", "", LABEL, VOXCL_INT16, 0, {27, 9, 19}, 1, 1, -2, 2, 0, 0.9),
+        SCENARIO("labels, float64 layers (GPU paths)", "float64," GPU_PATHS, LABEL, VOXCL_FLOAT64,
+                 0, {37, 11, 13}, 2, 1, -1e20, 1e20, 0, 0.9),
         SCENARIO("64-bit offsets", "short-index", LINEAR, VOXCL_FLOAT32, 0, {27, 9, 9}, 1, 1, 0, 1,
                  1e-6, 1),
         SCENARIO("64-bit offsets (GPU paths)", "short-index," GPU_PATHS, CUBIC, VOXCL_INT16,

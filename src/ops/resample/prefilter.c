@@ -10,7 +10,8 @@ enum {
     ROW_LOADS = 6,
     GROUP_ROWS = 4,
     COLUMN_RUN = 32,
-    SPARE_VALUES = 8 /* for a vector that begins in the last row's margin */
+    SMOOTHED_RUN = 4, /* values for each work item of a GPU */
+    SPARE_VALUES = 8  /* for a vector that begins in the last row's margin */
 };
 
 /* The prefiltering of one box. */
@@ -162,6 +163,7 @@ static bool filter_rows(const filtering *f, int component, voxcl_error *err) {
         return launch_pass(f, "prefilter_rows", range, view->buffer, scratch[0], &args, false, err);
     }
     args.first -= args.radius;
+    range.items[0] = vx_divide_up(pitch, SMOOTHED_RUN);
     if (!make_taps(f, 0, err) ||
         !launch_pass(f, "widen_rows", range, view->buffer, scratch[1], &args, false, err))
         return false;
@@ -186,7 +188,8 @@ static bool filter_columns(const filtering *f, int axis, int64_t size[3], vx_buf
         args.size[a] = (int32_t)size[order[a]];
     }
     if (f->smoothed) {
-        const vx_range range = {{f->pitch, size[axis], size[across]}, {32, 8, 1}, {0}};
+        const vx_range range = {
+            {vx_divide_up(f->pitch, SMOOTHED_RUN), size[axis], size[across]}, {32, 8, 1}, {0}};
         return make_taps(f, axis, err) &&
                launch_pass(f, "smooth_columns", range, from, to, &args, true, err);
     }

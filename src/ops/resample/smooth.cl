@@ -1,18 +1,20 @@
 /* Antialiasing: the prefilter with a Gaussian folded into its taps, so its radius is not known
- * until it runs. A CPU's work item does a row, 16 values at a time, and a GPU's one value. */
+ * until it runs. A CPU's work item does a row, 16 values at a time, and a GPU's a few values. */
 
 #if VX_CPU
 #define LANES 16
 typedef real16 lanes;
 #define LOAD_LANES(at) VX_LOAD(global, REAL_T, 16, at)
 #define ANY_NOT_FINITE any_not_finite
-#define EACH_X(x, end, step) for (int x = 0; x < (end); x += (step))
+#define FIRST_X 0
+#define X_STEP 1
 #else
 #define LANES 1
 typedef real lanes;
 #define LOAD_LANES(at) (*(at))
 #define ANY_NOT_FINITE NOT_FINITE
-#define EACH_X(x, end, step) for (int x = get_global_id(0), once = x < (end); once; once = 0)
+#define FIRST_X get_global_id(0)
+#define X_STEP get_global_size(0)
 #endif
 
 VX_INLINE real bell(int distance, float sigma, int reach) {
@@ -47,8 +49,8 @@ kernel void widen_rows(global const in_t *restrict source, global real *restrict
         return;
     source += args.source_offset + y * args.source_stride[1] + z * args.source_stride[2];
     output += y * args.output_stride[1] + z * args.output_stride[2];
-    EACH_X(x, args.size[0], 1)
-    output[x] = to_real(source[(offset_t)HELD(args.first + x) * COMPONENTS]);
+    for (int x = FIRST_X; x < args.size[0]; x += X_STEP)
+        output[x] = to_real(source[(offset_t)HELD(args.first + x) * COMPONENTS]);
 }
 
 /* AT(k) is where the samples k steps from the centre lie. Gaps are treated as in prefilter.cl. */
@@ -79,8 +81,8 @@ kernel void smooth_rows(global const real *source, global real *output,
     source += args.radius + y * args.source_stride[1] + z * args.source_stride[2];
     output += y * args.output_stride[1] + z * args.output_stride[2];
 #define IN_ROW(k) (source + x + (k))
-    EACH_X(x, args.size[0], LANES)
-    SMOOTH(output + x, IN_ROW);
+    for (int x = FIRST_X; x < args.size[0]; x += LANES * X_STEP)
+        SMOOTH(output + x, IN_ROW);
 }
 
 kernel void smooth_columns(global const real *source, global real *output,
@@ -92,7 +94,15 @@ kernel void smooth_columns(global const real *source, global real *output,
     const offset_t stride = args.source_stride[0];
     source += across * args.source_stride[2];
     output += across * args.output_stride[2] + along * args.output_stride[0];
-#define IN_COLUMN(k) (source + (x + HELD(args.first + along + (k)) * stride))
-    EACH_X(x, args.size[1], LANES)
-    SMOOTH(output + x, IN_COLUMN);
+    const int middle = args.first + along;
+    if (middle - args.radius >= args.held_first && middle + args.radius <= args.held_last) {
+        source += (middle - args.held_first) * stride;
+#define IN_COLUMN(k) (source + (x + (k)*stride))
+        for (int x = FIRST_X; x < args.size[1]; x += LANES * X_STEP)
+            SMOOTH(output + x, IN_COLUMN);
+    } else {
+#define IN_MIRRORED_COLUMN(k) (source + (x + HELD(middle + (k)) * stride))
+        for (int x = FIRST_X; x < args.size[1]; x += LANES * X_STEP)
+            SMOOTH(output + x, IN_MIRRORED_COLUMN);
+    }
 }
