@@ -18,5 +18,6 @@
 #include "voxcl/resample.h"
 #include "voxcl/storage.h"
 #include "voxcl/transform.h"
+#include "voxcl/warp.h"
 
 #endif

@@ -314,8 +314,8 @@ static bool bind_fsl(vx_stage *stage, const voxcl_grid *input, const voxcl_grid 
                      voxcl_error *err) {
     if (!input || !reference)
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "an FSL matrix has a meaning only between its two images: resample the "
-                       "input, with `like` as the reference");
+                       "an FSL matrix has a meaning only between its two images: give the fixed "
+                       "and the moving one");
     vx_affine from_fsl = world_to_fsl(input), matrix = stage->affine;
     const vx_affine to_fsl = world_to_fsl(reference);
     vx_affine_invert(&from_fsl, &from_fsl);

@@ -1,3 +1,5 @@
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "harness.h"
@@ -11,8 +13,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     voxcl_points_options options = voxcl_points_defaults();
     options.fixed = &grid;
     options.layout = size % 2 ? VOXCL_POINTS_SAME : VOXCL_POINTS_TRANSFORMIX;
-    if (!voxcl_transform_point_file(identity, fuzz_save("in.csv", data, size), "/dev/null",
-                                    &options, NULL, &err))
+    char output[PATH_MAX];
+    snprintf(output, sizeof output, "%s/out.csv", fuzz_folder());
+    if (!voxcl_transform_point_file(identity, fuzz_save("in.csv", data, size), output, &options,
+                                    NULL, &err))
         REQUIRE(strstr(err.message, "in.csv") != NULL);
     voxcl_transform_release(identity);
     return 0;

@@ -134,6 +134,33 @@ def test_a_point_that_a_field_marks_as_outside_is_nan():
     assert_array_equal(moved, [(2, 2, 2), [np.nan] * 3])
 
 
+@pytest.mark.parametrize("flip", [1, -1])
+def test_an_fsl_matrix_counts_scaled_voxels_of_its_two_images(tmp_path, flip):
+    fixed = voxcl.Grid((5, 6, 7), (1, 2, 3), (4, 5, 6), TURNS[3])
+    moving = voxcl.Grid((9, 8, 7), (2, 2, 1), (-1, 0, 1), np.diag((flip, 1, 1)))
+    (tmp_path / "flirt.mat").write_text("1 0 0 2\n0 1 0 -4\n0 0 1 1\n0 0 0 1\n")
+    flirt = voxcl.read_transform(tmp_path / "flirt.mat")
+    # Fixed voxel (0, 1, 2) is FSL's (4, 2, 6), which comes from (2, 6, 5).
+    start = (fixed.affine @ (0, 1, 2, 1))[:3]
+    end = (moving.affine @ (7 if flip == 1 else 1, 3, 5, 1))[:3]
+    assert_allclose(flirt.points(start, fixed=fixed, moving=moving), end, atol=1e-12)
+    back = copy.copy(flirt.inverse())
+    assert_allclose(back.points(end, fixed=moving, moving=fixed), start, atol=1e-12)
+    with pytest.raises(voxcl.ArgumentError, match="two images"):
+        flirt.points(start)
+
+
+def test_an_elastix_grid_follows_chains_and_a_moved_link_warns(tmp_path):
+    shift = '(Transform "TranslationTransform")\n(TransformParameters 1 2)\n'
+    (tmp_path / "first.txt").write_text(shift)
+    link = '(InitialTransformParameterFileName "gone/first.txt")\n(Size 5 6)\n'
+    (tmp_path / "second.txt").write_text(shift + link)
+    with pytest.warns(voxcl.VoxclWarning, match="first.txt"):
+        transform = voxcl.read_transform(tmp_path / "second.txt")
+    assert copy.copy(Transform.euler(5).then(transform)).grid.size == (5, 6, 1)
+    assert transform.inverse().grid is None
+
+
 def test_damaged_packed_bytes_are_refused():
     frames = Transform.per_frame([np.eye(4), np.diag((2, 2, 2, 1))])
     mixed = frames.then(Transform.bspline(*lattice(3)).inverse())
@@ -190,6 +217,8 @@ def shifted(command, tmp_path):
         "sep=;\nid;x (mm);y (mm);z (mm)\n4;{};{};{}\n",
         '# by hand\r"name","x","y","z"\r"a, ""b""\nc","{}",{},{}\r',
         "name\tz\ty\tx\nleft apex\t{2}\t{1}\t{0}\n",
+        "# id z y x\n4 {2} {1} {0}\n",
+        "# x and y in mm\n{} {} {}\n",
         "apex,{},{},{}\n",
         "label,l,p,s\nF-1,{},{},{}\n",
         "point\n1\n{} {} {}\n",
@@ -223,6 +252,7 @@ def test_indices_an_inverse_and_a_table_from_elastix_points(shifted, tmp_path):
         ("x,y,z\n1,5,2,5,3,5\n", "in.txt:2: this row has 6 values, but the first has 3: write"),
         ("1,5 2,5 3,5\n", 'in.txt:1: "5 2" is not a number'),
         ("7,1,2,3\n", "in.txt:1: cannot tell the coordinates"),
+        ("# columns = id,x,y,z,ow\nF,1,2,3,0\n", "in.txt:2: cannot tell the coordinates"),
         ("7,apex,1,2\n", "in.txt:1: cannot tell the coordinates"),
         ("1 2 3\n1 2\n", "in.txt:2: this row has 2 values"),
         ("1 2 1e999\n", 'in.txt:1: "1e999" is not a number'),

@@ -15,6 +15,7 @@ enum {
 typedef struct reader {
     const char *next;
     int next_line;
+    const char *comment; /* the text of the last one that began with # */
     char separator;
     vx_span fields[MOST_COLUMNS]; /* of the current row, without quotes and padding */
     int field_count;
@@ -42,6 +43,8 @@ static void skip_line(reader *r) {
 static bool find_row(reader *r) {
     for (; *r->next; skip_line(r)) {
         const char *first = r->next + strspn(r->next, " \t,;");
+        if (*first == '#')
+            r->comment = first + 1;
         if (!is_line_end(*first) && !is_comment(first) && !vx_starts_with(first, "sep=")) {
             r->list->line = r->next_line;
             return true;
@@ -108,7 +111,7 @@ static bool read_row(reader *r, voxcl_error *err) {
 static const char *word_of(vx_span field, char word[LONGEST_WORD]) {
     const size_t length = (size_t)(field.end - field.start);
     word[0] = '\0';
-    return length < LONGEST_WORD ? strncat(word, field.start, length) : word;
+    return field.start && length < LONGEST_WORD ? strncat(word, field.start, length) : word;
 }
 
 static bool to_number(vx_span field, double *value) {
@@ -203,6 +206,20 @@ static bool find_numbers(reader *r, voxcl_error *err) {
                    "or a header row that names x, y and z");
 }
 
+/* NumPy writes a header as a comment. Slicer's "columns = ..." is none: it may mean RAS. */
+static bool read_commented_header(reader *r) {
+    if (!r->comment || r->comment[strcspn(r->comment, "=\r\n")] == '=')
+        return false;
+    reader ahead = *r;
+    voxcl_error ignored = {0};
+    ahead.next = r->comment;
+    ahead.separator = separator_of(r->comment);
+    if (!read_row(&ahead, &ignored) || ahead.field_count != r->field_count || !read_header(&ahead))
+        return false;
+    memcpy(r->columns, ahead.columns, sizeof r->columns);
+    return true;
+}
+
 static bool read_points(reader *r, voxcl_error *err) {
     if (!find_row(r))
         return r->list->is_elastix || vx_fail(err, VOXCL_ERROR_FORMAT, "the file holds no points");
@@ -210,7 +227,8 @@ static bool read_points(reader *r, voxcl_error *err) {
     if (!read_row(r, err))
         return false;
     r->column_count = r->field_count;
-    if (!read_header(r) && !(find_numbers(r, err) && add_point(r, err)))
+    if (!read_header(r) &&
+        !((read_commented_header(r) || find_numbers(r, err)) && add_point(r, err)))
         return false;
     while (find_row(r))
         if (!read_row(r, err) || !add_point(r, err))

@@ -1,0 +1,211 @@
+/* transformix's flags, file names and layouts. */
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli.h"
+
+/* The library's OpenMP runtime has read its environment before main begins. */
+void omp_set_num_threads(int threads) __attribute__((weak));
+
+static const char *const roundings[] = {"nearest", "truncate", NULL};
+static const char *const only_all[] = {"all", NULL};
+
+typedef enum product {
+    RESULT,
+    FIELD,
+    DETERMINANT,
+    MATRIX,
+    PRODUCTS
+} product;
+
+static const char *const flag_of[PRODUCTS] = {"in", "def", "jac", "jacmat"};
+static const char *const stem_of[PRODUCTS] = {"result", "deformationField", "spatialJacobian",
+                                              "fullSpatialJacobian"};
+
+typedef struct job {
+    const invocation *call;
+    int rounding;
+    voxcl_transform *transform;
+    voxcl_result_hints hints;
+    voxcl_image *input;
+    char paths[PRODUCTS][PATH_MAX]; /* empty for an image that is not wanted */
+    char points_path[PATH_MAX], log_path[PATH_MAX];
+    voxcl_error err;
+} job;
+
+static bool limit_threads(const invocation *call) {
+    const char *text = flag_value(call, "threads");
+    double threads;
+    int count;
+    if (!text || !parse_numbers(call->command, "threads", text, &threads, 1, &count))
+        return !text;
+    if (!(threads >= 1 && threads <= 4096) || threads != floor(threads))
+        return usage_error(call->command, "-threads takes a whole number from 1 to 4096");
+    char number[16];
+    snprintf(number, sizeof number, "%d", (int)threads);
+    /* PoCL's name for it, before and since version 4. */
+    setenv("POCL_MAX_PTHREAD_COUNT", number, 1);
+    setenv("POCL_CPU_MAX_CU_COUNT", number, 1);
+    if (omp_set_num_threads)
+        omp_set_num_threads((int)threads);
+    return true;
+}
+
+static bool check_flags(const invocation *call, int *rounding) {
+    const command *cmd = call->command;
+    bool asked = false;
+    int unused;
+    for (int p = 0; p < PRODUCTS; p++)
+        asked |= flag_value(call, flag_of[p]) != NULL;
+    const char *folder = flag_value(call, "out");
+    if (!flag_value(call, "tp") || !folder || !folder[0])
+        return usage_error(cmd, "transformix needs -tp FILE and -out FOLDER");
+    if (strlen(folder) > PATH_MAX - 64)
+        return usage_error(cmd, "the name of the -out folder is too long");
+    if (!asked)
+        return usage_error(cmd, "give at least one of -in, -def, -jac and -jacmat");
+    return parse_choice(cmd, "jac", flag_value(call, "jac"), only_all, &unused) &&
+           parse_choice(cmd, "jacmat", flag_value(call, "jacmat"), only_all, &unused) &&
+           parse_choice(cmd, "rounding", flag_value(call, "rounding"), roundings, rounding) &&
+           limit_threads(call);
+}
+
+static void fail(job *work, voxcl_code code, const char *path, const char *cause) {
+    if (work->err.code != VOXCL_OK)
+        return;
+    work->err.code = code;
+    snprintf(work->err.message, sizeof work->err.message, "%.3000s: %s", path, cause);
+}
+
+/* Returns whether any image is wanted. */
+static bool name_files(job *work) {
+    const char *folder = flag_value(work->call, "out");
+    bool any = false;
+    snprintf(work->log_path, PATH_MAX, "%s/transformix.log", folder);
+    for (int p = 0; p < PRODUCTS; p++) {
+        const char *value = flag_value(work->call, flag_of[p]);
+        if (value && p == FIELD && strcasecmp(value, "all") != 0) {
+            snprintf(work->points_path, PATH_MAX, "%s/outputpoints.txt", folder);
+        } else if (value) {
+            snprintf(work->paths[p], PATH_MAX, "%s/%s.%s", folder, stem_of[p], work->hints.format);
+            voxcl_can_write(work->paths[p], &work->err);
+            any = true;
+        }
+    }
+    return any;
+}
+
+static void write_points(job *work) {
+    voxcl_points_options options = voxcl_points_defaults();
+    options.listener = work->call->read.listener;
+    options.layout = VOXCL_POINTS_TRANSFORMIX;
+    options.fixed = &work->hints.grid;
+    options.moving = work->input ? &voxcl_image_describe(work->input)->grid : NULL;
+    voxcl_transform_point_file(work->transform, flag_value(work->call, "def"), work->points_path,
+                               &options, NULL, &work->err);
+}
+
+static voxcl_image *resample(job *work, voxcl_context *ctx) {
+    voxcl_resample_params params = voxcl_resample_defaults();
+    params.transform = work->transform;
+    params.like = &work->hints.grid;
+    params.order = work->hints.order;
+    params.fill = work->hints.fill;
+    params.type = work->hints.type;
+    params.rounding = (voxcl_rounding)work->rounding;
+    return voxcl_resample(ctx, work->input, &params, &work->err);
+}
+
+static voxcl_image *describe(job *work, voxcl_context *ctx, product wanted) {
+    const voxcl_image_desc desc = {.grid = work->hints.grid, .type = VOXCL_UINT8};
+    voxcl_displacement_params field = voxcl_displacement_defaults();
+    voxcl_jacobian_params jacobian = voxcl_jacobian_defaults();
+    field.transform = jacobian.transform = work->transform;
+    jacobian.matrix = wanted == MATRIX;
+    voxcl_image *like = voxcl_image_create(&desc, &work->err),
+                *image = wanted == FIELD ? voxcl_displacement(ctx, like, &field, &work->err)
+                                         : voxcl_jacobian(ctx, like, &jacobian, &work->err);
+    voxcl_image_release(like);
+    return image;
+}
+
+static void write_images(job *work) {
+    const invocation *call = work->call;
+    opener *pending = opener_start(&call->context);
+    if (work->paths[RESULT][0])
+        work->input = voxcl_image_read(flag_value(call, "in"), &call->read, &work->err);
+    voxcl_context *ctx = opener_finish(pending, &work->err);
+    for (product p = RESULT; p < PRODUCTS; p++) {
+        if (!work->paths[p][0])
+            continue;
+        voxcl_write_options options = call->write;
+        if (options.compression == VOXCL_COMPRESSION_AUTO)
+            options.compression =
+                p == RESULT && work->hints.compress ? VOXCL_COMPRESSION_ON : VOXCL_COMPRESSION_OFF;
+        voxcl_image *image = p == RESULT ? resample(work, ctx) : describe(work, ctx, p);
+        voxcl_image_write(image, work->paths[p], &options, &work->err);
+        voxcl_image_release(image);
+    }
+    voxcl_context_release(ctx);
+}
+
+static void write_log(job *work) {
+    FILE *log = fopen(work->log_path, "w");
+    if (log) {
+        fprintf(log, "voxcl %s\n", voxcl_version());
+        for (int u = 0; u < work->call->use_count; u++)
+            fprintf(log, "-%-10s%s\n", work->call->uses[u].name, work->call->uses[u].value);
+        fprintf(log, "%s\n", work->err.code == VOXCL_OK ? "Done." : work->err.message);
+    }
+    if (!log || fclose(log) != 0)
+        fail(work, VOXCL_ERROR_FILE, work->log_path, "cannot write");
+}
+
+static int run(const invocation *call) {
+    job work = {.call = call,
+                .hints = {.grid = voxcl_grid_make((const int64_t[]){1, 1, 1}, NULL, NULL, NULL),
+                          .format = "mhd"}};
+    if (!check_flags(call, &work.rounding))
+        return EXIT_USAGE;
+    const char *parameters = flag_value(call, "tp");
+    work.transform = voxcl_transform_read_with(parameters, &call->read.listener, &work.err);
+    const bool has_grid = voxcl_transform_hints(work.transform, &work.hints);
+    const bool wants_images = name_files(&work);
+    if (wants_images && !has_grid)
+        fail(&work, VOXCL_ERROR_ARGUMENT, parameters,
+             "gives no Size, which an image needs; `voxcl resample` takes any transform");
+    if (wants_images && work.err.code == VOXCL_OK)
+        write_images(&work);
+    if (work.points_path[0])
+        write_points(&work);
+    write_log(&work);
+    voxcl_image_release(work.input);
+    voxcl_transform_release(work.transform);
+    return report_end(&work.err);
+}
+
+const command transformix_command = {
+    .name = "transformix",
+    .operands = "",
+    .summary = "Do what elastix's transformix does, with its flags and file names",
+    .help = "The flags of transformix may have one dash, as in\n"
+            "`voxcl transformix -in moving.mha -out results -tp TransformParameters.0.txt`.",
+    .flags =
+        (const flag[]){
+            {"tp", "FILE", "the transform parameter file", NULL},
+            {"out", "FILE", "the folder to write to, which must exist", NULL},
+            {"in", "FILE", "the image to deform into result.*", NULL},
+            {"def", "FILE", "points for outputpoints.txt, or all for deformationField.*", NULL},
+            {"jac", "NAME", "write the Jacobian's determinant to spatialJacobian.*", only_all},
+            {"jacmat", "NAME", "write the Jacobian matrix to fullSpatialJacobian.*", only_all},
+            {"threads", "N", "the most processor threads to use", NULL},
+            {"priority", "NAME", "ignored, as by transformix outside Windows", NULL},
+            {"rounding", "NAME", "how values become integers; truncate is transformix's rule",
+             roundings},
+            {0}},
+    .reads_images = true,
+    .run = run,
+};
