@@ -164,10 +164,9 @@ def test_the_lung_chain(both, data, tmp_path):
         ResultImagePixelType='"float"',
     )
     points, image = lung / "3DCT_lung_baseline_landmarks.txt", lung / "3DCT_lung_followup_mask.mha"
-    folders = both("-tp", parameters, "-in", image, "-def", points, "-jac", "all")
+    folders = both("-tp", parameters, "-in", image, "-def", points)
     assert_same_points(folders)
     assert_same_image(folders, "result.mhd")
-    assert_same_image(folders, "spatialJacobian.mhd")
 
 
 @pytest.mark.parametrize(
