@@ -156,7 +156,7 @@ static vx_range range_for(const vx_chain *chain, const voxcl_box *part, int32_t 
     static const int groups[3][3] = {{1, 8, 8}, {128, 1, 1}, {32, 4, 1}};
     const int axis = chain->run_axis;
     /* A long run spreads the cost of a separable B-spline's first four sheets. */
-    *run = axis == 0 ? VX_TILE : chain->separable ? 32 : 8;
+    *run = axis == 0 ? VX_TILE : chain->separable ? 64 : 16;
     vx_range range = {0};
     for (int a = 0; a < 3; a++) {
         range.items[a] = vx_divide_up(part->size[a], a == axis ? *run : 1);

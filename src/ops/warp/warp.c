@@ -59,7 +59,7 @@ static int batch_for(const vx_job *job, const vx_chain *chain) {
     const bool cheap =
         chain->count == 1 && (chain->separable || chain->steps[0].kind == VX_STEP_VOXEL);
     const bool linear = sampler->order == 1 && !sampler->prefiltered && job->output.components == 1;
-    return cheap && linear && !vx_traits(job->ctx)->cpu_shape ? 4 : 1;
+    return cheap && linear && !vx_traits(job->ctx)->cpu_shape ? (chain->separable ? 2 : 4) : 1;
 }
 
 bool vx_warp_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {

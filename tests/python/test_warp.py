@@ -1,0 +1,80 @@
+"""Warps, displacement fields and Jacobians against SimpleITK, on oblique grids far from 0."""
+
+import numpy as np
+import pytest
+import voxcl
+from samples import noise, save, sitk
+
+SHAPE = (45, 38, 27)
+
+
+@pytest.fixture
+def source(tmp_path):
+    return save(tmp_path / "source.nii", noise(SHAPE))
+
+
+def spline_then_affine(image, seed=0):
+    rng = np.random.default_rng(seed)
+    spline = sitk.BSplineTransformInitializer(image, [4, 3, 5])
+    spline.SetParameters(rng.uniform(-3, 3, spline.GetNumberOfParameters()))
+    centre = image.TransformContinuousIndexToPhysicalPoint([(n - 1) / 2 for n in SHAPE])
+    matrix = np.eye(3) + rng.uniform(-0.1, 0.1, (3, 3))
+    return sitk.CompositeTransform(
+        [sitk.AffineTransform(matrix.ravel(), [1, -2, 1], centre), spline]
+    )
+
+
+def as_ours(transform, folder):
+    sitk.WriteTransform(transform, folder / "chain.tfm")
+    return voxcl.read_transform(folder / "chain.tfm")
+
+
+def field_of(transform, image):
+    grid = (image.GetSize(), image.GetOrigin(), image.GetSpacing(), image.GetDirection())
+    return sitk.TransformToDisplacementField(transform, sitk.sitkVectorFloat64, *grid)
+
+
+@pytest.mark.parametrize(("interp", "method"), [("linear", "sitkLinear"), ("cubic", "sitkBSpline")])
+def test_a_warp_is_simpleitks_whole_or_in_pieces(source, tmp_path, interp, method):
+    image = sitk.ReadImage(source)
+    chain = spline_then_affine(image)
+    expected = sitk.GetArrayFromImage(sitk.Resample(image, chain, getattr(sitk, method), -5000))
+    assert 0.5 < (expected != -5000).mean() < 1
+    options = {"transform": as_ours(chain, tmp_path), "interp": interp, "fill": -5000}
+    whole = np.asarray(voxcl.resample(voxcl.read(source), **options))
+    assert np.abs(whole - expected).max() <= 1e-4 * np.ptp(sitk.GetArrayViewFromImage(image))
+    small = voxcl.Context(memory=350_000 if interp == "linear" else 700_000)
+    cut = voxcl.resample(voxcl.read(source), context=small, **options)
+    np.testing.assert_array_equal(cut, whole)
+
+
+def test_a_warped_mask_keeps_its_values_whole_or_in_pieces(source, tmp_path):
+    labels = np.random.default_rng(1).choice(np.array([0, 7, 900, 20000], np.int16), SHAPE)
+    mask = voxcl.read(save(tmp_path / "mask.nii", labels))
+    chain = as_ours(spline_then_affine(sitk.ReadImage(source)), tmp_path)
+    whole = np.asarray(voxcl.resample(mask, transform=chain, interp="label"))
+    assert set(np.unique(whole)) == {0, 7, 900, 20000}
+    small = voxcl.Context(memory=120_000)
+    cut = voxcl.resample(mask, transform=chain, interp="label", context=small)
+    np.testing.assert_array_equal(cut, whole)
+
+
+def test_itk_reads_the_displacement_field(source, tmp_path):
+    image = sitk.ReadImage(source)
+    chain = spline_then_affine(image)
+    ours = voxcl.displacement(voxcl.read(source), transform=as_ours(chain, tmp_path))
+    voxcl.write(ours, tmp_path / "field.nii")
+    read = sitk.ReadImage(tmp_path / "field.nii")
+    np.testing.assert_allclose(read.GetOrigin(), image.GetOrigin())
+    expected = sitk.GetArrayFromImage(field_of(chain, image))
+    np.testing.assert_allclose(sitk.GetArrayFromImage(read), expected, atol=1e-4)
+
+
+def test_the_jacobian_of_an_affine_field_is_its_matrix_up_to_the_border(source):
+    image = sitk.ReadImage(source)
+    affine = spline_then_affine(image).GetNthTransform(0).Downcast()
+    like = voxcl.read(source)
+    field = voxcl.Transform.field(sitk.GetArrayFromImage(field_of(affine, image)), like)
+    matrices = np.asarray(voxcl.jacobian(like, transform=field, matrix=True))
+    assert matrices.shape == (*SHAPE[::-1], 9)
+    assert np.abs(matrices - affine.GetMatrix()).max() < 1e-4
