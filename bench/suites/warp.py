@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import voxcl
 from harness import Bench, Row
+
 from suites.resample import rotation
 
 CELLS = 32

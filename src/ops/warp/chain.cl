@@ -169,15 +169,15 @@ VX_INLINE void take_steps(chain *c) {
     }
 }
 
-/* Moves to the work item's first voxel, and returns how many it has along RUN_AXIS. */
+/* Moves to the work item's first voxel, and returns how many it has along WALK_AXIS. */
 VX_INLINE int begin_run(chain *c, const vx_warp_args *args) {
     bool any = true;
 #pragma unroll
     for (int a = 0; a < 3; a++) {
-        c->voxel[a] = get_global_id(a) * (a == RUN_AXIS ? args->run : 1);
+        c->voxel[a] = get_global_id(a) * (a == WALK_AXIS ? args->run : 1);
         any &= c->voxel[a] < args->size[a];
     }
-    return any ? min(args->run, args->size[RUN_AXIS] - (int)c->voxel[RUN_AXIS]) : 0;
+    return any ? min(args->run, args->size[WALK_AXIS] - (int)c->voxel[WALK_AXIS]) : 0;
 }
 
 VX_INLINE index_t output_offset(const chain *c, const vx_warp_args *args) {

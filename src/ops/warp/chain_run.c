@@ -134,7 +134,7 @@ bool vx_chain_prepare(vx_job *job, const vx_chains *chains, const vx_piece *piec
     vx_define(defines, "KINDS=0x%" PRIx64, kinds);
     vx_define(defines, "INVERSES=%d", has_inverse(chain));
     vx_define(defines, "SEPARABLE=%d", chain->separable);
-    vx_define(defines, "RUN_AXIS=%d", chain->run_axis);
+    vx_define(defines, "WALK_AXIS=%d", chain->run_axis);
     return true;
 }
 

@@ -126,7 +126,7 @@ VX_INLINE void write_voxel(chain *c, global float *output) {
 kernel void derive(global float *restrict output, CHAIN_PARAMETERS) {
     chain c = CHAIN_OF_PARAMETERS;
 #pragma unroll 1
-    for (int left = begin_run(&c, &args); left > 0; left--, c.voxel[RUN_AXIS]++) {
+    for (int left = begin_run(&c, &args); left > 0; left--, c.voxel[WALK_AXIS]++) {
         take_steps(&c);
         write_voxel(&c, output + output_offset(&c, &args));
     }

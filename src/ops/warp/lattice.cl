@@ -81,7 +81,7 @@ VX_INLINE index_t stride_of(row_t row, int axis) {
     return axis == 0 ? 4 : (index_t)row->stride[axis];
 }
 
-VX_INLINE global const float *first_tap(row_t row, global const float *points, place q) {
+VX_INLINE global const float *first_point(row_t row, global const float *points, place q) {
     return points +
            (lattice_cell(q.at[0]) * stride_of(row, 0) + lattice_cell(q.at[1]) * stride_of(row, 1) +
             lattice_cell(q.at[2]) * stride_of(row, 2));
@@ -101,7 +101,7 @@ VX_INLINE float4 blend_taps(row_t row, global const float *at, float4 wx, float4
 /* The derivative along `axis`, or with -1 the vector itself. */
 VX_INLINE float4 spline_at(row_t row, global const float *points, int order, place q, int axis) {
 #define ALONG(a) (axis == a ? tap_slopes(order, q.at[a]) : tap_weights(order, q.at[a]))
-    return blend_taps(row, first_tap(row, points, q), ALONG(0), ALONG(1), ALONG(2));
+    return blend_taps(row, first_point(row, points, q), ALONG(0), ALONG(1), ALONG(2));
 }
 
 /* Where a run moves along one axis of the lattice alone, the other two are blended once for each
@@ -113,22 +113,22 @@ typedef struct window {
 
 VX_INLINE float4 spline_in_window(row_t row, global const float *points, int order, place q,
                                   window *w) {
-    const int u = RUN_AXIS == 0 ? 1 : 0, v = RUN_AXIS == 2 ? 1 : 2;
-    const int cell = lattice_cell(q.at[RUN_AXIS]);
+    const int u = WALK_AXIS == 0 ? 1 : 0, v = WALK_AXIS == 2 ? 1 : 2;
+    const int cell = lattice_cell(q.at[WALK_AXIS]);
     if (cell != w->cell) {
-        global const float *at = first_tap(row, points, q);
+        global const float *at = first_point(row, points, q);
 #pragma unroll 1
         for (int tap = cell == w->cell + 1 ? 3 : 0; tap < 4; tap++) {
             w->sheets[0] = w->sheets[1];
             w->sheets[1] = w->sheets[2];
             w->sheets[2] = w->sheets[3];
-            w->sheets[3] = sheet_4(at + tap * stride_of(row, RUN_AXIS), stride_of(row, u),
+            w->sheets[3] = sheet_4(at + tap * stride_of(row, WALK_AXIS), stride_of(row, u),
                                    tap_weights(order, q.at[u]), stride_of(row, v),
                                    tap_weights(order, q.at[v]));
         }
         w->cell = cell;
     }
-    const float4 weights = tap_weights(order, q.at[RUN_AXIS]);
+    const float4 weights = tap_weights(order, q.at[WALK_AXIS]);
     return FOUR_TAPS(float4, w->sheets[0], w->sheets[1], w->sheets[2], w->sheets[3], weights);
 }
 

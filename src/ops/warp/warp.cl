@@ -34,7 +34,7 @@ VX_INLINE bool warp_batch(chain *c, const vx_warp_args *args, volume v, global o
                           index_t stride) {
     point points[BATCH];
 #pragma unroll
-    for (int n = 0; n < BATCH; n++, c->voxel[RUN_AXIS]++)
+    for (int n = 0; n < BATCH; n++, c->voxel[WALK_AXIS]++)
         points[n] = next_point(c);
     out_t values[BATCH];
     real total = 0;
@@ -45,7 +45,7 @@ VX_INLINE bool warp_batch(chain *c, const vx_warp_args *args, volume v, global o
         values[n] = is_inside(v, points[n]) ? from_real(value) : out_from_bits(args->fill);
     }
     if (IN_FLOAT && NOT_FINITE(total)) {
-        c->voxel[RUN_AXIS] -= BATCH;
+        c->voxel[WALK_AXIS] -= BATCH;
         return false;
     }
 #pragma unroll
@@ -62,7 +62,7 @@ kernel void warp(global const source_t *restrict source, global out_t *restrict 
                       (int3)(args.source_size[0], args.source_size[1], args.source_size[2])};
     chain c = CHAIN_OF_PARAMETERS;
     int left = begin_run(&c, &args);
-    const index_t stride = args.output_stride[RUN_AXIS];
+    const index_t stride = args.output_stride[WALK_AXIS];
     index_t at = left ? output_offset(&c, &args) : 0;
 #if BATCH > 1
 #pragma unroll 1
@@ -72,7 +72,7 @@ kernel void warp(global const source_t *restrict source, global out_t *restrict 
 #endif
     bool hit = false;
 #pragma unroll 1
-    for (; left > 0; left--, c.voxel[RUN_AXIS]++, at += stride) {
+    for (; left > 0; left--, c.voxel[WALK_AXIS]++, at += stride) {
         const point p = next_point(&c);
         const bool inside = is_inside(v, p);
         hit |= inside;
