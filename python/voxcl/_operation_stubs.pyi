@@ -15,7 +15,9 @@ def resample(
     spacing: Numbers | None = None,
     size: Counts | None = None,
     transform: Transforms | None = None,
-    interp: Literal["auto", "nearest", "linear", "cubic"] = "auto",
+    interp: Literal["auto", "nearest", "linear", "cubic", "label"] = "auto",
+    order: int | None = None,
+    antialias: bool = False,
     fill: float = 0.0,
     type: PixelType = "same",
     rounding: Literal["nearest", "truncate"] = "nearest",
@@ -24,17 +26,56 @@ def resample(
 ) -> Image:
     """Resample onto another grid, through a transform.
 
-    The output grid is the input's, or that of `like`. `spacing` and `size` change it about
-    its centre; with only one of them, the other follows so that the extent stays.
+    The output grid is that of `like`, else the one that an elastix transform names, else the
+    input's. `spacing` and `size` change it about its centre; with only one of them, the
+    other follows so that the extent stays.
 
     like: take the output grid from this image
     spacing: the output's voxel spacing, in mm: one number, or (x, y, z)
     size: the output's size, in voxels: one number, or (x, y, z)
     transform: maps output points to input points; of several, the first acts first
-    interp: the interpolation; auto is linear. One of: auto, nearest, linear, cubic
+    interp: the interpolation; auto is label for files marked as label maps, else linear. One of: auto, nearest, linear, cubic, label
+    order: the B-spline's order, in place of interp: 0 is nearest, 1 linear, 3 cubic
+    antialias: smooth the input along the axes where the output is coarser
     fill: the value outside the input
     type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
     rounding: how values become integers; truncate is ITK's rule. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def displacement(
+    image: Image,
+    *,
+    transform: Transforms | None = None,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Make the displacement field of a transform.
+
+    The input gives only the grid. Each voxel gets the vector from its centre to the
+    transformed point, in LPS millimetres, as ITK and ANTs expect.
+
+    transform: maps the grid's points; of several, the first acts first
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def jacobian(
+    image: Image,
+    *,
+    transform: Transforms | None = None,
+    matrix: bool = False,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Map the Jacobian determinant of a transform.
+
+    The input gives only the grid. Above 1 the transform expands, below 1 it shrinks,
+    and below 0 it folds. Derivatives are analytic, and central differences in a field.
+
+    transform: maps the grid's points; of several, the first acts first
+    matrix: give the whole matrix, row by row, in place of its determinant
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """
