@@ -158,3 +158,19 @@ def test_impossible_choices_are_refused(command, tmp_path, flags, message):
     source = save(tmp_path / "in.nii", noise((3000, 2, 2)))
     assert message in command("resample", source, "out.nii", *flags, status=1).stderr
     assert not (tmp_path / "out.nii").exists()
+
+
+@pytest.mark.parametrize("labels", [True, False])
+def test_a_constant_warp_samples_like_its_translation(command, tmp_path, labels):
+    shift = (0.75, -1.25, 2.125)
+    source = save(tmp_path / "in.nii", blobs(range(9)) if labels else noise(SHAPE), np.eye(4))
+    field = sitk.GetImageFromArray(np.broadcast_to(shift, (3, 3, 3, 3)).copy(), isVector=True)
+    field.SetOrigin([-100] * 3)
+    field.SetSpacing([100] * 3)
+    sitk.WriteImage(field, tmp_path / "field.nii")
+    sitk.WriteTransform(sitk.TranslationTransform(3, shift), tmp_path / "shift.tfm")
+    flags = ["--spacing", 2.5, *(["--interp", "label"] if labels else ["--antialias"])]
+    command("resample", source, "warped.nii", "--transform", "field.nii", *flags)
+    command("resample", source, "moved.nii", "--transform", "shift.tfm", *flags)
+    warped, moved = load(tmp_path / "warped.nii"), load(tmp_path / "moved.nii")
+    assert np.abs(warped - moved).max() < 1e-4 * np.ptp(moved)
