@@ -222,11 +222,12 @@ def test_the_longest_chain(command, tmp_path):
     assert "limit of 64 files" in refusal(command, tmp_path, "64.txt")
 
 
-def test_ignored_directions_are_a_warning(command, tmp_path):
-    write_elastix(tmp_path / "t.txt", shift(1) | {"UseDirectionCosines": "false"})
+def test_doubtful_keys_are_warnings(command, tmp_path):
+    write_elastix(tmp_path / "t.txt", shift(1) | {"UseDirectionCosines": "false", "Size": [2, 2]})
     (tmp_path / "in.csv").write_text("1,2\n")
     warning = command("points", "in.csv", "out.csv", "--transform", "t.txt").stderr
     assert "t.txt:4: UseDirectionCosines is false" in warning
+    assert "t.txt: Spacing is missing; using 1" in warning
 
 
 @pytest.mark.parametrize(
@@ -254,9 +255,10 @@ def test_bad_links(command, tmp_path, other, link, cause):
         lambda text, comment: text.replace(" ", " \t ").replace("\n", " \n\n\t"),
         lambda text, comment: f"{comment} a: (b\n" + text.replace("\n", f' {comment} "c) = [\n'),
         lambda text, comment: text.upper(),
+        lambda text, comment: text.replace(" ", "\xa0"),
         lambda text, comment: re.sub(r"(\d,?) ", r"\1\n  ", text),
     ],
-    ids=["windows", "mac", "blanks", "comments", "capitals", "wrapped"],
+    ids=["windows", "mac", "blanks", "comments", "capitals", "pasted", "wrapped"],
 )
 def test_files_as_people_edit_them(command, tmp_path, edit):
     points = scatter(3)
@@ -293,6 +295,7 @@ BAD = {
     "must be Compose or Add": changed(HowToCombineTransforms="Composed", **{INITIAL: "a"}),
     "cyclic": elastix_text(elastix_keys("BSpline", 2) | {"UseCyclicTransform": "true"}),
     "but 84 are given": elastix_text(elastix_keys("BSpline", 2) | {"GridSize": [1e9, 1e9]}),
+    "t:14: a parameter's name": TEXT + "(DefaultPixelValue:5)",
     "t:14: size is given twice, first in line 4": TEXT + "(size 1 1 1)",
     't:4: the closing ")" is missing': TEXT.replace("11 9)", "11 9"),
     "t:1: the closing quotation mark": TEXT.replace('m")', "m)"),

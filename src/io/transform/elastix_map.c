@@ -2,12 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/listener.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "io/text/lines.h"
 #include "io/transform/elastix.h"
 #include "io/transform/itk.h"
 #include "model/grid.h"
+
+#define KEY_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 enum {
     MOST_KEYS = 1000,
@@ -50,9 +53,11 @@ static const vx_elastix_entry *find(const vx_elastix_map *map, const char *key) 
 }
 
 bool vx_elastix_begin(vx_elastix_map *map, const char **text, voxcl_error *err) {
-    const size_t length = strcspn(*text, " \t\r\n=\"()[]");
-    if (length == 0 || length > LONGEST_KEY)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "the name of an elastix parameter is expected");
+    /* Unknown keys are ignored, so a stray character must not make a known one unknown. */
+    const size_t length = strspn(*text, KEY_CHARACTERS);
+    if (length == 0 || length > LONGEST_KEY || !strchr(" \t\r\n=\")", (*text)[length]))
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "a parameter's name, of letters and digits, is expected");
     if (map->count == MOST_KEYS)
         return vx_fail(err, VOXCL_ERROR_FORMAT, "more than the limit of %d keys", MOST_KEYS);
     const char *key = map->end;
@@ -131,6 +136,10 @@ bool vx_elastix_grid(vx_elastix_map *map, const char *prefix, int dimensions, vo
     for (size_t p = 0; p < VX_COUNT(parts); p++) {
         char key[32];
         vx_format(key, sizeof key, "%s%s", prefix, parts[p].name);
+        const bool is_usual = parts[p].values == fixed + n || parts[p].values == fixed + 2 * n;
+        if (is_usual && !find(map, key))
+            vx_warn(map->file->listener, "%s: %s is missing; using %g", map->file->path, key,
+                    parts[p].values[0]);
         if (!vx_elastix_numbers(map, key, parts[p].values == fixed, parts[p].values,
                                 p ? dimensions : dimensions * dimensions, err))
             return false;

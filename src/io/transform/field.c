@@ -29,7 +29,7 @@ static bool check(const voxcl_image *image, double intent, voxcl_error *err) {
     if (desc->frames > 1)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                        "has %" PRId64 " frames, but a displacement field has one, of vectors; "
-                                      "FSL's FNIRT warps and velocity fields are not supported",
+                       "FSL's FNIRT warps and velocity fields are not supported",
                        desc->frames);
     if (desc->colour != VOXCL_COLOUR_NONE ||
         (desc->components != 3 && (desc->components != 2 || desc->grid.size[2] > 1)))
