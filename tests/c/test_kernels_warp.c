@@ -8,7 +8,7 @@ static voxcl_image *noise_on(uint64_t *seed, const voxcl_grid *grid) {
 static void warp_through(const char *disabled, const char *shape) {
     uint64_t seed = 61;
     voxcl_context *ctx = open_context(disabled, 0, NULL);
-    const voxcl_grid grid = random_grid(&seed, 7, 6, 8), like = grid_about(&grid, 6, 5, 11, 1.1);
+    const voxcl_grid grid = random_grid(&seed, 7, 6, 8), like = grid_about(&grid, 11, 4, 11, 1.1);
     voxcl_image *input = noise_on(&seed, &grid);
     voxcl_transform *transform = random_chain(&seed, shape, &like);
     voxcl_image_release(checked_warp(ctx, input, &like, transform));
@@ -19,6 +19,10 @@ static void warp_through(const char *disabled, const char *shape) {
 
 static void a_separable_spline(void **state) {
     warp_through("cpu-kernels", "3m");
+}
+
+static void a_spline_after_a_matrix(void **state) {
+    warp_through("cpu-kernels", "m3");
 }
 
 static void a_field_on_the_output_grid(void **state) {
@@ -44,9 +48,8 @@ static void displacement_and_jacobian(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_separable_spline),
-        cmocka_unit_test(a_field_on_the_output_grid),
-        cmocka_unit_test(a_chain_of_every_kind),
+        cmocka_unit_test(a_separable_spline),         cmocka_unit_test(a_spline_after_a_matrix),
+        cmocka_unit_test(a_field_on_the_output_grid), cmocka_unit_test(a_chain_of_every_kind),
         cmocka_unit_test(displacement_and_jacobian),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -52,7 +52,7 @@ static void pieces_equal_the_whole(void **state) {
         const char *disabled, *shape;
         uint64_t kilobytes;
     } cases[] = {{"cpu-kernels", "3m", 120},
-                 {"cpu-kernels", "3t", 120},
+                 {"cpu-kernels", "t3", 120},
                  {"", "2m+f-3m1", 230},
                  {"", "vm", 120},
                  {"", "tm", 120},

@@ -155,8 +155,8 @@ static vx_buffer *upload_table(const vx_job *job, const vx_chain_launch *launch,
 static vx_range range_for(const vx_chain *chain, const voxcl_box *part, int32_t *run) {
     static const int groups[3][3] = {{1, 8, 8}, {128, 1, 1}, {32, 4, 1}};
     const int axis = chain->run_axis;
-    /* A long run spreads the cost of a separable B-spline's first four sheets. */
-    *run = axis == 0 ? VX_TILE : chain->separable ? 64 : 16;
+    /* A long run makes the most of the control points that a B-spline's voxels share. */
+    *run = axis == 0 ? VX_TILE : chain->steps[0].kind < VX_STEP_FIELD ? 64 : 16;
     vx_range range = {0};
     for (int a = 0; a < 3; a++) {
         range.items[a] = vx_divide_up(part->size[a], a == axis ? *run : 1);

@@ -5,7 +5,7 @@
 #include "model/grid.h"
 #include "ops/resample/resample.h"
 
-extern const vx_source vx_cl_warp;
+extern const vx_source vx_cl_runs, vx_cl_warp, vx_cl_warp_cpu, vx_cl_warp_gpu;
 
 static bool voxel_hits(const voxcl_transform *bound, const voxcl_grid *output,
                        const double voxel[3], const voxcl_grid *input) {
@@ -56,15 +56,19 @@ void vx_warp_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) 
 /* Batches pay where the chain is cheap and the samples are linear. */
 static int batch_for(const vx_job *job, const vx_chain *chain) {
     const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
-    const bool cheap =
-        chain->count == 1 && (chain->separable || chain->steps[0].kind == VX_STEP_VOXEL);
+    const bool cheap = chain->count == 1 && chain->steps[0].kind != VX_STEP_FIELD;
     const bool linear = sampler->order == 1 && !sampler->prefiltered && job->output.components == 1;
-    return cheap && linear && !vx_traits(job->ctx)->cpu_shape ? (chain->separable ? 2 : 4) : 1;
+    return cheap && linear && !vx_traits(job->ctx)->cpu_shape
+               ? (chain->steps[0].kind < VX_STEP_FIELD ? 3 : 4)
+               : 1;
 }
 
 bool vx_warp_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
-    static const vx_source *const sources[] = {VX_SAMPLER_SOURCES, VX_CHAIN_SOURCES, &vx_cl_warp,
-                                               NULL};
+    static const vx_source *const for_cpu[] = {
+        VX_SAMPLER_SOURCES, &vx_cl_runs, VX_CHAIN_SOURCES, &vx_cl_warp, &vx_cl_warp_cpu, NULL};
+    static const vx_source *const for_gpu[] = {VX_SAMPLER_SOURCES, VX_CHAIN_SOURCES, &vx_cl_warp,
+                                               &vx_cl_warp_gpu, NULL};
+    const vx_source *const *sources = vx_traits(job->ctx)->cpu_shape ? for_cpu : for_gpu;
     const vx_resampling *state = job->state;
     vx_chain_launch launch = {.args = {.fill = state->fill, .watch = !state->hit}};
     vx_defines defines = {0};
@@ -73,6 +77,7 @@ bool vx_warp_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     vx_sampler_define(job, &state->sampler, piece, &defines);
     vx_define(&defines, "BATCH=%d",
               batch_for(job, vx_chain_of(&state->chains, piece->output.box.frame)));
+    vx_define(&defines, "RUN=8"); /* for runs.cl */
     launch.kernel = vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "warp", err);
     if (!launch.kernel)
         return false;

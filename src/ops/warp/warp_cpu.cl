@@ -1,0 +1,73 @@
+/* A CPU finds a stretch of a row's points first, and then samples them, so that neither waits for
+ * the other's long chain of latencies. Linear samples go eight at a time, with runs.cl's helpers.
+ */
+
+#define STRETCH 64
+
+typedef union positions {
+    long each[STRETCH];
+    uint16 halves[STRETCH / 8];
+} positions;
+
+#if LINEAR && VECTOR_RUNS
+
+/* False, with nothing stored, if a point is near the border or a value is not finite. */
+VX_INLINE bool sample_eight(volume v, uint16 x, uint16 y, uint16 z, global out_t *output) {
+    const int8 i = as_int8(x.odd), j = as_int8(y.odd), k = as_int8(z.odd);
+    /* On a flat source only k = 0 with no fraction is clear of the border. */
+    const int8 last_k = v.size.z > 1 ? (int8)(v.size.z - 2) : -as_int8(z.even >> 1);
+    const int8 signs = i | j | k | (v.size.x - 2 - i) | (v.size.y - 2 - j) | (last_k - k);
+    const int4 folded = signs.lo | signs.hi;
+    if ((folded.x | folded.y | folded.z | folded.w) < 0)
+        return false;
+    typedef VX_JOIN(OFFSET_T, 8) offsets;
+    union {
+        offsets vector;
+        offset_t lanes[8];
+    } at = {v.origin + VX_CONVERT(VX_JOIN(OFFSET_T, 8), i) +
+            VX_CONVERT(VX_JOIN(OFFSET_T, 8), j) * v.stride_y +
+            VX_CONVERT(VX_JOIN(OFFSET_T, 8), k) * v.stride_z};
+#define FRACTIONS(halves) (as_float8(halves.even >> 9 | 0x3f800000) - 1)
+#define FACE(dy, dz) PAIRS(global, IN_T, v.values + dy * v.stride_y + dz * v.stride_z, at.lanes)
+    const float16 a = FACE(0, 0), b = FACE(1, 0), c = FACE(0, 1), d = FACE(1, 1);
+    const float16 sides =
+        BLEND_SIDE(a, b, c, d, FRACTIONS(y).s0011223344556677, FRACTIONS(z).s0011223344556677);
+    return store_eight(output, LERP(sides.even, sides.odd, FRACTIONS(x)));
+}
+
+#else
+
+VX_INLINE bool sample_eight(volume v, uint16 x, uint16 y, uint16 z, global out_t *output) {
+    return false;
+}
+
+#endif
+
+VX_INLINE bool warp_run(chain *c, walk *w, volume v, bool watch) {
+    bool hit = false;
+    while (w->left > 0) {
+        const int count = w->left < STRETCH ? w->left : STRETCH;
+        positions x, y, z;
+#pragma unroll 1
+        for (int n = 0; n < count; n++) {
+            const point p = point_ahead(c, n);
+            x.each[n] = p.x;
+            y.each[n] = p.y;
+            z.each[n] = p.z;
+        }
+        for (int first = 0, eight = 0; first < count; first += 8, eight++) {
+            if (first + 8 <= count &&
+                sample_eight(v, x.halves[eight], y.halves[eight], z.halves[eight],
+                             w->output + first * COMPONENTS)) {
+                hit = true;
+                continue;
+            }
+#pragma unroll 1
+            for (int n = first; n < first + 8 && n < count; n++)
+                hit |= write_sample(v, (point){x.each[n], y.each[n], z.each[n]}, w->fill,
+                                    w->output + n * COMPONENTS);
+        }
+        advance(c, w, count);
+    }
+    return hit;
+}
