@@ -101,8 +101,8 @@ static double winner(const double *labels, const double *weights) {
 static double sample(const double *values, const voxcl_image_desc *desc, int method,
                      const double at[3]) {
     const int order = abs(method), width = order + 1;
-    double axis_weights[3][6], taps[6 * 6 * 6] = {0}, weights[6 * 6 * 6] = {0}, sum = 0;
-    int64_t indices[3][6];
+    double axis_weights[3][6] = {{0}}, taps[6 * 6 * 6] = {0}, weights[6 * 6 * 6] = {0}, sum = 0;
+    int64_t indices[3][6] = {{0}};
     for (int a = 0; a < 3; a++)
         for (int k = 0; k < width; k++) {
             const int64_t length = desc->grid.size[a],

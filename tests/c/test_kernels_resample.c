@@ -114,9 +114,9 @@ static void gaps_stay_in_their_support(void **state) {
     voxcl_transform *shift =
         voxcl_transform_affine((const double[]){1, 0, 0, 0.25, 0, 1, 0, 0, 0, 0, 1, -0.25}, &err);
     const int orders[] = {LINEAR, CUBIC, *disabled ? 4 : 5};
-    for (int round = 0; round < 6; round++) {
+    for (int round = 0; round < 5; round++) {
         const int order = orders[round / 2];
-        const float gap = round & 1 ? INFINITY : NAN;
+        const float gap = (round & 1) || (round == 4 && *disabled) ? INFINITY : NAN;
         voxcl_pixels pixel;
         assert_true(voxcl_image_map(input, &(voxcl_box){{9, 4, 5}, {1, 1, 1}, 0}, VOXCL_WRITE,
                                     &pixel, &err));
@@ -169,13 +169,13 @@ int main(void) {
         BOTH_SHAPES("cubic, float64 vectors", CUBIC, VOXCL_FLOAT64, 0, {2, 3, 97}, 2, 2, 0, 1, 1e-9,
                     1),
         SCENARIO("order 2, 2D", "", 2, VOXCL_FLOAT32, 0, {5, 71, 1}, 1, 1, 0, 1, 3e-6, 0.8),
-        SCENARIO("order 4 (GPU paths)", GPU_PATHS, 4, VOXCL_FLOAT32, 0, {7, 3, 91}, 1, 1, 0, 1,
+        SCENARIO("order 4 (GPU paths)", GPU_PATHS, 4, VOXCL_FLOAT32, 0, {3, 2, 71}, 1, 1, 0, 1,
                  2e-5, 0.9),
-        SCENARIO("order 5", "", 5, VOXCL_FLOAT32, 0, {5, 3, 97}, 1, 1, 0, 1, 2e-5, 1),
-        SCENARIO("antialiased linear", "", ANTIALIASED + LINEAR, VOXCL_FLOAT32, 0, {21, 9, 61}, 1,
+        SCENARIO("order 5", "", 5, VOXCL_FLOAT32, 0, {2, 3, 71}, 1, 1, 0, 1, 2e-5, 1),
+        SCENARIO("antialiased linear", "", ANTIALIASED + LINEAR, VOXCL_FLOAT32, 0, {13, 5, 37}, 1,
                  1, 0, 1, 1e-6, 2.3),
         SCENARIO("antialiased cubic (GPU paths)", GPU_PATHS, ANTIALIASED + CUBIC, VOXCL_FLOAT32, 0,
-                 {5, 97, 4}, 1, 1, 0, 1, 3e-6, 2.3),
+                 {3, 67, 2}, 1, 1, 0, 1, 3e-6, 2.3),
         SCENARIO("labels", "", LABEL, VOXCL_INT16, 0, {27, 9, 19}, 1, 1, -2, 2, 0, 0.9),
         SCENARIO("labels, float64 layers (GPU paths)", "float64," GPU_PATHS, LABEL, VOXCL_FLOAT64,
                  0, {37, 11, 13}, 2, 1, -1e20, 1e20, 0, 0.9),

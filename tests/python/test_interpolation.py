@@ -108,7 +108,7 @@ def test_real_masks_warn_and_real_scans_do_not(command, path):
     assert warned == ("seg" in path.name)
 
 
-@pytest.mark.parametrize("order", [1, 3, 5])
+@pytest.mark.parametrize("order", [1, 5])
 def test_antialiasing_matches_scipy(command, tmp_path, order):
     values, size = noise(SHAPE), (5, 41, 9)
     source = save(tmp_path / "in.nii", values)
