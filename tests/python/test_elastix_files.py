@@ -310,3 +310,13 @@ BAD = {
 def test_bad_files(command, tmp_path, cause):
     (tmp_path / "t").write_text(BAD[cause])
     assert cause in refusal(command, tmp_path, "t")
+
+
+def test_numbers_of_any_length_are_rounded_correctly(tmp_path):
+    rng = np.random.default_rng(0)
+    words = ["5.", ".5", "-.5", "+7", "007", "1e-3", "123456789012345", "1234567890123456"]
+    words += [f"{rng.normal() * 10.0 ** rng.integers(-3, 9):.{n % 18}f}" for n in range(200)]
+    for word in words:
+        path = tmp_path / "t.txt"
+        path.write_text(f'(Transform "TranslationTransform")\n(TransformParameters {word} 0)')
+        assert voxcl.read_transform(path).matrix[0, 3] == float(word)

@@ -41,6 +41,29 @@ static bool ends_word(char c) {
     return c == ' ' || c == '\t' || c == '\0';
 }
 
+/* elastix writes short decimals, by the hundred thousand. Up to 15 digits and their power of ten
+ * are exact doubles, so one division rounds as strtod does. */
+static double read_number(const char *text, char **end) {
+    const char *next = text + (*text == '-');
+    int64_t digits = 0, divisor = 0;
+    int count = 0;
+    for (; count < DBL_DIG; next++) {
+        if (*next >= '0' && *next <= '9') {
+            digits = 10 * digits + (*next - '0');
+            divisor *= 10;
+            count++;
+        } else if (*next == '.' && !divisor) {
+            divisor = 1;
+        } else {
+            break;
+        }
+    }
+    if (!count || !ends_word(*next))
+        return vx_strtod(text, end);
+    *end = (char *)next;
+    return (*text == '-' ? -1.0 : 1.0) * (double)digits / (double)VX_MAX(divisor, 1);
+}
+
 bool vx_numbers_parse(const char *text, vx_numbers *numbers, voxcl_error *err) {
     size_t words = 0;
     for (const char *c = text; *c; c++)
@@ -50,7 +73,7 @@ bool vx_numbers_parse(const char *text, vx_numbers *numbers, voxcl_error *err) {
     for (char *end; values && numbers->count < words; text = end) {
         while (ends_word(*text))
             text++;
-        values[numbers->count++] = vx_strtod(text, &end);
+        values[numbers->count++] = read_number(text, &end);
         if (!ends_word(*end) || (unsigned char)*text <= ' ')
             return vx_fail(err, VOXCL_ERROR_FORMAT, "\"%.*s\" is not a number%s",
                            (int)VX_MIN(strcspn(text, " \t"), (size_t)40), text,
