@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "model/grid.h"
 #include "model/transform.h"
 #include "support_warps.h"
 #include "voxcl/warp.h"
@@ -90,6 +91,23 @@ static void only_the_first_warp_uploads(void **state) {
     close_scene(&s);
 }
 
+static void a_transform_may_name_the_output_grid(void **state) {
+    scene s = {.seed = 68};
+    voxcl_error err = {0};
+    open_scene(&s, "", "3m", 1);
+    s.transform->hints = (vx_result_hints){.present = true, .grid = s.like};
+    voxcl_resample_params params = voxcl_resample_defaults();
+    params.transform = s.transform;
+    for (int given = 0; given < 2; given++) {
+        params.like = given ? &s.grid : NULL;
+        voxcl_image *result = voxcl_resample(s.ctx, s.input, &params, &err);
+        assert_clear(err);
+        assert_true(vx_grid_equal(&voxcl_image_describe(result)->grid, given ? &s.grid : &s.like));
+        voxcl_image_release(result);
+    }
+    close_scene(&s);
+}
+
 static void an_inverse_reports_its_residual(void **state) {
     scene s = {.seed = 64};
     voxcl_error err = {0};
@@ -163,6 +181,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_equal_the_whole),
         cmocka_unit_test(only_the_first_warp_uploads),
+        cmocka_unit_test(a_transform_may_name_the_output_grid),
         cmocka_unit_test(an_inverse_reports_its_residual),
         cmocka_unit_test(marked_points_are_outside),
         cmocka_unit_test(planes_take_planar_transforms),
