@@ -12,7 +12,7 @@ void print_overview(FILE *out) {
     command cmd;
     flag storage[MOST_FLAGS];
     for (size_t c = 0; command_at(c, &cmd, storage); c++)
-        fprintf(out, "  %-12s%s\n", cmd.name, cmd.summary);
+        fprintf(out, "  %-14s%s\n", cmd.name, cmd.summary);
     fputs(
         "\n`voxcl COMMAND --help` lists a command's flags; `voxcl --version` gives the version.\n",
         out);

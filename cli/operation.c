@@ -77,7 +77,7 @@ voxcl_transform *read_transforms(const invocation *call, const char *name, voxcl
         const bool inverse = strcmp(use->name, inverse_flag.name) == 0;
         if (!inverse && strcmp(use->name, name) != 0)
             continue;
-        voxcl_transform *next = voxcl_transform_read_with(use->value, &call->read.listener, err);
+        voxcl_transform *next = voxcl_transform_read(use->value, &call->read.listener, err);
         if (inverse)
             next = replace(next, voxcl_transform_invert(next, err));
         chain =

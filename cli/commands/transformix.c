@@ -113,6 +113,7 @@ static voxcl_image *resample(job *work, voxcl_context *ctx) {
     params.transform = work->transform;
     params.like = &work->hints.grid;
     params.order = work->hints.order;
+    params.interp = params.order < 0 ? VOXCL_INTERP_LINEAR : VOXCL_INTERP_AUTO;
     params.fill = work->hints.fill;
     params.type = work->hints.type;
     params.rounding = (voxcl_rounding)work->rounding;
@@ -171,7 +172,7 @@ static int run(const invocation *call) {
     if (!check_flags(call, &work.rounding))
         return EXIT_USAGE;
     const char *parameters = flag_value(call, "tp");
-    work.transform = voxcl_transform_read_with(parameters, &call->read.listener, &work.err);
+    work.transform = voxcl_transform_read(parameters, &call->read.listener, &work.err);
     const bool has_grid = voxcl_transform_hints(work.transform, &work.hints);
     const bool wants_images = name_files(&work);
     if (wants_images && !has_grid)

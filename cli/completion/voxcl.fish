@@ -117,7 +117,7 @@ complete -c voxcl -n '__fish_seen_subcommand_from resample' -l size -x -d 'the o
 complete -c voxcl -n '__fish_seen_subcommand_from resample' -l transform -r -d 'maps output points to input points; of several, the first acts first'
 complete -c voxcl -n '__fish_seen_subcommand_from resample' -l inverse -r -d 'like --transform, but use the file'"'"'s inverse'
 complete -c voxcl -n '__fish_seen_subcommand_from resample' -l interp -x -a 'auto nearest linear cubic label' -d 'the interpolation; auto is label for files marked as label maps, else linear'
-complete -c voxcl -n '__fish_seen_subcommand_from resample' -l order -x -d 'the B-spline'"'"'s order, in place of interp: 0 is nearest, 1 linear, 3 cubic'
+complete -c voxcl -n '__fish_seen_subcommand_from resample' -l order -x -d 'the B-spline'"'"'s order, in place of interp: 0 is nearest and 3 is cubic'
 complete -c voxcl -n '__fish_seen_subcommand_from resample' -l antialias -d 'smooth the input along the axes where the output is coarser'
 complete -c voxcl -n '__fish_seen_subcommand_from resample' -l fill -x -d 'the value outside the input'
 complete -c voxcl -n '__fish_seen_subcommand_from resample' -l type -x -a 'same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' -d 'the output'"'"'s pixel type'

@@ -36,12 +36,10 @@ VOXCL_API voxcl_transform *voxcl_transform_bspline(const voxcl_grid *grid, int o
 VOXCL_API voxcl_transform *voxcl_transform_field(const voxcl_grid *grid, const float *vectors,
                                                  voxcl_error *err);
 
-/* Reads a transform file of ITK, ANTs, Slicer, elastix or FSL, with the files that it links to. */
-VOXCL_API voxcl_transform *voxcl_transform_read(const char *path, voxcl_error *err);
-
-/* The same, with warnings, such as that a linked file was found in another folder than named. */
-VOXCL_API voxcl_transform *
-voxcl_transform_read_with(const char *path, const voxcl_listener *listener, voxcl_error *err);
+/* Reads a transform file of ITK, ANTs, Slicer, elastix or FSL, with the files that it links to.
+ * `listener`, which may be NULL, hears of a link that was found in another folder than named. */
+VOXCL_API voxcl_transform *voxcl_transform_read(const char *path, const voxcl_listener *listener,
+                                                voxcl_error *err);
 
 /* `first` acts first on the output point. */
 VOXCL_API voxcl_transform *voxcl_transform_chain(const voxcl_transform *first,
@@ -63,7 +61,7 @@ VOXCL_API bool voxcl_transform_matrix(const voxcl_transform *transform, double m
 typedef struct voxcl_result_hints {
     voxcl_grid grid;
     double fill;
-    int32_t order; /* of the interpolation */
+    int32_t order; /* of the interpolating B-spline; -1 for linear interpolation */
     voxcl_type type;
     char format[16]; /* a file ending, such as "mhd" or "nii.gz" */
     bool compress;

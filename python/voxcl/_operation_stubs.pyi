@@ -35,7 +35,7 @@ def resample(
     size: the output's size, in voxels: one number, or (x, y, z)
     transform: maps output points to input points; of several, the first acts first
     interp: the interpolation; auto is label for files marked as label maps, else linear. One of: auto, nearest, linear, cubic, label
-    order: the B-spline's order, in place of interp: 0 is nearest, 1 linear, 3 cubic
+    order: the B-spline's order, in place of interp: 0 is nearest and 3 is cubic
     antialias: smooth the input along the axes where the output is coarser
     fill: the value outside the input
     type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64

@@ -210,7 +210,7 @@ Transforms: TypeAlias = "Transform | Path | Sequence[Transform | Path]"
 def read_transform(path: Path) -> Transform:
     """Reads a transform file of ITK, ANTs, Slicer, elastix or FSL."""
     name, listener = _values.path("path", path), ctypes.byref(LISTENER)
-    return Transform._adopt(call_on_file(lib.voxcl_transform_read_with, name, listener))
+    return Transform._adopt(call_on_file(lib.voxcl_transform_read, name, listener))
 
 
 def as_transform(name: str, value: object) -> Transform:

@@ -98,9 +98,9 @@ static double winner(const double *labels, const double *weights) {
     return labels[best];
 }
 
-static double sample(const double *values, const voxcl_image_desc *desc, int method,
-                     const double at[3]) {
-    const int order = abs(method), width = order + 1;
+static double sample(const double *values, const voxcl_image_desc *desc,
+                     const voxcl_resample_params *params, const double at[3]) {
+    const int method = order_of(params), order = abs(method), width = order + 1;
     double axis_weights[3][6] = {{0}}, taps[6 * 6 * 6] = {0}, weights[6 * 6 * 6] = {0}, sum = 0;
     int64_t indices[3][6] = {{0}};
     for (int a = 0; a < 3; a++)
@@ -109,7 +109,7 @@ static double sample(const double *values, const voxcl_image_desc *desc, int met
                           index = (int64_t)floor(at[a] - (order - 1) / 2.0) + k;
             const int64_t held = index < 0 ? 0 : index < length ? index : length - 1;
             axis_weights[a][k] = weight(order, at[a] - (double)index);
-            indices[a][k] = order > 1 ? mirrored(index, length) : held;
+            indices[a][k] = order > 1 || params->order == 1 ? mirrored(index, length) : held;
         }
     for (int tap = 0; tap < width * width * width; tap++) {
         const int x = tap % width, y = tap / width % width, z = tap / width / width;
@@ -169,7 +169,7 @@ void assert_resampled(voxcl_image *input, const voxcl_resample_params *params, v
         }
         const double *plane =
             values + v / to->components / voxels * frame_values + v % to->components;
-        const double expected = inside ? sample(plane, from, order_of(params), at) : params->fill;
+        const double expected = inside ? sample(plane, from, params, at) : params->fill;
         tie |= order_of(params) == LABELS && isnan(expected);
         inside_count += inside && !tie;
         if (!tie && !(fabs(actual[v] - expected) <= tolerance))

@@ -12,6 +12,7 @@ enum {
     NEAREST,
     LINEAR,
     CUBIC = 3,
+    MIRRORED_LINEAR = 6, /* order 1; LINEAR asks by interp */
     ANTIALIASED = 8
 };
 
@@ -20,8 +21,10 @@ static voxcl_resample_params params_for(int method) {
     params.antialias = method >= ANTIALIASED;
     if (method == LABEL)
         params.interp = VOXCL_INTERP_LABEL;
+    else if (method % ANTIALIASED == LINEAR)
+        params.interp = VOXCL_INTERP_LINEAR;
     else
-        params.order = method % ANTIALIASED;
+        params.order = method == MIRRORED_LINEAR ? 1 : method % ANTIALIASED;
     return params;
 }
 
@@ -168,6 +171,8 @@ int main(void) {
         BOTH_SHAPES("cubic, 2D", CUBIC, VOXCL_FLOAT32, 0, {5, 71, 1}, 1, 1, 0, 1, 3e-6, 0.8),
         BOTH_SHAPES("cubic, float64 vectors", CUBIC, VOXCL_FLOAT64, 0, {2, 3, 97}, 2, 2, 0, 1, 1e-9,
                     1),
+        SCENARIO("order 1", "", MIRRORED_LINEAR, VOXCL_FLOAT32, 0, {19, 5, 7}, 1, 1, 0, 1, 1e-6,
+                 0.8),
         SCENARIO("order 2, 2D", "", 2, VOXCL_FLOAT32, 0, {5, 71, 1}, 1, 1, 0, 1, 3e-6, 0.8),
         SCENARIO("order 4 (GPU paths)", GPU_PATHS, 4, VOXCL_FLOAT32, 0, {3, 2, 71}, 1, 1, 0, 1,
                  2e-5, 0.9),

@@ -23,7 +23,7 @@ int fuzz_transform(const char *name, const uint8_t *data, size_t size) {
         return -1;
     save_neighbours();
     voxcl_error err = {0};
-    voxcl_transform *transform = voxcl_transform_read(fuzz_save(name, data, size), &err);
+    voxcl_transform *transform = voxcl_transform_read(fuzz_save(name, data, size), NULL, &err);
     REQUIRE(transform ? err.code == VOXCL_OK : err.code != VOXCL_OK && strchr(err.message, ':'));
     voxcl_transform *bound =
         transform ? vx_transform_bind(transform, NULL, NULL, 0, 1, &err) : NULL;

@@ -29,7 +29,7 @@ def input_indices(source, result):
     return np.moveaxis(nib.affines.apply_affine(to_input, indices), -1, 0)
 
 
-@pytest.mark.parametrize("order", [2, 4, 5])
+@pytest.mark.parametrize("order", [1, 2, 4, 5])
 def test_spline_orders_match_simpleitk(command, tmp_path, order):
     values = noise(SHAPE)
     source = save(tmp_path / "in.nii", values)
@@ -117,9 +117,7 @@ def test_antialiasing_matches_scipy(command, tmp_path, order):
     sigma = np.maximum(np.divide(SHAPE, size) - 1, 0) / 2
     smooth = ndimage.gaussian_filter(values.astype(float), sigma, mode="mirror")
     at = input_indices(source, tmp_path / "out.nii")
-    expected = ndimage.map_coordinates(
-        smooth, at, order=order, mode="mirror" if order > 1 else "nearest"
-    )
+    expected = ndimage.map_coordinates(smooth, at, order=order, mode="mirror")
     assert np.abs(load(tmp_path / "out.nii") - expected).max() < 1e-4 * np.ptp(values)
 
 

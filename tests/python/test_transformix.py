@@ -133,12 +133,19 @@ def test_pixel_type_order_and_compression(both, registration, tmp_path):
         FinalBSplineInterpolationOrder=1,
         CompressResultImage='"true"',
     )
-    # In the border half-voxel order 1 holds the edge value where elastix mirrors: make them equal.
-    moving = sitk.ReadImage(registration / "moving.mha")
-    one = [1] * moving.GetDimension()
-    sitk.WriteImage(sitk.ZeroFluxNeumannPad(moving, one, one), tmp_path / "padded.mha")
-    folders = both("-in", "padded.mha", "-tp", parameters)
+    folders = both("-in", registration / "moving.mha", "-tp", parameters)
     assert (folders[0] / "result.zraw").exists()
+    assert_same_image(folders, "result.mhd", tolerance=1)
+
+
+def test_the_linear_interpolator_holds_the_edge(both, registration, tmp_path):
+    parameters = edited(
+        registration / "TransformParameters.1.txt",
+        tmp_path / "linear.txt",
+        ResampleInterpolator='"FinalLinearInterpolator"',
+        ResultImagePixelType='"short"',
+    )
+    folders = both("-in", registration / "moving.mha", "-tp", parameters)
     assert_same_image(folders, "result.mhd", tolerance=1)
 
 

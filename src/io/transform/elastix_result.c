@@ -13,7 +13,7 @@ static bool read_order(vx_elastix_map *map, int *order, voxcl_error *err) {
     if (vx_same_text(name, "FinalBSplineInterpolator") ||
         vx_same_text(name, "FinalBSplineInterpolatorFloat"))
         return vx_elastix_integer(map, "FinalBSplineInterpolationOrder", 0, 5, order, err);
-    *order = vx_same_text(name, "FinalLinearInterpolator");
+    *order = vx_same_text(name, "FinalLinearInterpolator") ? -1 : 0;
     return *order || vx_same_text(name, "FinalNearestNeighborInterpolator") ||
            vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "the interpolator %.80s is not supported", name);
 }

@@ -93,9 +93,10 @@ voxcl_transform *vx_transform_file_read(vx_transform_file *file, voxcl_error *er
     return transform;
 }
 
-voxcl_transform *voxcl_transform_read(const char *path, voxcl_error *err) {
+voxcl_transform *voxcl_transform_read(const char *path, const voxcl_listener *listener,
+                                      voxcl_error *err) {
     VX_ENTER(err, NULL);
     const voxcl_listener nobody = {0};
-    vx_transform_file file = {.path = path, .listener = &nobody};
+    vx_transform_file file = {.path = path, .listener = listener ? listener : &nobody};
     return vx_given(path, err) ? vx_transform_file_read(&file, err) : NULL;
 }

@@ -167,7 +167,7 @@ static const voxcl_param_info params[] = {
     {FIELD(interp), .kind = VOXCL_PARAM_CHOICE, .choices = interp_names,
      .help = "the interpolation; auto is label for files marked as label maps, else linear"},
     {FIELD(order), .kind = VOXCL_PARAM_WHOLE, .minimum = 0, .maximum = 5,
-     .help = "the B-spline's order, in place of interp: 0 is nearest, 1 linear, 3 cubic"},
+     .help = "the B-spline's order, in place of interp: 0 is nearest and 3 is cubic"},
     {FIELD(antialias), .kind = VOXCL_PARAM_SWITCH,
      .help = "smooth the input along the axes where the output is coarser"},
     {FIELD(fill), .kind = VOXCL_PARAM_NUMBER, .minimum = -INFINITY, .maximum = INFINITY,

@@ -104,8 +104,24 @@ VX_INLINE real careful_lerp(real a, real b, real t, long position) {
     return t <= 0 || (uint)position == 0 ? a : VX_MADD(t, b, (1 - t) * a);
 }
 
-/* For any point: the edge value holds beyond the border. */
+/* Reflects about the outermost centres. `*error` turns with it. */
+VX_INLINE long mirrored(long position, int size, real *error) {
+    const long last = (size - 1) * VX_ONE_VOXEL;
+    if (position >= 0 && position <= last)
+        return position;
+    *error = -*error;
+    return position < 0 ? -position : 2 * last - position;
+}
+
+/* For any point: beyond the border the edge value holds, unless MIRRORED. */
 VX_INLINE out_t sample(volume v, point p, int component) {
+#if MIRRORED
+    real errors[3] = {p.error.x, p.error.y, p.error.z};
+    p.x = mirrored(p.x, v.size.x, errors);
+    p.y = mirrored(p.y, v.size.y, errors + 1);
+    p.z = mirrored(p.z, v.size.z, errors + 2);
+    p.error = (real3)(errors[0], errors[1], errors[2]);
+#endif
     const int x = cell_of(p.x), y = cell_of(p.y), z = cell_of(p.z);
     const real ty = fraction_of(p.y, p.error.y), tz = fraction_of(p.z, p.error.z);
     global const in_t *corner =

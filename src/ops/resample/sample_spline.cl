@@ -141,7 +141,7 @@ VX_INLINE columns blend_rows(SOURCE_SPACE const real *row, source_offset_t strid
 }
 
 VX_INLINE out_t sample(volume v, point p, int component) {
-    if (ORDER == 1) {
+    if (ORDER == 1 && !MIRRORED) {
         p.x = held_position(p.x, v.size.x);
         p.y = held_position(p.y, v.size.y);
         p.z = held_position(p.z, v.size.z);

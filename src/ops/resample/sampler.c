@@ -72,6 +72,7 @@ bool vx_sampler_plan(const vx_job *job, const vx_affine *map, bool on_centres, v
     if (on_centres)
         sampler->order = smoothed ? 1 : 0;
     sampler->prefiltered = smoothed || sampler->order > 1;
+    sampler->mirrored = params->interp == VOXCL_INTERP_AUTO && params->order == 1 && !on_centres;
     const voxcl_type type = voxcl_image_describe(job->inputs[0])->type;
     const bool has_float = vx_type(type)->is_float || vx_type(job->output.type)->is_float;
     if (sampler->order > 0 || (has_float && type != job->output.type))
@@ -82,21 +83,23 @@ bool vx_sampler_plan(const vx_job *job, const vx_affine *map, bool on_centres, v
 }
 
 /* Holds both neighbours of every sample, so its edges matter only where they are the image's. */
-static voxcl_box sampled_box(const vx_job *job, const double low[3], const double high[3]) {
+static voxcl_box sampled_box(const vx_job *job, const vx_sampler *sampler, const double low[3],
+                             const double high[3]) {
     const int64_t *size = voxcl_image_describe(job->inputs[0])->grid.size;
+    /* A sample in the border is mirrored to one that lies up to a voxel further in. */
+    const double slack = POSITION_SLACK + sampler->mirrored;
     voxcl_box box = {0};
     for (int a = 0; a < 3; a++) {
         const double last = (double)size[a] - 1;
-        box.start[a] = (int64_t)VX_MIN(VX_MAX(low[a] - POSITION_SLACK, 0), last);
-        box.size[a] =
-            (int64_t)VX_MIN(VX_MAX(high[a] + POSITION_SLACK + 1, 0), last) - box.start[a] + 1;
+        box.start[a] = (int64_t)VX_MIN(VX_MAX(low[a] - slack, 0), last);
+        box.size[a] = (int64_t)VX_MIN(VX_MAX(high[a] + slack + 1, 0), last) - box.start[a] + 1;
     }
     return box;
 }
 
 void vx_sampler_needs(const vx_job *job, const vx_sampler *sampler, const double low[3],
                       const double high[3], vx_needs *needs) {
-    const voxcl_box box = sampled_box(job, low, high);
+    const voxcl_box box = sampled_box(job, sampler, low, high);
     needs->inputs[0] = box;
     if (sampler->prefiltered)
         vx_prefilter_needs(job, sampler, &box, needs);
@@ -107,6 +110,7 @@ void vx_sampler_define(const vx_job *job, const vx_sampler *sampler, const vx_pi
     vx_define_pixels(defines, job, piece, ((const voxcl_resample_params *)job->params)->rounding);
     vx_define(defines, "ORDER=%d", sampler->order);
     vx_define(defines, "PREFILTERED=%d", sampler->prefiltered);
+    vx_define(defines, "MIRRORED=%d", sampler->mirrored);
 }
 
 int vx_sampler_passes(const vx_job *job, const vx_sampler *sampler) {
@@ -117,7 +121,7 @@ bool vx_sampler_source(const vx_job *job, const vx_sampler *sampler, const vx_pi
                        const double low[3], const double high[3], int pass, vx_sampled *source,
                        voxcl_error *err) {
     if (sampler->prefiltered) {
-        const voxcl_box box = sampled_box(job, low, high);
+        const voxcl_box box = sampled_box(job, sampler, low, high);
         return vx_prefilter(job, sampler, piece, &box, pass, source, err);
     }
     const vx_view *input = &piece->inputs[0];

@@ -20,6 +20,7 @@ enum {
 typedef struct vx_sampler {
     int order;        /* 0 to 5, or VX_LABEL_ORDER */
     bool prefiltered; /* the source is one component, filtered into the scratch */
+    bool mirrored;    /* order 1 as a B-spline, which mirrors where linear holds the edge value */
     double sigma[3];  /* of the antialiasing, in input voxels */
 } vx_sampler;
 
