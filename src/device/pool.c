@@ -46,7 +46,7 @@ void vx_pool_make_room(voxcl_context *ctx, uint64_t bytes) {
 }
 
 void vx_pool_note_allocation(voxcl_context *ctx, size_t bytes) {
-    const uint64_t held = ctx->counts[VOXCL_COUNT_BYTES_HELD] += bytes;
+    const uint64_t held = atomic_fetch_add(&ctx->counts[VOXCL_COUNT_BYTES_HELD], bytes) + bytes;
     if (held > ctx->counts[VOXCL_COUNT_BYTES_PEAK])
         ctx->counts[VOXCL_COUNT_BYTES_PEAK] = held;
     vx_count(ctx, VOXCL_COUNT_ALLOCATIONS);
