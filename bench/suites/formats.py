@@ -1,4 +1,4 @@
-"""Reading each format and writing compressed files, of a noisy int16 CT, from the page cache."""
+"""Reading each format and writing compressed files, of a noisy 16-bit CT, from the page cache."""
 
 import shutil
 from functools import partial
@@ -15,7 +15,7 @@ MEMORY_TARGET = "1.3x the image + a constant"
 
 def noisy_ct(shape: tuple[int, int, int]) -> Any:
     """Soft tissue in air, as stored before the rescale to Hounsfield units."""
-    y, x = np.ogrid[-1 : 1 : shape[1] * 1j, -1 : 1 : shape[2] * 1j]  # type: ignore[misc]
+    y, x = np.linspace(-1, 1, shape[1])[:, None], np.linspace(-1, 1, shape[2])
     body = np.where(x * x + 1.5 * y * y < 0.8, 1040, 24).astype(np.uint16)
     return body + np.random.default_rng(0).integers(0, 40, shape, dtype=np.uint16)
 

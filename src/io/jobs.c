@@ -26,7 +26,7 @@ bool vx_run_jobs(vx_job *job, void *shared, size_t count, size_t least_per_threa
                 break;
 #pragma omp critical(vx_job_failure)
         if (own.code != VOXCL_OK && index < first_failure) {
-            first_failure = index;
+            atomic_store(&first_failure, index);
             *err = own;
         }
     }

@@ -46,10 +46,6 @@ const char *fuzz_save(const char *name, const void *data, size_t size) {
     return path;
 }
 
-bool fuzz_may_leave_folder(const uint8_t *data, size_t size) {
-    return memchr(data, '/', strnlen((const char *)data, size));
-}
-
 static void check_copy(voxcl_image *image, const char *name) {
     char path[PATH_MAX];
     vx_format(path, sizeof path, "%s/%s", fuzz_folder(), name);
@@ -87,4 +83,18 @@ void fuzz_image(const char *name, const uint8_t *data, size_t size, const char *
     if (image && copy_name)
         check_copy(image, copy_name);
     voxcl_image_release(image);
+}
+
+int fuzz_text_header(const char *name, const uint8_t *data, size_t size, const char *copy_name) {
+    /* With a slash, a header could name a file outside the folder. It ends before any NUL. */
+    if (memchr(data, '/', strnlen((const char *)data, size)))
+        return -1;
+    static bool saved;
+    if (!saved) {
+        fuzz_save("data1.raw", "0123456789ab", 12);
+        fuzz_save("data2.raw", "1 2 3 4 5 6\n", 12);
+        saved = true;
+    }
+    fuzz_image(name, data, size, copy_name);
+    return 0;
 }

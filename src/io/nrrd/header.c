@@ -103,6 +103,19 @@ static bool is_numeric(int field, const char *value) {
     return true;
 }
 
+/* teem leaks memory when it refuses a string. */
+static bool is_quoted(int field, const char *value) {
+    if (field != nrrdField_units && field != nrrdField_space_units)
+        return true;
+    while (*(value += strspn(value, " "))) {
+        const char *end = *value == '"' ? strchr(value + 1, '"') : NULL;
+        if (!end || end[-1] == '\\')
+            return false;
+        value = end + 1;
+    }
+    return true;
+}
+
 static bool take_field(parser *p, const char *name, const char *value, voxcl_error *err) {
     const int field = vx_nrrd_field(name);
     if (field == nrrdField_unknown)
@@ -122,11 +135,12 @@ static bool take_field(parser *p, const char *name, const char *value, voxcl_err
     for (size_t d = 0; d < VX_COUNT(described); d++)
         if (described[d] == field &&
             (strlen(value) >= LONGEST_FIELD || !tidy(p->values[d], LONGEST_FIELD, value) ||
-             !p->values[d][0] || !is_numeric(field, p->values[d])))
-            return vx_fail(
-                err, VOXCL_ERROR_FORMAT,
-                "damaged header: \"%s\" cannot be \"%.100s\"; numbers take decimal points", name,
-                value);
+             !p->values[d][0] || !is_numeric(field, p->values[d]) ||
+             !is_quoted(field, p->values[d])))
+            return vx_fail(err, VOXCL_ERROR_FORMAT,
+                           "damaged header: \"%s\" cannot be \"%.100s\"; numbers take decimal "
+                           "points, and units quotes",
+                           name, value);
     return true;
 }
 
