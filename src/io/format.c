@@ -38,8 +38,10 @@ typedef struct format {
 } format;
 
 static const format formats[] = {
-    {".nii", NIFTI}, {".nii.gz", NIFTI}, {".hdr", NIFTI}, {".hdr.gz", NIFTI},
-    {".img", NIFTI}, {".img.gz", NIFTI}, {".nrrd", NRRD}, {".nhdr", NRRD}, {".mha", METAIMAGE}, {".mhd", METAIMAGE}, {".tif", TIFF}, {".tiff", TIFF}, {".png", PNG},   {".raw", RAW},
+    {".nii", NIFTI},     {".nii.gz", NIFTI},  {".hdr", NIFTI}, {".hdr.gz", NIFTI},
+    {".img", NIFTI},     {".img.gz", NIFTI},  {".nrrd", NRRD}, {".nhdr", NRRD},
+    {".mha", METAIMAGE}, {".mhd", METAIMAGE}, {".tif", TIFF},  {".tiff", TIFF},
+    {".png", PNG},       {".raw", RAW},
 };
 
 static const format *format_named(const char *path) {

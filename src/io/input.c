@@ -44,7 +44,8 @@ static void start_member(vx_input *input) {
 
 static bool gzip_follows(const vx_input *input) {
     uint8_t magic[2];
-    return pread(input->fd, magic, 2, (off_t)input->file_at) == 2 && magic[0] == 0x1f && magic[1] == 0x8b;
+    return pread(input->fd, magic, 2, (off_t)input->file_at) == 2 && magic[0] == 0x1f &&
+           magic[1] == 0x8b;
 }
 
 void vx_input_start_inflating(vx_input *input) {
@@ -220,7 +221,8 @@ uint64_t vx_input_surplus(const vx_input *input) {
 
 FILE *vx_input_stream(vx_input *input, voxcl_error *err) {
     const int fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
-    FILE *stream = fd >= 0 && lseek(fd, (off_t)input->file_at, SEEK_SET) >= 0 ? fdopen(fd, "r") : NULL;
+    FILE *stream =
+        fd >= 0 && lseek(fd, (off_t)input->file_at, SEEK_SET) >= 0 ? fdopen(fd, "r") : NULL;
     if (!stream)
         vx_fail_errno(err, input->path, "read");
     if (!stream && fd >= 0)

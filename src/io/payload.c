@@ -51,7 +51,9 @@ static chunk encode(worker *w, vx_encoding encoding, const void *data, size_t by
     const bool whole =
         isal_deflate(stream) == COMP_OK && stream->avail_in == 0 && stream->avail_out;
     return (chunk){whole ? w->deflated : NULL, stream->total_out, bytes,
-                   encoding == VX_ZLIB ? isal_adler32(1, data, bytes) : crc32_gzip_refl(0, data, bytes), encoding};
+                   encoding == VX_ZLIB ? isal_adler32(1, data, bytes)
+                                       : crc32_gzip_refl(0, data, bytes),
+                   encoding};
 }
 
 static void append(vx_output *output, const chunk *next, uint32_t *checksum, voxcl_error *err) {
@@ -59,7 +61,8 @@ static void append(vx_output *output, const chunk *next, uint32_t *checksum, vox
         vx_fail(err, VOXCL_ERROR_FILE, "%s: compression failed", output->path);
     if (err->code == VOXCL_OK)
         vx_output_write(output, next->encoded, next->encoded_bytes, err);
-    *checksum = (uint32_t)(next->encoding == VX_ZLIB ? adler32_combine : crc32_combine)(*checksum, next->checksum, (z_off_t)next->bytes);
+    *checksum = (uint32_t)(next->encoding == VX_ZLIB ? adler32_combine : crc32_combine)(
+        *checksum, next->checksum, (z_off_t)next->bytes);
 }
 
 /* A thread waits at the ordered section until the chunks before its own are written. */
@@ -80,14 +83,16 @@ static void append_trailer(vx_output *output, vx_encoding encoding, uint32_t che
                            voxcl_error *err) {
     static const uint8_t final_empty_block[] = {3, 0};
     const bool is_zlib = encoding == VX_ZLIB;
-    const uint32_t trailer[] = {is_zlib ? htobe32(checksum) : htole32(checksum), htole32((uint32_t)bytes)};
+    const uint32_t trailer[] = {is_zlib ? htobe32(checksum) : htole32(checksum),
+                                htole32((uint32_t)bytes)};
     if (vx_output_write(output, final_empty_block, sizeof final_empty_block, err))
         vx_output_write(output, trailer, is_zlib ? sizeof *trailer : sizeof trailer, err);
 }
 
 bool vx_payload_write(vx_output *output, const vx_payload *payload, const voxcl_listener *listener,
                       voxcl_error *err) {
-    static const uint8_t gzip_header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3}, zlib_header[] = {0x78, 1};
+    static const uint8_t gzip_header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3},
+                         zlib_header[] = {0x78, 1};
     const size_t total = payload->voxels ? vx_image_bytes(payload->voxels->desc) : 0;
     const int threads = vx_threads(VX_MIN((int64_t)(total / CHUNK_BYTES), MOST_THREADS));
     worker *workers = vx_allocate_pixels((size_t)threads * sizeof *workers, err);

@@ -27,6 +27,7 @@ double vx_millimetres(const char *unit, const char *path, const voxcl_listener *
                 return units[u].millimetres;
     }
     if (unit)
-        vx_warn(listener, "%s: the unit of length \"%.40s\" is unknown, and taken for millimetres", path, unit);
+        vx_warn(listener, "%s: the unit of length \"%.40s\" is unknown, and taken for millimetres",
+                path, unit);
     return 1;
 }

@@ -45,7 +45,8 @@ static walk plan_walk(const vx_stored_form *form, const voxcl_image_desc *desc) 
         strides[a] = strides[a - 1] * (size_t)sizes[a - 1];
     walk w = {0};
     for (int a = 0; a < VX_AXES; a++) {
-        const int axis = form->order[0] != form->order[1] ? (int)form->order[a] : (a + form->planar) % VX_AXES;
+        const int axis =
+            form->order[0] != form->order[1] ? (int)form->order[a] : (a + form->planar) % VX_AXES;
         if (sizes[axis] == 1)
             continue;
         if (w.rank == 0 || w.stride[w.rank - 1] * w.size[w.rank - 1] != strides[axis]) {
@@ -57,7 +58,7 @@ static walk plan_walk(const vx_stored_form *form, const voxcl_image_desc *desc) 
     return w;
 }
 
-#define SCATTER(bytes)                \
+#define SCATTER(bytes)               \
     for (size_t i = 0; i < run; i++) \
     memcpy(to + i * w->stride[0], values + i * (bytes), bytes)
 

@@ -14,8 +14,25 @@ enum {
 };
 
 typedef enum field {
-    OBJECT, DIMENSIONS, SIZES, TYPE, CHANNELS, SPACING, VOXEL_SIZE, ORIGIN, MATRIX, UNITS, BINARY,
-    BIG_ENDIAN_DATA, COMPRESSED, HEADER_SIZE, SLOPE, INTERCEPT, DATA_FILE, UNUSED, FIELDS
+    OBJECT,
+    DIMENSIONS,
+    SIZES,
+    TYPE,
+    CHANNELS,
+    SPACING,
+    VOXEL_SIZE,
+    ORIGIN,
+    MATRIX,
+    UNITS,
+    BINARY,
+    BIG_ENDIAN_DATA,
+    COMPRESSED,
+    HEADER_SIZE,
+    SLOPE,
+    INTERCEPT,
+    DATA_FILE,
+    UNUSED,
+    FIELDS
 } field;
 
 static const char *const names[FIELDS][24] = {
@@ -36,20 +53,36 @@ static const char *const names[FIELDS][24] = {
     [SLOPE] = {"ElementToIntensityFunctionSlope"},
     [INTERCEPT] = {"ElementToIntensityFunctionOffset"},
     [DATA_FILE] = {"ElementDataFile"},
-    [UNUSED] = {"AcquisitionDate", "AnatomicalOrientation", "CenterOfRotation", "Color", "Comment",
-                "CompressedDataSize", "ElementMax", "ElementMin", "ElementNBits", "FileFormatVersion", "ID",
-                "Modality", "Name", "ObjectSubType", "ParentID", "SequenceID", "TransformType",
-                "ITK_InputFilterName", "ITK_original_direction", "ITK_original_spacing"},
+    [UNUSED] = {"AcquisitionDate",
+                "AnatomicalOrientation",
+                "CenterOfRotation",
+                "Color",
+                "Comment",
+                "CompressedDataSize",
+                "ElementMax",
+                "ElementMin",
+                "ElementNBits",
+                "FileFormatVersion",
+                "ID",
+                "Modality",
+                "Name",
+                "ObjectSubType",
+                "ParentID",
+                "SequenceID",
+                "TransformType",
+                "ITK_InputFilterName",
+                "ITK_original_direction",
+                "ITK_original_spacing"},
 };
 
 static const struct {
     const char *name;
     voxcl_type type;
 } types[] = {
-    {"MET_UCHAR", VOXCL_UINT8}, {"MET_CHAR", VOXCL_INT8}, {"MET_USHORT", VOXCL_UINT16},
-    {"MET_SHORT", VOXCL_INT16}, {"MET_UINT", VOXCL_UINT32}, {"MET_INT", VOXCL_INT32},
+    {"MET_UCHAR", VOXCL_UINT8},       {"MET_CHAR", VOXCL_INT8},       {"MET_USHORT", VOXCL_UINT16},
+    {"MET_SHORT", VOXCL_INT16},       {"MET_UINT", VOXCL_UINT32},     {"MET_INT", VOXCL_INT32},
     {"MET_ULONG_LONG", VOXCL_UINT64}, {"MET_LONG_LONG", VOXCL_INT64}, {"MET_FLOAT", VOXCL_FLOAT32},
-    {"MET_DOUBLE", VOXCL_FLOAT64}, {"MET_ULONG", VOXCL_UINT32}, {"MET_LONG", VOXCL_INT32},
+    {"MET_DOUBLE", VOXCL_FLOAT64},    {"MET_ULONG", VOXCL_UINT32},    {"MET_LONG", VOXCL_INT32},
 };
 
 const char *vx_metaimage_type_name(voxcl_type type) {
@@ -94,14 +127,16 @@ static bool agree(const char *a, const char *b) {
 static bool take_line(parser *p, char *line, voxcl_error *err) {
     char *separator = strpbrk(line, "=:");
     if (!separator)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "not a MetaImage header: \"%.60s\" is not \"Key = value\"", line);
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "not a MetaImage header: \"%.60s\" is not \"Key = value\"", line);
     *separator = '\0';
     const char *key = vx_trim(line), *value = vx_trim(separator + 1);
     const field f = field_named(key);
     if (f == FIELDS)
         return vx_lines_keep(&p->lines, key, value, err);
     if (f != UNUSED && p->values[f] && !agree(p->values[f], value))
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "gives %s twice, with different values", names[f][0]);
+        return vx_fail(err, VOXCL_ERROR_FORMAT, "gives %s twice, with different values",
+                       names[f][0]);
     if (!p->values[f] && !(p->values[f] = strdup(value)))
         return vx_fail(err, VOXCL_ERROR_MEMORY, "out of memory for the header");
     return true;
@@ -123,7 +158,9 @@ static bool take_lines(parser *p, voxcl_error *err) {
     static const field required[] = {DIMENSIONS, SIZES, TYPE, DATA_FILE};
     for (size_t r = 0; r < VX_COUNT(required); r++)
         if (!p->values[required[r]])
-            return vx_fail(err, VOXCL_ERROR_FORMAT, "truncated, or not a MetaImage header: it has no %s", names[required[r]][0]);
+            return vx_fail(err, VOXCL_ERROR_FORMAT,
+                           "truncated, or not a MetaImage header: it has no %s",
+                           names[required[r]][0]);
     if (p->values[OBJECT] && !vx_same_text(p->values[OBJECT], "Image"))
         vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "holds a %.40s, not an image", p->values[OBJECT]);
     return err->code == VOXCL_OK;
@@ -144,7 +181,8 @@ static bool get_truth(const parser *p, field f, bool *truth, voxcl_error *err) {
         return true;
     *truth = value[0] && strchr("Tt1", value[0]);
     return *truth || (value[0] && strchr("Ff0", value[0])) ||
-           vx_fail(err, VOXCL_ERROR_FORMAT, "%s must be True or False, not \"%.40s\"", names[f][0], value);
+           vx_fail(err, VOXCL_ERROR_FORMAT, "%s must be True or False, not \"%.40s\"", names[f][0],
+                   value);
 }
 
 static bool describe_frames(parser *p, double step, double start, voxcl_error *err) {
@@ -164,7 +202,8 @@ static bool describe_grid(parser *p, voxcl_error *err) {
     if (!get_integer(p, DIMENSIONS, 1, &rank, err))
         return false;
     if (rank > MOST_DIMENSIONS)
-        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "has %" PRId64 " dimensions; the limit is %d", rank, MOST_DIMENSIONS);
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "has %" PRId64 " dimensions; the limit is %d",
+                       rank, MOST_DIMENSIONS);
     const int n = (int)rank;
     double size[] = {1, 1, 1, 1}, spacing[] = {1, 1, 1, 1}, origin[MOST_DIMENSIONS] = {0};
     double axes[MOST_DIMENSIONS * MOST_DIMENSIONS] = {0};
@@ -176,13 +215,16 @@ static bool describe_grid(parser *p, voxcl_error *err) {
         return false;
     for (int a = 0; a < n; a++)
         if (size[a] < 1 || size[a] > 1e15 || size[a] != floor(size[a]))
-            return vx_fail(err, VOXCL_ERROR_FORMAT, "DimSize must be whole numbers from 1 up, not \"%.100s\"", p->values[SIZES]);
+            return vx_fail(err, VOXCL_ERROR_FORMAT,
+                           "DimSize must be whole numbers from 1 up, not \"%.100s\"",
+                           p->values[SIZES]);
     const double unit = vx_millimetres(p->values[UNITS], p->path, p->listener);
     voxcl_grid *grid = &p->desc.grid;
     for (int r = 0; r < 3; r++) {
         grid->size[r] = (int64_t)size[r];
         for (int c = 0; c < 3; c++)
-            grid->index_to_world[r][c] = r < n && c < n ? axes[c * n + r] * spacing[c] * unit : r == c;
+            grid->index_to_world[r][c] =
+                r < n && c < n ? axes[c * n + r] * spacing[c] * unit : r == c;
         grid->index_to_world[r][3] = origin[r] * unit;
         if (n == 4 && axes[3 * n + r] != 0)
             return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "its fourth axis moves through space");
@@ -200,29 +242,33 @@ static bool describe_values(parser *p, voxcl_error *err) {
         if (vx_same_text(name, types[t].name))
             p->desc.type = types[t].type;
     if (!p->desc.type)
-        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "the ElementType \"%.40s\" is not supported", name);
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "the ElementType \"%.40s\" is not supported",
+                       name);
     int64_t channels = 1;
     bool binary = true, big_endian = false, compressed = false;
     double slope = 1, intercept = 0;
     vx_data *data = &p->data;
     if (!get_integer(p, CHANNELS, 1, &channels, err) || !get_truth(p, BINARY, &binary, err) ||
-        !get_truth(p, BIG_ENDIAN_DATA, &big_endian, err) || !get_truth(p, COMPRESSED, &compressed, err) ||
-        !get_integer(p, HEADER_SIZE, -1, &data->byte_skip, err) || !get_numbers(p, SLOPE, &slope, 1, err) ||
-        !get_numbers(p, INTERCEPT, &intercept, 1, err))
+        !get_truth(p, BIG_ENDIAN_DATA, &big_endian, err) ||
+        !get_truth(p, COMPRESSED, &compressed, err) ||
+        !get_integer(p, HEADER_SIZE, -1, &data->byte_skip, err) ||
+        !get_numbers(p, SLOPE, &slope, 1, err) || !get_numbers(p, INTERCEPT, &intercept, 1, err))
         return false;
     if (slope != 1 || intercept != 0)
-        vx_warn(p->listener, "%s: its ElementToIntensityFunction is not applied, as in ITK", p->path);
+        vx_warn(p->listener, "%s: its ElementToIntensityFunction is not applied, as in ITK",
+                p->path);
     /* HeaderSize counts from the start of the file, which may be this one. */
     if (data->byte_skip > 0)
         data->header_bytes = 0;
     p->desc.components = channels > INT32_MAX ? INT32_MAX : (int32_t)channels;
     data->coding = !binary ? VX_CODING_TEXT : compressed ? VX_CODING_DEFLATE : VX_CODING_RAW;
-    data->form = (vx_stored_form){.type = p->desc.type, .swapped = binary && vx_is_swapped(big_endian)};
+    data->form =
+        (vx_stored_form){.type = p->desc.type, .swapped = binary && vx_is_swapped(big_endian)};
     return true;
 }
 
-voxcl_image *vx_metaimage_read(const char *path, const voxcl_read_options *options, bool header_only,
-                               voxcl_error *err) {
+voxcl_image *vx_metaimage_read(const char *path, const voxcl_read_options *options,
+                               bool header_only, voxcl_error *err) {
     parser p = {.path = path, .listener = &options->listener};
     voxcl_image *image = NULL;
     if (vx_lines_open(&p.lines, path, err)) {

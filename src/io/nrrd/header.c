@@ -103,19 +103,6 @@ static bool is_numeric(int field, const char *value) {
     return true;
 }
 
-/* teem leaks memory when it refuses a string. */
-static bool is_quoted(int field, const char *value) {
-    if (field != nrrdField_units && field != nrrdField_space_units)
-        return true;
-    while (*(value += strspn(value, " "))) {
-        const char *end = *value == '"' ? strchr(value + 1, '"') : NULL;
-        if (!end || end[-1] == '\\')
-            return false;
-        value = end + 1;
-    }
-    return true;
-}
-
 static bool take_field(parser *p, const char *name, const char *value, voxcl_error *err) {
     const int field = vx_nrrd_field(name);
     if (field == nrrdField_unknown)
@@ -135,11 +122,10 @@ static bool take_field(parser *p, const char *name, const char *value, voxcl_err
     for (size_t d = 0; d < VX_COUNT(described); d++)
         if (described[d] == field &&
             (strlen(value) >= LONGEST_FIELD || !tidy(p->values[d], LONGEST_FIELD, value) ||
-             !p->values[d][0] || !is_numeric(field, p->values[d]) ||
-             !is_quoted(field, p->values[d])))
+             !p->values[d][0] || !is_numeric(field, p->values[d])))
             return vx_fail(err, VOXCL_ERROR_FORMAT,
                            "damaged header: \"%s\" cannot be \"%.100s\"; numbers take decimal "
-                           "points, and units quotes",
+                           "points",
                            name, value);
     return true;
 }
@@ -284,12 +270,28 @@ static bool are_vectors(const char *text, unsigned long length) {
     return true;
 }
 
-static bool check_vectors(const parser *p, voxcl_error *err) {
+/* The same holds for strings, and for too many of them. */
+static bool are_strings(const char *text, unsigned long most) {
+    for (; *(text += strspn(text, " ")); most--) {
+        const char *end = *text == '"' ? strchr(text + 1, '"') : NULL;
+        if (!end || end[-1] == '\\' || !most)
+            return false;
+        text = end + 1;
+    }
+    return true;
+}
+
+static bool check_lists(const parser *p, voxcl_error *err) {
     static const int fields[] = {nrrdField_space_origin, nrrdField_space_directions,
                                  nrrdField_measurement_frame};
     const int space = airEnumVal(nrrdSpace, value_of(p, nrrdField_space));
     const unsigned long length = space ? nrrdSpaceDimension(space)
                                        : strtoul(value_of(p, nrrdField_space_dimension), NULL, 10);
+    if (!are_strings(value_of(p, nrrdField_space_units), length) ||
+        !are_strings(value_of(p, nrrdField_units),
+                     strtoul(value_of(p, nrrdField_dimension), NULL, 10)))
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "damaged header: units must be quoted, one for each axis");
     /* With no space, teem refuses the field before it comes to the vectors. */
     for (size_t f = 0; length && f < VX_COUNT(fields); f++)
         if (!are_vectors(value_of(p, fields[f]), length))
@@ -303,7 +305,7 @@ static bool check_vectors(const parser *p, voxcl_error *err) {
 bool vx_nrrd_header_read(vx_lines *lines, const char *path, Nrrd *array, vx_data *data,
                          voxcl_error *err) {
     parser p = {.lines = lines, .path = path, .data = data};
-    if (!take_lines(&p, err) || !check_vectors(&p, err))
+    if (!take_lines(&p, err) || !check_lists(&p, err))
         return false;
     char text[VX_COUNT(described) * (LONGEST_NAME + LONGEST_FIELD)] = "NRRD0005\n";
     for (size_t d = 0; d < VX_COUNT(described); d++)

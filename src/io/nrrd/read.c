@@ -8,8 +8,8 @@
 #include "io/units.h"
 
 const int vx_nrrd_types[] = {
-    [VOXCL_UINT8] = nrrdTypeUChar, [VOXCL_INT8] = nrrdTypeChar, [VOXCL_UINT16] = nrrdTypeUShort,
-    [VOXCL_INT16] = nrrdTypeShort, [VOXCL_UINT32] = nrrdTypeUInt, [VOXCL_INT32] = nrrdTypeInt,
+    [VOXCL_UINT8] = nrrdTypeUChar,   [VOXCL_INT8] = nrrdTypeChar,   [VOXCL_UINT16] = nrrdTypeUShort,
+    [VOXCL_INT16] = nrrdTypeShort,   [VOXCL_UINT32] = nrrdTypeUInt, [VOXCL_INT32] = nrrdTypeInt,
     [VOXCL_UINT64] = nrrdTypeULLong, [VOXCL_INT64] = nrrdTypeLLong, [VOXCL_FLOAT32] = nrrdTypeFloat,
     [VOXCL_FLOAT64] = nrrdTypeDouble};
 
@@ -31,14 +31,16 @@ static bool has_direction(const Nrrd *array, const NrrdAxisInfo *axis) {
 /* A list that comes first is each voxel's own, as Slicer's layers and diffusion images are. */
 static vx_axis role_of(const parser *p, unsigned index, bool any_direction) {
     const NrrdAxisInfo *axis = &p->array->axis[index];
-    const bool is_domain = axis->kind == nrrdKindUnknown || axis->kind == nrrdKindDomain || axis->kind == nrrdKindSpace;
+    const bool is_domain = axis->kind == nrrdKindUnknown || axis->kind == nrrdKindDomain ||
+                           axis->kind == nrrdKindSpace;
     if (axis->kind != nrrdKindTime && (any_direction ? has_direction(p->array, axis) : is_domain)) {
         vx_axis role = VX_AXIS_X;
         while (role < VX_AXIS_FRAME && p->axes[role])
             role++;
         return role;
     }
-    const bool is_series = axis->kind == nrrdKindTime || (index > 0 && (is_domain || axis->kind == nrrdKindList));
+    const bool is_series =
+        axis->kind == nrrdKindTime || (index > 0 && (is_domain || axis->kind == nrrdKindList));
     return is_series && !p->axes[VX_AXIS_FRAME] ? VX_AXIS_FRAME : VX_AXIS_COMPONENT;
 }
 
@@ -51,7 +53,8 @@ static bool assign_axes(parser *p, voxcl_error *err) {
     for (unsigned a = 0; a < array->dim; a++) {
         const vx_axis role = role_of(p, a, any_direction);
         if (p->axes[role] && array->axis[a].size > 1)
-            return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "more axes than space, frames and components are not supported");
+            return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                           "more axes than space, frames and components are not supported");
         if (!p->axes[role]) {
             p->axes[role] = &array->axis[a];
             *order++ = role;
@@ -101,7 +104,8 @@ static void describe_grid(parser *p) {
     *grid = voxcl_grid_make(grid->size, NULL, NULL, NULL);
     double(*m)[4] = grid->index_to_world, scale[3] = {0};
     for (unsigned r = 0; r < VX_MIN(array->spaceDim, 3U); r++) {
-        scale[r] = p->to_lps[r] * vx_millimetres(array->spaceUnits[r], p->path, r ? NULL : p->listener);
+        scale[r] =
+            p->to_lps[r] * vx_millimetres(array->spaceUnits[r], p->path, r ? NULL : p->listener);
         m[r][3] = isfinite(array->spaceOrigin[r]) ? array->spaceOrigin[r] * scale[r] : 0;
     }
     for (int c = 0; c < 3 && p->axes[VX_AXIS_X + c]; c++) {
@@ -114,7 +118,8 @@ static void describe_grid(parser *p) {
         }
         double step, start;
         measure_axis(axis, &step, &start);
-        const double unit = p->to_lps[c] * vx_millimetres(axis->units, p->path, c ? NULL : p->listener);
+        const double unit =
+            p->to_lps[c] * vx_millimetres(axis->units, p->path, c ? NULL : p->listener);
         m[c][c] = step * unit;
         m[c][3] += start * unit;
     }
@@ -122,7 +127,8 @@ static void describe_grid(parser *p) {
         complete_axes(grid);
 }
 
-static bool keep_numbers(parser *p, const char *key, const double *values, int count, voxcl_error *err) {
+static bool keep_numbers(parser *p, const char *key, const double *values, int count,
+                         voxcl_error *err) {
     char text[9 * 32] = "";
     for (int v = 0; v < count; v++)
         vx_format(text + strlen(text), sizeof text - strlen(text), " %.15g", values[v] + 0.0);
@@ -139,7 +145,7 @@ static bool describe_frames(parser *p, voxcl_error *err) {
         const unsigned spatial = p->axes[VX_AXIS_Z] ? 3 : p->axes[VX_AXIS_Y] ? 2 : 1;
         for (unsigned r = 0; r < VX_MIN(spatial, p->array->spaceDim); r++)
             if (direction[r] != 0)
-            return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "its frames move through space");
+                return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "its frames move through space");
         step = direction[p->array->spaceDim - 1];
         start = p->array->spaceOrigin[p->array->spaceDim - 1];
     }
@@ -152,14 +158,17 @@ static bool is_vector(int kind) {
            kind == nrrdKind3Vector || kind == nrrdKind3Gradient || kind == nrrdKind3Normal;
 }
 
-/* Values are never changed. Where the space is not LPS, the measurement frame says so from now on. */
+/* Values are never changed. Where the space is not LPS, the measurement frame says so from now on.
+ */
 static bool describe_components(parser *p, voxcl_error *err) {
     const Nrrd *array = p->array;
-    const int kind = p->axes[VX_AXIS_COMPONENT] ? p->axes[VX_AXIS_COMPONENT]->kind : nrrdKindUnknown;
-    p->desc.colour = kind == nrrdKindRGBColor || kind == nrrdKind3Color ? VOXCL_COLOUR_RGB
+    const int kind =
+        p->axes[VX_AXIS_COMPONENT] ? p->axes[VX_AXIS_COMPONENT]->kind : nrrdKindUnknown;
+    p->desc.colour = kind == nrrdKindRGBColor || kind == nrrdKind3Color    ? VOXCL_COLOUR_RGB
                      : kind == nrrdKindRGBAColor || kind == nrrdKind4Color ? VOXCL_COLOUR_RGBA
-                     : kind == nrrdKindHSVColor ? VOXCL_COLOUR_HSV
-                     : kind == nrrdKindXYZColor ? VOXCL_COLOUR_XYZ : VOXCL_COLOUR_NONE;
+                     : kind == nrrdKindHSVColor                            ? VOXCL_COLOUR_HSV
+                     : kind == nrrdKindXYZColor                            ? VOXCL_COLOUR_XYZ
+                                                                           : VOXCL_COLOUR_NONE;
     if (kind != nrrdKindUnknown && kind != nrrdKindVector && !p->desc.colour &&
         !vx_lines_keep(&p->lines, VX_NRRD_KIND, airEnumStr(nrrdKind, kind), err))
         return false;
@@ -173,7 +182,9 @@ static bool describe_components(parser *p, voxcl_error *err) {
         is_identity &= fabs(frame[n] - (n % 4 == 0)) < 1e-6;
     }
     if (!is_identity && is_vector(kind) && p->desc.components == 3)
-        vx_warn(p->listener, "%s: its vectors are not in LPS coordinates; their values are kept as they are", p->path);
+        vx_warn(p->listener,
+                "%s: its vectors are not in LPS coordinates; their values are kept as they are",
+                p->path);
     const bool has_lists = (p->desc.components > 1 && !p->desc.colour) || p->desc.frames > 1;
     return !(given || (!is_identity && has_lists)) || keep_numbers(p, VX_NRRD_FRAME, frame, 9, err);
 }
@@ -185,8 +196,10 @@ static voxcl_image *describe(parser *p, voxcl_error *err) {
         if (vx_nrrd_types[type] == p->array->type)
             p->desc.type = p->data.form.type = type;
     const int space = p->array->space;
-    const bool is_ras = space == nrrdSpaceRightAnteriorSuperior || space == nrrdSpaceRightAnteriorSuperiorTime;
-    const bool is_las = space == nrrdSpaceLeftAnteriorSuperior || space == nrrdSpaceLeftAnteriorSuperiorTime;
+    const bool is_ras =
+        space == nrrdSpaceRightAnteriorSuperior || space == nrrdSpaceRightAnteriorSuperiorTime;
+    const bool is_las =
+        space == nrrdSpaceLeftAnteriorSuperior || space == nrrdSpaceLeftAnteriorSuperiorTime;
     memcpy(p->to_lps, (double[]){is_ras ? -1 : 1, is_ras || is_las ? -1 : 1, 1}, sizeof p->to_lps);
     if (!assign_axes(p, err) || !describe_frames(p, err) || !describe_components(p, err))
         return NULL;

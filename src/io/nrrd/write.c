@@ -22,7 +22,8 @@ static int component_kind(const voxcl_image *image) {
         return desc->components == 3 ? nrrdKindRGBColor : nrrdKindRGBAColor;
     const char *name = voxcl_image_meta(image, VX_NRRD_KIND);
     const int kind = name ? airEnumVal(nrrdKind, name) : nrrdKindUnknown;
-    const bool fits = kind >= nrrdKindList && (nrrdKindSize(kind) == 0 || nrrdKindSize(kind) == (unsigned)desc->components);
+    const bool fits = kind >= nrrdKindList &&
+                      (nrrdKindSize(kind) == 0 || nrrdKindSize(kind) == (unsigned)desc->components);
     return fits ? kind : nrrdKindVector;
 }
 
@@ -56,7 +57,8 @@ static void add_axes(vx_header *header, const voxcl_image *image) {
         columns[n / 3][n % 3] = desc->grid.index_to_world[n % 3][n / 3];
 
     vx_header_add(header, "dimension: %d\n%s\nsizes:", has_components + rank + has_frames,
-                  coordinates == 2 ? "space dimension: 2" : coordinates == 3 ? "space: left-posterior-superior"
+                  coordinates == 2   ? "space dimension: 2"
+                  : coordinates == 3 ? "space: left-posterior-superior"
                                      : "space: left-posterior-superior-time");
     if (has_components)
         vx_header_add(header, " %d", desc->components);
@@ -69,7 +71,9 @@ static void add_axes(vx_header *header, const voxcl_image *image) {
     if (has_components)
         vx_header_add(header, "%s ", airEnumStr(nrrdKind, component_kind(image)));
     vx_header_add(header, "domain domain%s%s\nspace origin:", rank == 3 ? " domain" : "",
-                  !has_frames ? "" : has_components ? " domain" : " list");
+                  !has_frames      ? ""
+                  : has_components ? " domain"
+                                   : " list");
     add_vector(header, columns[3], coordinates);
     vx_header_add(header, "\n");
     if (coordinates == 3)
@@ -80,7 +84,8 @@ bool vx_nrrd_write(voxcl_image *image, const voxcl_pixels *pixels, const char *p
                    const voxcl_write_options *options, voxcl_error *err) {
     static const vx_pair_rules rules = {":=", true, LONGEST_VALUE, key_in_file, VX_NRRD_FIELDS};
     const voxcl_image_desc *desc = voxcl_image_describe(image);
-    const bool detached = vx_ends_with(path, ".nhdr"), compressed = vx_compresses(options, !detached);
+    const bool detached = vx_ends_with(path, ".nhdr"),
+               compressed = vx_compresses(options, !detached);
     char data_path[PATH_MAX];
     if (detached && !vx_data_path(data_path, path, compressed ? ".raw.gz" : ".raw", err))
         return false;
@@ -95,5 +100,6 @@ bool vx_nrrd_write(voxcl_image *image, const voxcl_pixels *pixels, const char *p
         vx_header_add_data_name(&header, data_path);
     const vx_voxels voxels = {desc, *pixels, false};
     const vx_payload payload = {.voxels = &voxels, .encoding = compressed ? VX_GZIP : VX_PLAIN};
-    return vx_header_save(&header, path, detached ? data_path : NULL, &payload, &options->listener, err);
+    return vx_header_save(&header, path, detached ? data_path : NULL, &payload, &options->listener,
+                          err);
 }

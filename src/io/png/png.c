@@ -111,7 +111,8 @@ static void decode(codec *c, bool header_only) {
     if (stored / BEST_DEFLATE_RATIO > vx_input_left(c->input))
         png_error(c->png, "truncated, or its sizes are too large for the file");
     const bool has_palette = png_get_color_type(c->png, c->info) == PNG_COLOR_TYPE_PALETTE;
-    if (!has_palette && png_get_bit_depth(c->png, c->info) >= 8 && !png_get_interlace_type(c->png, c->info)) {
+    if (!has_palette && png_get_bit_depth(c->png, c->info) >= 8 &&
+        !png_get_interlace_type(c->png, c->info)) {
         c->image = describe(c);
         if (c->image && !header_only)
             vx_png_rows_read(c->input, c->chunk_bytes, c->path, c->listener, c->image, c->err);

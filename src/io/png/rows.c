@@ -81,19 +81,23 @@ static inline int paeth(int left, int up, int corner) {
 }
 
 /* With `step`, a pixel's bytes, known when compiled, the left neighbours stay in registers. */
-static inline __attribute__((always_inline)) void
-unfilter_pixels(int filter, uint8_t *restrict row, const uint8_t *restrict above, size_t bytes, size_t step) {
+static inline __attribute__((always_inline)) void unfilter_pixels(int filter, uint8_t *restrict row,
+                                                                  const uint8_t *restrict above,
+                                                                  size_t bytes, size_t step) {
     uint8_t left[8] = {0}, corner[8] = {0};
     for (size_t at = 0; at < bytes; at += step)
         for (size_t b = 0; b < step; b++) {
             const uint8_t up = above[at + b];
-            const int guess = filter == 1 ? left[b] : filter == 3 ? (left[b] + up) / 2 : paeth(left[b], up, corner[b]);
+            const int guess = filter == 1   ? left[b]
+                              : filter == 3 ? (left[b] + up) / 2
+                                            : paeth(left[b], up, corner[b]);
             row[at + b] = left[b] = (uint8_t)(row[at + b] + guess);
             corner[b] = up;
         }
 }
 
-static void unfilter(int filter, uint8_t *restrict row, const uint8_t *restrict above, size_t bytes, size_t step) {
+static void unfilter(int filter, uint8_t *restrict row, const uint8_t *restrict above, size_t bytes,
+                     size_t step) {
     if (filter == 0)
         return;
     if (filter == 2)
@@ -133,7 +137,8 @@ static bool decode(stream *s, uint8_t *lines, size_t batch, const voxcl_image_de
             if (line[0] > 4)
                 return fail_invalid(s, "a row's filter is unknown", err);
             unfilter(line[0], line + 1, line + 1 - stride, row_bytes, step);
-            store_row((char *)pixels->data + (y + r) * pixels->row_stride, line + 1, row_bytes, desc->type);
+            store_row((char *)pixels->data + (y + r) * pixels->row_stride, line + 1, row_bytes,
+                      desc->type);
         }
         memcpy(lines, lines + count * stride, stride);
         if (!vx_progress(listener, "read", (double)(y + count) / (double)height, err))

@@ -13,7 +13,8 @@ enum {
 };
 
 static bool fail_short(voxcl_error *err) {
-    return vx_fail(err, VOXCL_ERROR_FORMAT, "truncated: it has fewer values than its sizes call for");
+    return vx_fail(err, VOXCL_ERROR_FORMAT,
+                   "truncated: it has fewer values than its sizes call for");
 }
 
 static bool is_blank(int letter) {
@@ -37,7 +38,8 @@ static bool store(const char *word, voxcl_type type, void *value) {
     char *end;
     errno = 0;
     if (type == VOXCL_INT64 || (type == VOXCL_UINT64 && word[0] != '-')) {
-        const uint64_t bits = type == VOXCL_INT64 ? (uint64_t)strtoll(word, &end, 10) : strtoull(word, &end, 10);
+        const uint64_t bits =
+            type == VOXCL_INT64 ? (uint64_t)strtoll(word, &end, 10) : strtoull(word, &end, 10);
         memcpy(value, &bits, sizeof bits);
         if (!*end)
             return errno == 0;
@@ -53,9 +55,10 @@ bool vx_decode_text(FILE *stream, voxcl_type type, void *values, size_t bytes, v
         if (!next_word(stream, word))
             return fail_short(err);
         if (strlen(word) == LONGEST_NUMBER || !store(word, type, (char *)values + at))
-            return vx_fail(err, VOXCL_ERROR_FORMAT,
-                           "\"%.40s\" is no %s value; values have decimal points, and spaces between them",
-                           word, voxcl_type_name(type));
+            return vx_fail(
+                err, VOXCL_ERROR_FORMAT,
+                "\"%.40s\" is no %s value; values have decimal points, and spaces between them",
+                word, voxcl_type_name(type));
     }
     return true;
 }
@@ -68,7 +71,9 @@ bool vx_decode_hex(FILE *stream, void *data, size_t bytes, voxcl_error *err) {
             return fail_short(err);
         if (is_blank(next))
             continue;
-        const int value = next >= '0' && next <= '9' ? next - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+        const int value = next >= '0' && next <= '9'     ? next - '0'
+                          : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10
+                                                         : -1;
         if (value < 0)
             return vx_fail(err, VOXCL_ERROR_FORMAT, "damaged: its data is not hexadecimal");
         out[digits / 2] = (uint8_t)(digits % 2 ? out[digits / 2] | value : value << 4);

@@ -103,13 +103,16 @@ static bool skip_lines(piece *p, voxcl_error *err) {
         return false;
     uint64_t bytes = 0;
     int64_t lines = 0;
-    for (int next; lines < data->line_skip && bytes < VX_LONGEST_HEADER && (next = getc(stream)) != EOF; bytes++)
+    for (int next;
+         lines < data->line_skip && bytes < VX_LONGEST_HEADER && (next = getc(stream)) != EOF;
+         bytes++)
         lines += next == '\n';
     if (!data->line_skip && !data->byte_skip)
         bytes = count_blanks(p, stream, vx_input_left(p->input));
     fclose(stream);
     if (lines < data->line_skip)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "%s: truncated: it has fewer lines than are to be skipped", p->path);
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "%s: truncated: it has fewer lines than are to be skipped", p->path);
     return vx_input_skip(p->input, bytes, err);
 }
 
@@ -128,7 +131,8 @@ static uint64_t least_stored(const piece *p) {
 }
 
 static bool skips_decoded(const vx_data *data) {
-    return data->skips_inflated && (data->coding == VX_CODING_DEFLATE || data->coding == VX_CODING_BZIP2);
+    return data->skips_inflated &&
+           (data->coding == VX_CODING_DEFLATE || data->coding == VX_CODING_BZIP2);
 }
 
 /* Up to the start of the coded stream, which must be long enough. */
@@ -158,12 +162,14 @@ static bool open_piece(piece *p, const voxcl_listener *listener, voxcl_error *er
 static bool start_piece(piece *p, const voxcl_listener *listener, voxcl_error *err) {
     uint64_t skip = skips_decoded(p->data) ? (uint64_t)p->data->byte_skip : 0;
     if (skips_decoded(p->data) && p->data->byte_skip < 0) {
-        if (!open_piece(p, NULL, err) || !skip_decoded(p, p->bytes, err) || !finish_piece(p, &skip, err))
+        if (!open_piece(p, NULL, err) || !skip_decoded(p, p->bytes, err) ||
+            !finish_piece(p, &skip, err))
             return false;
         close_piece(p);
     }
     if (skip > MOST_SKIPPED_INFLATED)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "%s: the limit for skipping compressed data is %d MiB", p->path,
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "%s: the limit for skipping compressed data is %d MiB", p->path,
                        MOST_SKIPPED_INFLATED >> 20);
     return open_piece(p, listener, err) && skip_decoded(p, skip, err);
 }
@@ -177,16 +183,20 @@ typedef struct reader {
     bool warned;
 } reader;
 
-/* Real raw files have a few bytes too many. A coded stream never has, unless its header is wrong. */
+/* Real raw files have a few bytes too many. A coded stream never has, unless its header is wrong.
+ */
 static bool end_piece(reader *r, voxcl_error *err) {
     piece *p = &r->current;
     uint64_t surplus;
     if (!finish_piece(p, &surplus, err))
         return false;
     if (surplus && p->data->coding != VX_CODING_RAW)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "%s: holds more data than the header's sizes call for", p->path);
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "%s: holds more data than the header's sizes call for", p->path);
     if (surplus >= (p->data->files.count ? r->row_bytes : 1) && !p->has_final_break && !r->warned) {
-        vx_warn(r->listener, "%s: the last %" PRIu64 " bytes are not used; the header's sizes or type may be wrong",
+        vx_warn(r->listener,
+                "%s: the last %" PRIu64
+                " bytes are not used; the header's sizes or type may be wrong",
                 p->path, surplus);
         r->warned = true;
     }
@@ -223,8 +233,11 @@ bool vx_data_read(const vx_data *data, const char *path, const voxcl_listener *l
     const size_t row_values = (size_t)desc->grid.size[0];
     const uint64_t bytes = vx_stored_bytes(desc, &data->form);
     if (bytes / size % files)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "%s: its sizes do not divide among its %zu data files", path, files);
-    reader r = {{data, path, bytes / files, .input = NULL}, .row_bytes = row_values * size, .listener = listener};
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "%s: its sizes do not divide among its %zu data files", path, files);
+    reader r = {{data, path, bytes / files, .input = NULL},
+                .row_bytes = row_values * size,
+                .listener = listener};
     for (size_t f = 0; f < files && err->code == VOXCL_OK; f++) {
         r.current.path = data->files.count ? data->files.paths[f] : path;
         open_piece(&r.current, NULL, err);

@@ -15,12 +15,12 @@ typedef enum vx_coding {
 
 /* Start it as {0}, and clear `files` at the end. */
 typedef struct vx_data {
-    vx_listing files;     /* with equal shares of the voxels; none: they follow the header */
+    vx_listing files; /* with equal shares of the voxels; none: they follow the header */
     uint64_t header_bytes;
     vx_coding coding;
     int64_t line_skip;
-    int64_t byte_skip;    /* in each file, after the lines; -1: the voxels are at its end */
-    bool skips_inflated;  /* the bytes to skip are inside the compressed stream */
+    int64_t byte_skip;   /* in each file, after the lines; -1: the voxels are at its end */
+    bool skips_inflated; /* the bytes to skip are inside the compressed stream */
     vx_stored_form form;
 } vx_data;
 

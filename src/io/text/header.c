@@ -42,7 +42,8 @@ void vx_header_add_count(vx_header *header) {
     vx_header_add(header, "%*s", COUNT_WIDTH, "");
 }
 
-void vx_header_add_numbers(vx_header *header, const double *values, int count, const char *between) {
+void vx_header_add_numbers(vx_header *header, const double *values, int count,
+                           const char *between) {
     for (int v = 0; v < count; v++) {
         char text[32];
         int digits = 15;
@@ -61,8 +62,9 @@ static bool is_plain_key(const char *key) {
     for (const char *next = key; *next; next++)
         if (is_control(*next) || strchr(":=\\", *next))
             return false;
-    return key[0] && !strchr("# ", key[0]) && !vx_ends_with(key, " ") && strlen(key) <= LONGEST_KEY &&
-           strcmp(key, VX_PAIR_SPACE) != 0 && strcmp(key, VX_PAIR_COLOUR) != 0;
+    return key[0] && !strchr("# ", key[0]) && !vx_ends_with(key, " ") &&
+           strlen(key) <= LONGEST_KEY && strcmp(key, VX_PAIR_SPACE) != 0 &&
+           strcmp(key, VX_PAIR_COLOUR) != 0;
 }
 
 static void add_value(vx_header *header, const char *value, bool escapes) {
@@ -84,9 +86,11 @@ void vx_header_add_pairs(vx_header *header, const voxcl_image *image, const vx_p
                          const char *path, const voxcl_listener *listener) {
     const voxcl_image_desc *desc = voxcl_image_describe(image);
     if (desc->grid.space != VOXCL_SPACE_SCANNER)
-        vx_header_add(header, VX_PAIR_SPACE "%s%s\n", rules->separator, voxcl_space_name(desc->grid.space));
+        vx_header_add(header, VX_PAIR_SPACE "%s%s\n", rules->separator,
+                      voxcl_space_name(desc->grid.space));
     if (desc->colour != VOXCL_COLOUR_NONE)
-        vx_header_add(header, VX_PAIR_COLOUR "%s%s\n", rules->separator, voxcl_colour_name(desc->colour));
+        vx_header_add(header, VX_PAIR_COLOUR "%s%s\n", rules->separator,
+                      voxcl_colour_name(desc->colour));
     const char *key, *example = NULL;
     size_t dropped = 0;
     for (size_t k = 0; (key = voxcl_image_meta_key(image, k)); k++) {
@@ -104,7 +108,8 @@ void vx_header_add_pairs(vx_header *header, const voxcl_image *image, const vx_p
         vx_header_add(header, "\n");
     }
     if (dropped)
-        vx_warn(listener, "%s: this format cannot hold %zu metadata key(s), such as \"%.60s\"", path, dropped, example);
+        vx_warn(listener, "%s: this format cannot hold %zu metadata key(s), such as \"%.60s\"",
+                path, dropped, example);
 }
 
 int vx_header_rank(const voxcl_image_desc *desc) {
@@ -113,7 +118,8 @@ int vx_header_rank(const voxcl_image_desc *desc) {
     return desc->grid.dimensions < 3 && flat && desc->frames == 1 ? 2 : 3;
 }
 
-bool vx_data_path(char data_path[PATH_MAX], const char *path, const char *ending, voxcl_error *err) {
+bool vx_data_path(char data_path[PATH_MAX], const char *path, const char *ending,
+                  voxcl_error *err) {
     if (!vx_format(data_path, PATH_MAX, "%.*s%s", (int)(strrchr(path, '.') - path), path, ending))
         return vx_fail(err, VOXCL_ERROR_FILE, "%s: the name is too long", path);
     /* Readers take a name with % for a pattern of names. */
@@ -121,7 +127,8 @@ bool vx_data_path(char data_path[PATH_MAX], const char *path, const char *ending
         if (is_control(*next) || *next == '%')
             return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                            "%s: a detached header cannot name a data file with %% or a line break "
-                           "in its name; write .nrrd or .mha", path);
+                           "in its name; write .nrrd or .mha",
+                           path);
     return true;
 }
 
@@ -134,7 +141,8 @@ void vx_header_add_data_name(vx_header *header, const char *data_path) {
 
 /* Puts their length into the header, if it has room for that. */
 static bool write_voxels(vx_header *header, vx_output *output, size_t start,
-                         const vx_payload *payload, const voxcl_listener *listener, voxcl_error *err) {
+                         const vx_payload *payload, const voxcl_listener *listener,
+                         voxcl_error *err) {
     if (!vx_payload_write(output, payload, listener, err) || !header->count_at)
         return err->code == VOXCL_OK;
     const off_t end = lseek(output->fd, 0, SEEK_CUR);
@@ -145,11 +153,13 @@ static bool write_voxels(vx_header *header, vx_output *output, size_t start,
 }
 
 static void write_files(vx_header *header, vx_output *output, const char *data_path,
-                        const vx_payload *payload, const voxcl_listener *listener, voxcl_error *err) {
+                        const vx_payload *payload, const voxcl_listener *listener,
+                        voxcl_error *err) {
     vx_output data;
     if (!data_path) {
         if (vx_output_write(output, header->text, header->length, err) &&
-            write_voxels(header, output, header->length, payload, listener, err) && header->count_at &&
+            write_voxels(header, output, header->length, payload, listener, err) &&
+            header->count_at &&
             pwrite(output->fd, header->text, header->length, 0) != (ssize_t)header->length)
             vx_fail_errno(err, output->path, "write");
     } else if (vx_output_open(&data, data_path, err)) {

@@ -11,8 +11,10 @@ static bool add_file(vx_data *data, const char *header, const char *name, voxcl_
     const int folder = (int)(vx_file_name(header) - header);
     char path[PATH_MAX];
     if (data->files.count == VX_MOST_FILES)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "names more than the limit of %d data files", VX_MOST_FILES);
-    if (!name[0] || !vx_format(path, sizeof path, "%.*s%s", name[0] == '/' ? 0 : folder, header, name))
+        return vx_fail(err, VOXCL_ERROR_FORMAT, "names more than the limit of %d data files",
+                       VX_MOST_FILES);
+    if (!name[0] ||
+        !vx_format(path, sizeof path, "%.*s%s", name[0] == '/' ? 0 : folder, header, name))
         return vx_fail(err, VOXCL_ERROR_FORMAT, "the name of its data file is empty or too long");
     if (access(path, F_OK) != 0)
         return vx_fail(err, VOXCL_ERROR_FILE, "its data file %s is missing", path);
@@ -55,11 +57,12 @@ static bool add_numbered(vx_data *data, const char *header, const char *name, co
                          voxcl_error *err) {
     const long long steps = p->step ? (p->last - p->first) / p->step : -1;
     if (steps < 0)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "the numbers of its data files are no range: \"%.100s\"", name);
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "the numbers of its data files are no range: \"%.100s\"", name);
     for (long long s = 0; s <= steps; s++) {
         char numbered[PATH_MAX];
-        vx_format(numbered, sizeof numbered, p->zeros ? "%.*s%0*lld%.*s" : "%.*s%*lld%.*s", p->before,
-                  name, p->width, p->first + s * p->step, p->after_length, p->after);
+        vx_format(numbered, sizeof numbered, p->zeros ? "%.*s%0*lld%.*s" : "%.*s%*lld%.*s",
+                  p->before, name, p->width, p->first + s * p->step, p->after_length, p->after);
         if (!add_file(data, header, numbered, err))
             return false;
     }
@@ -72,7 +75,8 @@ bool vx_data_name_files(vx_data *data, const char *path, const char *name, vx_li
     if (parse_pattern(name, &p))
         return add_numbered(data, path, name, &p, err);
     /* The dimensions of each file may follow, but the number of files says the same. */
-    if (!vx_starts_with(name, "LIST") || !strchr(" \t", name[4]) || name[4 + strspn(name + 4, " \t0123456789Dd")])
+    if (!vx_starts_with(name, "LIST") || !strchr(" \t", name[4]) ||
+        name[4 + strspn(name + 4, " \t0123456789Dd")])
         return add_file(data, path, name, err);
     for (const char *line; (line = vx_lines_next(lines, err));)
         if (line[0])

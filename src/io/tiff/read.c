@@ -36,7 +36,10 @@ static double spacing_of(TIFF *handle, uint32_t tag, double imagej_unit) {
     uint16_t unit = RESUNIT_INCH;
     TIFFGetField(handle, tag, &resolution);
     TIFFGetField(handle, TIFFTAG_RESOLUTIONUNIT, &unit);
-    const double millimetres = imagej_unit > 0 ? imagej_unit : unit == RESUNIT_INCH ? 25.4 : unit == RESUNIT_CENTIMETER ? 10 : 1;
+    const double millimetres = imagej_unit > 0              ? imagej_unit
+                               : unit == RESUNIT_INCH       ? 25.4
+                               : unit == RESUNIT_CENTIMETER ? 10
+                                                            : 1;
     return resolution > 0 ? millimetres / resolution : imagej_unit > 0 ? imagej_unit : 1;
 }
 
@@ -47,22 +50,30 @@ static void describe_first_page(reader *r) {
     TIFFGetField(handle, TIFFTAG_IMAGEDESCRIPTION, &description);
     TIFFGetField(handle, TIFFTAG_ORIENTATION, &orientation);
     if (orientation != ORIENTATION_TOPLEFT)
-        vx_warn(r->listener, "%s: its Orientation tag (%d) is not applied; rows are in the file's order", r->path, orientation);
+        vx_warn(r->listener,
+                "%s: its Orientation tag (%d) is not applied; rows are in the file's order",
+                r->path, orientation);
     r->stack = vx_tiff_stack_parse(description, r->path, r->listener);
     for (int a = 0; a < 2; a++)
         if (r->stack.spacing[a] == 0)
-            r->stack.spacing[a] = spacing_of(handle, a ? TIFFTAG_YRESOLUTION : TIFFTAG_XRESOLUTION, r->stack.unit);
+            r->stack.spacing[a] =
+                spacing_of(handle, a ? TIFFTAG_YRESOLUTION : TIFFTAG_XRESOLUTION, r->stack.unit);
     r->run_offset = TIFFGetStrileOffset(handle, 0);
     r->desc.colour = r->first.photometric != PHOTOMETRIC_RGB ? VOXCL_COLOUR_NONE
-                     : r->first.samples == 3 ? VOXCL_COLOUR_RGB : r->first.samples == 4 ? VOXCL_COLOUR_RGBA : VOXCL_COLOUR_NONE;
+                     : r->first.samples == 3                 ? VOXCL_COLOUR_RGB
+                     : r->first.samples == 4                 ? VOXCL_COLOUR_RGBA
+                                                             : VOXCL_COLOUR_NONE;
 }
 
-static bool describe_page(const reader *r, vx_tiff *file, vx_tiff_page *page, size_t index, voxcl_error *err) {
+static bool describe_page(const reader *r, vx_tiff *file, vx_tiff_page *page, size_t index,
+                          voxcl_error *err) {
     const vx_tiff_page *first = &r->first;
     return vx_tiff_page_describe(file, page, err) &&
            ((page->size[0] == first->size[0] && page->size[1] == first->size[1] &&
              page->samples == first->samples && page->type == first->type) ||
-            vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: page %zu differs from the first in size or pixel type", r->path, index + 1));
+            vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                    "%s: page %zu differs from the first in size or pixel type", r->path,
+                    index + 1));
 }
 
 /* Thumbnails and a pyramid's smaller levels are left out. */
@@ -86,11 +97,13 @@ static bool list_pages(reader *r, voxcl_error *err) {
         if (!TIFFReadDirectory(file->handle))
             return vx_tiff_fail(file, err);
     }
-    return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: has more than the limit of %d pages", r->path, MOST_PAGES);
+    return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: has more than the limit of %d pages", r->path,
+                   MOST_PAGES);
 }
 
 static uint64_t pages_described(const vx_tiff_stack *stack) {
-    return vx_product(vx_product((uint64_t)stack->count[0], (uint64_t)stack->count[1]), (uint64_t)stack->count[2]);
+    return vx_product(vx_product((uint64_t)stack->count[0], (uint64_t)stack->count[1]),
+                      (uint64_t)stack->count[2]);
 }
 
 static bool arrange_pages(reader *r, uint64_t file_bytes, voxcl_error *err) {
@@ -100,33 +113,41 @@ static bool arrange_pages(reader *r, uint64_t file_bytes, voxcl_error *err) {
     if (!stack->is_imagej && stack->count[0] % page->samples == 0)
         stack->count[0] /= page->samples;
     const uint64_t described = pages_described(stack);
-    const uint64_t page_bytes = ((uint64_t)page->size[0] * page->samples * page->bits + 7) / 8 * page->size[1];
+    const uint64_t page_bytes =
+        ((uint64_t)page->size[0] * page->samples * page->bits + 7) / 8 * page->size[1];
     const bool is_plain = page->compression == COMPRESSION_NONE;
-    const bool is_run = stack->is_imagej && r->page_count == 1 && described > 1 && is_plain && !page->tiled &&
-                        !page->separate && page->bits % 8 == 0 && (page->samples == 1 || stack->count[0] == 1) &&
+    const bool is_run = stack->is_imagej && r->page_count == 1 && described > 1 && is_plain &&
+                        !page->tiled && !page->separate && page->bits % 8 == 0 &&
+                        (page->samples == 1 || stack->count[0] == 1) &&
                         file_bytes / 2 >= page_bytes;
     if (!is_run)
         r->run_offset = 0;
     if (!is_run && described != r->page_count) {
         /* A single slice of a stack often keeps the stack's description. */
         if (described && r->page_count > 1)
-            vx_warn(r->listener, "%s: its description counts %" PRIu64 " pages, but it has %zu; they are read as slices",
+            vx_warn(r->listener,
+                    "%s: its description counts %" PRIu64
+                    " pages, but it has %zu; they are read as slices",
                     r->path, described, r->page_count);
         memcpy(stack->count, (int64_t[]){1, (int64_t)r->page_count, 1}, sizeof stack->count);
     }
-    return vx_product(page_bytes, pages_described(stack)) <= vx_product(file_bytes, is_plain ? 1 : BEST_RATIO) ||
-           vx_fail(err, VOXCL_ERROR_FORMAT, "%s: truncated, or its sizes are too large for a file of %" PRIu64 " bytes",
+    return vx_product(page_bytes, pages_described(stack)) <=
+               vx_product(file_bytes, is_plain ? 1 : BEST_RATIO) ||
+           vx_fail(err, VOXCL_ERROR_FORMAT,
+                   "%s: truncated, or its sizes are too large for a file of %" PRIu64 " bytes",
                    r->path, file_bytes);
 }
 
 static voxcl_image *create(reader *r, voxcl_error *err) {
     const vx_tiff_stack *stack = &r->stack;
     const int64_t size[3] = {r->first.size[0], r->first.size[1], stack->count[1]};
-    const double spacing[3] = {stack->spacing[0], stack->spacing[1], stack->spacing[2] > 0 ? stack->spacing[2] : 1};
+    const double spacing[3] = {stack->spacing[0], stack->spacing[1],
+                               stack->spacing[2] > 0 ? stack->spacing[2] : 1};
     r->desc.grid = voxcl_grid_make(size, spacing, NULL, NULL);
     r->desc.grid.dimensions = stack->spacing[2] > 0 ? 3 : 2;
     r->desc.type = r->first.type;
-    r->desc.components = (int32_t)VX_MIN(VX_MIN(stack->count[0], INT32_MAX) * r->first.samples, INT32_MAX);
+    r->desc.components =
+        (int32_t)VX_MIN(VX_MIN(stack->count[0], INT32_MAX) * r->first.samples, INT32_MAX);
     r->desc.frames = stack->count[2];
     if (stack->count[0] > 1)
         r->desc.colour = VOXCL_COLOUR_NONE;
@@ -146,7 +167,8 @@ static bool decode_part(void *shared, int thread, size_t job, voxcl_error *err) 
     const size_t index = job / r->parts;
     if (!file->handle && !vx_tiff_open(file, r->path, r->path, READING, err))
         return false;
-    if (TIFFCurrentDirOffset(file->handle) != r->pages[index] && !TIFFSetSubDirectory(file->handle, r->pages[index]))
+    if (TIFFCurrentDirOffset(file->handle) != r->pages[index] &&
+        !TIFFSetSubDirectory(file->handle, r->pages[index]))
         return vx_tiff_fail(file, err);
     size_t at[3], rest = index;
     for (int a = 0; a < 3; a++) {
@@ -154,7 +176,8 @@ static bool decode_part(void *shared, int thread, size_t job, voxcl_error *err) 
         at[r->stack.order[a]] = rest % count;
         rest /= count;
     }
-    const size_t pixel_bytes = vx_pixel_bytes(&r->desc), plane = at[2] * (size_t)r->stack.count[1] + at[1];
+    const size_t pixel_bytes = vx_pixel_bytes(&r->desc),
+                 plane = at[2] * (size_t)r->stack.count[1] + at[1];
     char *pixels = r->pixels + plane * r->first.size[0] * r->first.size[1] * pixel_bytes +
                    at[0] * r->first.samples * voxcl_type_size(r->desc.type);
     vx_tiff_page page;
@@ -164,7 +187,8 @@ static bool decode_part(void *shared, int thread, size_t job, voxcl_error *err) 
 
 static bool decode(reader *r, vx_input *input, voxcl_image *image, voxcl_error *err) {
     if (r->run_offset) {
-        const vx_stored_form by_channel = {.order = {VX_AXIS_X, VX_AXIS_Y, VX_AXIS_COMPONENT, VX_AXIS_Z, VX_AXIS_FRAME}};
+        const vx_stored_form by_channel = {
+            .order = {VX_AXIS_X, VX_AXIS_Y, VX_AXIS_COMPONENT, VX_AXIS_Z, VX_AXIS_FRAME}};
         vx_stored_form form = r->first.samples == 1 ? by_channel : (vx_stored_form){0};
         form.type = r->desc.type;
         form.swapped = TIFFIsByteSwapped(r->files[0].handle);
@@ -176,7 +200,8 @@ static bool decode(reader *r, vx_input *input, voxcl_image *image, voxcl_error *
     r->pixels = pixels.data;
     const size_t page_bytes = vx_image_bytes(&r->desc) / r->page_count;
     r->parts = VX_MAX(page_bytes / JOB_BYTES, 1);
-    return vx_run_jobs(decode_part, r, r->page_count * r->parts, VX_MAX(JOB_BYTES / 4 / page_bytes, 1), r->listener, err);
+    return vx_run_jobs(decode_part, r, r->page_count * r->parts,
+                       VX_MAX(JOB_BYTES / 4 / page_bytes, 1), r->listener, err);
 }
 
 voxcl_image *vx_tiff_read(const char *path, const voxcl_read_options *options, bool header_only,

@@ -22,7 +22,8 @@ static const char *text_of(fields *f, const char *key) {
     for (const char *next = f->start; next < f->end; next += strcspn(next, f->before)) {
         next += strspn(next, f->before);
         next += strspn(next, " \t");
-        if (next >= f->end || strnlen(next, strlen(key)) < strlen(key) || !vx_starts_with(next, key))
+        if (next >= f->end || strnlen(next, strlen(key)) < strlen(key) ||
+            !vx_starts_with(next, key))
             continue;
         const char *value = next + strlen(key) + strspn(next + strlen(key), " \t");
         if (*value != '=')
@@ -34,7 +35,8 @@ static const char *text_of(fields *f, const char *key) {
     return NULL;
 }
 
-/* 0 where absent, or not above 0. Each value is one number, so a comma can only be a decimal one. */
+/* 0 where absent, or not above 0. Each value is one number, so a comma can only be a decimal one.
+ */
 static double number_of(fields *f, const char *key) {
     const char *text = text_of(f, key);
     char *comma = strchr(f->value, ',');
@@ -49,8 +51,10 @@ static int64_t count_of(fields *f, const char *key) {
 }
 
 static vx_tiff_stack parse_imagej(fields *f, const char *path, const voxcl_listener *listener) {
-    vx_tiff_stack stack = {{count_of(f, "channels"), count_of(f, "slices"), count_of(f, "frames")}, {0, 1, 2},
-                           .frame_step = number_of(f, "finterval"), .is_imagej = true};
+    vx_tiff_stack stack = {{count_of(f, "channels"), count_of(f, "slices"), count_of(f, "frames")},
+                           {0, 1, 2},
+                           .frame_step = number_of(f, "finterval"),
+                           .is_imagej = true};
     if (!text_of(f, "slices") && !text_of(f, "frames"))
         stack.count[1] = count_of(f, "images") / stack.count[0];
     /* Programs that copy the description of a stack leave it with no counts that hold. */
@@ -58,21 +62,24 @@ static vx_tiff_stack parse_imagej(fields *f, const char *path, const voxcl_liste
         memset(stack.count, 0, sizeof stack.count);
     if (text_of(f, "unit"))
         stack.unit = vx_millimetres(text_of(f, "unit"), path, listener);
-    const double z_unit = text_of(f, "zunit") ? vx_millimetres(text_of(f, "zunit"), path, listener) : stack.unit;
+    const double z_unit =
+        text_of(f, "zunit") ? vx_millimetres(text_of(f, "zunit"), path, listener) : stack.unit;
     const double z_step = number_of(f, "spacing");
     /* ImageJ leaves out a spacing of 1. */
     stack.spacing[2] = (z_step > 0 ? z_step : stack.count[1] > 1) * (z_unit > 0 ? z_unit : 1);
     const char *time_unit = text_of(f, "tunit");
     if (time_unit)
-        stack.frame_step *= vx_starts_with(time_unit, "ms") ? 1e-3 : vx_starts_with(time_unit, "min") ? 60
-                            : vx_starts_with(time_unit, "s");
+        stack.frame_step *= vx_starts_with(time_unit, "ms")    ? 1e-3
+                            : vx_starts_with(time_unit, "min") ? 60
+                                                               : vx_starts_with(time_unit, "s");
     if (text_of(f, "cf"))
         vx_warn(listener, "%s: ImageJ's calibration of the values is not applied", path);
     return stack;
 }
 
 static vx_tiff_stack parse_ome(fields *f, const char *path, const voxcl_listener *listener) {
-    vx_tiff_stack stack = {{count_of(f, "SizeC"), count_of(f, "SizeZ"), count_of(f, "SizeT")}, {0, 1, 2}, .unit = 0};
+    vx_tiff_stack stack = {
+        {count_of(f, "SizeC"), count_of(f, "SizeZ"), count_of(f, "SizeT")}, {0, 1, 2}, .unit = 0};
     static const char *const orders[] = {"XYCZT", "XYCTZ", "XYZCT", "XYZTC", "XYTCZ", "XYTZC"};
     static const char letters[] = "CZT";
     const char *order = text_of(f, "DimensionOrder");
@@ -93,8 +100,10 @@ vx_tiff_stack vx_tiff_stack_parse(const char *description, const char *path,
                                   const voxcl_listener *listener) {
     const char *pixels = strstr(description, "<OME") ? strstr(description, "<Pixels") : NULL;
     if (vx_starts_with(description, "ImageJ") || vx_starts_with(description, "SCIFIO"))
-        return parse_imagej(&(fields){description, strchr(description, '\0'), "\r\n", "\r\n", ""}, path, listener);
+        return parse_imagej(&(fields){description, strchr(description, '\0'), "\r\n", "\r\n", ""},
+                            path, listener);
     if (pixels)
-        return parse_ome(&(fields){pixels, strchrnul(pixels, '>'), " \t\r\n", "\"'", ""}, path, listener);
+        return parse_ome(&(fields){pixels, strchrnul(pixels, '>'), " \t\r\n", "\"'", ""}, path,
+                         listener);
     return (vx_tiff_stack){.order = {0, 1, 2}};
 }
