@@ -15,8 +15,9 @@ typedef enum voxcl_interp {
     VOXCL_INTERP_LABEL, /* the label with the largest linear weight; of equals, the lowest */
 } voxcl_interp;
 
-/* The output grid starts as `like`, else the input's. `spacing` and `size` then change it about
- * its centre; with only one of them, the other follows so that the extent stays. */
+/* The output grid starts as `like`, else the one that the transform names, else the input's.
+ * `spacing` and `size` then change it about its centre; with only one of them, the other follows so
+ * that the extent stays. */
 typedef struct voxcl_resample_params {
     size_t struct_size;
     const voxcl_grid *like;
