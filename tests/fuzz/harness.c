@@ -85,9 +85,12 @@ void fuzz_image(const char *name, const uint8_t *data, size_t size, const char *
     voxcl_image_release(image);
 }
 
+bool fuzz_may_leave_folder(const uint8_t *data, size_t size) {
+    return memchr(data, '/', strnlen((const char *)data, size));
+}
+
 int fuzz_text_header(const char *name, const uint8_t *data, size_t size, const char *copy_name) {
-    /* With a slash, a header could name a file outside the folder. It ends before any NUL. */
-    if (memchr(data, '/', strnlen((const char *)data, size)))
+    if (fuzz_may_leave_folder(data, size))
         return -1;
     static bool saved;
     if (!saved) {

@@ -19,7 +19,10 @@ const char *fuzz_save(const char *name, const void *data, size_t size);
  * same from `copy_name`, unless that is NULL. */
 void fuzz_image(const char *name, const uint8_t *data, size_t size, const char *copy_name);
 
-/* The same for a header that can name data files. Returns what the target should. */
+/* With a slash, text could name a file outside the folder. It ends before any NUL. */
+bool fuzz_may_leave_folder(const uint8_t *data, size_t size);
+
+/* As fuzz_image, for a header that can name data files. Returns what the target should. */
 int fuzz_text_header(const char *name, const uint8_t *data, size_t size, const char *copy_name);
 
 #endif

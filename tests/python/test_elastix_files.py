@@ -183,7 +183,7 @@ def test_where_links_are_looked_for(command, tmp_path, link, step):
                 "ResampleInterpolator": "FinalLinearInterpolator",
                 "ResultImagePixelType": "unsigned char",
             },
-            (1, 0, "uint8", b"mhd", False),
+            (-1, 0, "uint8", b"mhd", False),
         ),
         (
             {
