@@ -7,7 +7,7 @@
 
 /* A smaller share does not repay waking a thread. */
 enum {
-    SHARE_BYTES = 1 << 20
+    SHARE_BYTES = 512 << 10
 };
 
 size_t vx_extent_bytes(const vx_extent *extent) {
