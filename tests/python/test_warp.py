@@ -78,3 +78,33 @@ def test_the_jacobian_of_an_affine_field_is_its_matrix_up_to_the_border(source):
     matrices = np.asarray(voxcl.jacobian(like, transform=field, matrix=True))
     assert matrices.shape == (*SHAPE[::-1], 9)
     assert np.abs(matrices - affine.GetMatrix()).max() < 1e-4
+
+
+def test_the_inverse_of_a_field_file_undoes_it(command, source, tmp_path):
+    image = sitk.ReadImage(source)
+    spline = sitk.BSplineTransformInitializer(image, [3, 3, 3])
+    spline.SetParameters(np.random.default_rng(2).uniform(-2, 2, spline.GetNumberOfParameters()))
+    field = field_of(spline, image)
+    sitk.WriteImage(field, tmp_path / "warp.nii.gz")
+    report = command("displacement", source, "back.nii", "--inverse", "warp.nii.gz").stderr
+    assert "residual" in report
+    back = sitk.DisplacementFieldTransform(
+        sitk.ReadImage(tmp_path / "back.nii", sitk.sitkVectorFloat64)
+    )
+    both = sitk.CompositeTransform([sitk.DisplacementFieldTransform(field), back])
+    inner = (slice(4, -4),) * 3
+    assert np.abs(sitk.GetArrayFromImage(field_of(back, image))[inner]).max() > 0.5
+    assert np.abs(sitk.GetArrayFromImage(field_of(both, image))[inner]).max() < 1e-3
+
+
+def test_each_component_is_warped(source, tmp_path):
+    grid = sitk.ReadImage(source)
+    vectors = sitk.GetImageFromArray(noise((*SHAPE[::-1], 2)), isVector=True)
+    vectors.CopyInformation(grid)
+    chain = spline_then_affine(grid)
+    expected = sitk.GetArrayFromImage(sitk.Resample(vectors, chain))
+    sitk.WriteImage(vectors, tmp_path / "vectors.mha")
+    result = voxcl.resample(
+        voxcl.read(tmp_path / "vectors.mha"), transform=as_ours(chain, tmp_path)
+    )
+    assert np.abs(np.asarray(result) - expected).max() <= 1e-4 * np.ptp(expected)
