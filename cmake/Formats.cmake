@@ -52,8 +52,8 @@ optional_format(DICOM GDCM ${gdcm_found})
 
 # The library links no GDCM and no C++: it starts this program, which it looks for beside itself.
 include(GNUInstallDirs)
-set_source_files_properties(src/io/dicom/decoders.c PROPERTIES
-  COMPILE_DEFINITIONS VOXCL_DECODER_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}")
+set_source_files_properties(src/io/helpers.c PROPERTIES
+  COMPILE_DEFINITIONS VOXCL_HELPER_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}")
 if(VOXCL_DICOM)
   enable_language(CXX)
   file(GLOB decoder_sources CONFIGURE_DEPENDS src/io/dicom/decoder/*.cpp)

@@ -6,8 +6,6 @@ if(hdf5_FOUND)
 endif()
 optional_format(HDF5 libhdf5 ${has_hdf5})
 
-set_source_files_properties(src/io/transform/hdf5.c PROPERTIES
-  COMPILE_DEFINITIONS VOXCL_HELPER_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}")
 if(VOXCL_HDF5)
   add_executable(voxcl_hdf5 helpers/hdf5.c)
   set_target_properties(voxcl_hdf5 PROPERTIES OUTPUT_NAME voxcl-hdf5)

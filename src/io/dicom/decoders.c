@@ -1,5 +1,4 @@
 /* Starts voxcl-dicom, and talks to it. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -14,30 +13,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "io/dicom/dicom.h"
+#include "io/helpers.h"
 
-#define PROGRAM "voxcl-dicom"
 #define CRASHED "truncated or damaged: GDCM gave up on it"
-
-/* Empty where the library is linked into the program. */
-static char library[PATH_MAX];
-
-/* At load, since the loader's name for the library may be relative to the working folder. */
-__attribute__((constructor)) static void find_library(void) {
-    Dl_info info;
-    if (!dladdr(library, &info) || !strstr(vx_file_name(info.dli_fname), ".so") ||
-        !realpath(info.dli_fname, library))
-        library[0] = '\0';
-}
-
-/* Beside the code that is running, else where `cmake --install` puts it. */
-static void find_program(char program[PATH_MAX]) {
-    char resolved[PATH_MAX];
-    const char *own = library[0] ? library : realpath("/proc/self/exe", resolved);
-    if (!own ||
-        !vx_format(program, PATH_MAX, "%.*s" PROGRAM, (int)(vx_file_name(own) - own), own) ||
-        access(program, X_OK) != 0)
-        vx_format(program, PATH_MAX, "%s", VOXCL_DECODER_FOLDER "/" PROGRAM);
-}
 
 /* Returns 0 or an errno. */
 static int spawn(char *program, int socket, pid_t *process) {
@@ -95,7 +73,7 @@ static bool start(vx_decoder *decoder, const char *path, voxcl_error *err) {
                        "%s: this voxcl was built without GDCM, which DICOM needs", path);
     char program[PATH_MAX], greeting[sizeof VX_DICOM_GREETING];
     int ends[2];
-    find_program(program);
+    vx_helper_path("voxcl-dicom", program);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return vx_fail_errno(err, program, "start");
     const int problem = spawn(program, ends[1], &decoder->process);

@@ -1,6 +1,5 @@
 /* ITK's .h5 files. libhdf5 is slow to load, prints, is not thread-safe and trusts its input, so the
  * program voxcl-hdf5 holds it, and rewrites the file as MATLAB variables in shared memory. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -11,28 +10,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
-#include "io/listing.h"
+#include "io/helpers.h"
 #include "io/transform/formats.h"
 #include "io/transform/matlab.h"
 
-/* Of the library, or of the program that it is linked into. */
-static char own_path[PATH_MAX];
-
-/* At load, before the working folder can change. */
-__attribute__((constructor)) static void find_own_path(void) {
-    Dl_info loaded;
-    const bool shared = dladdr(own_path, &loaded) && strstr(vx_file_name(loaded.dli_fname), ".so");
-    if (!realpath(shared ? loaded.dli_fname : "/proc/self/exe", own_path))
-        own_path[0] = '\0';
-}
-
 static bool convert(const char *path, int output, voxcl_error *err) {
     char program[PATH_MAX];
-    vx_format(program, sizeof program, "%.*svoxcl-hdf5", (int)(vx_file_name(own_path) - own_path),
-              own_path);
-    if (!own_path[0] || access(program, X_OK) != 0)
-        vx_format(program, sizeof program, "%s/voxcl-hdf5", VOXCL_HELPER_FOLDER);
+    vx_helper_path("voxcl-hdf5", program);
     posix_spawn_file_actions_t streams;
     posix_spawn_file_actions_init(&streams);
     posix_spawn_file_actions_adddup2(&streams, output, STDOUT_FILENO);
