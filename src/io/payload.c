@@ -7,6 +7,7 @@
 #include <isa-l/igzip_lib.h>
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "base/listener.h"
@@ -35,22 +36,50 @@ typedef struct chunk {
     vx_encoding encoding;
 } chunk;
 
-static chunk encode(worker *w, vx_encoding encoding, const void *data, size_t bytes) {
-    if (encoding == VX_PLAIN)
-        return (chunk){data, bytes, bytes, 0, encoding};
+/* Into the worker's `deflated`. */
+static bool deflate_block(worker *w, const void *data, size_t bytes, uint16_t window_bits) {
     struct isal_zstream *stream = &w->stream;
     isal_deflate_init(stream);
     stream->level = 1;
     stream->level_buf = w->tables;
     stream->level_buf_size = sizeof w->tables;
+    stream->hist_bits = window_bits;
     stream->flush = FULL_FLUSH;
     stream->next_in = (uint8_t *)data;
     stream->avail_in = (uint32_t)bytes;
     stream->next_out = w->deflated;
     stream->avail_out = sizeof w->deflated;
-    const bool whole =
-        isal_deflate(stream) == COMP_OK && stream->avail_in == 0 && stream->avail_out;
-    return (chunk){whole ? w->deflated : NULL, stream->total_out, bytes,
+    return isal_deflate(stream) == COMP_OK && stream->avail_in == 0 && stream->avail_out;
+}
+
+/* In noise, the search for repeats takes half the time and finds little. A sample shows whether it
+ * saves an eighth of the size. */
+static uint16_t window_bits_for(worker *w, const uint8_t *data, size_t bytes) {
+    enum {
+        PARTS = 4,
+        PART_BYTES = 4096,
+        SHORT_WINDOW = 1,
+        FULL_WINDOW = 15
+    };
+    if (bytes < CHUNK_BYTES)
+        return FULL_WINDOW;
+    uint8_t sample[PARTS][PART_BYTES];
+    /* A fifth apart, so that they fall on different rows of the slices. */
+    for (size_t part = 0; part < PARTS; part++)
+        memcpy(sample[part], data + (part + 1) * (CHUNK_BYTES / (PARTS + 1) / 8 * 8), PART_BYTES);
+    deflate_block(w, sample, sizeof sample, FULL_WINDOW);
+    const size_t searched = w->stream.total_out;
+    deflate_block(w, sample, sizeof sample, SHORT_WINDOW);
+    const bool is_noise =
+        searched > sizeof sample / 4 && 8 * searched > 7 * (size_t)w->stream.total_out;
+    return is_noise ? SHORT_WINDOW : FULL_WINDOW;
+}
+
+static chunk encode(worker *w, vx_encoding encoding, const void *data, size_t bytes) {
+    if (encoding == VX_PLAIN)
+        return (chunk){data, bytes, bytes, 0, encoding};
+    const bool whole = deflate_block(w, data, bytes, window_bits_for(w, data, bytes));
+    return (chunk){whole ? w->deflated : NULL, w->stream.total_out, bytes,
                    encoding == VX_ZLIB ? isal_adler32(1, data, bytes)
                                        : crc32_gzip_refl(0, data, bytes),
                    encoding};

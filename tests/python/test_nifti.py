@@ -208,3 +208,12 @@ def test_absurd_headers(command, tmp_path, patch, cause):
     for name in ("bad.nii", "bad.nii.gz"):
         message = command("info", name, status=1).stderr
         assert name in message and cause in message
+
+
+def test_noise_and_repeats_both_compress(command, tmp_path):
+    rng = np.random.default_rng(0)
+    noisy = rng.normal(1000, 20, (256, 256, 33)).astype(np.int16)
+    for values, most in (noisy, 0.7), (np.tile(noisy[:, :1, :1], (1, 256, 33)), 0.05):
+        command("convert", save(tmp_path / "in.nii", values), "out.nii.gz")
+        assert np.array_equal(load(tmp_path / "out.nii.gz"), values)
+        assert (tmp_path / "out.nii.gz").stat().st_size < most * values.nbytes
