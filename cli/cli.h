@@ -66,6 +66,7 @@ const char *flag_value(const invocation *call, const char *name); /* the last; "
 bool usage_error(const command *cmd, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* values.c */
+extern const char *const rounding_names[];
 bool parse_choice(const command *cmd, const char *name, const char *text,
                   const char *const *choices, int *index);
 bool parse_numbers(const command *cmd, const char *name, const char *text, double *values, int most,

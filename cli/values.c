@@ -8,6 +8,8 @@
 
 #include "cli.h"
 
+const char *const rounding_names[] = {"nearest", "truncate", NULL};
+
 bool parse_choice(const command *cmd, const char *name, const char *text,
                   const char *const *choices, int *index) {
     if (!text)

@@ -2,12 +2,11 @@
 
 static const char *const types[] = {"same",  "uint8",  "int8",  "uint16",  "int16",   "uint32",
                                     "int32", "uint64", "int64", "float32", "float64", NULL};
-static const char *const roundings[] = {"nearest", "truncate", NULL};
 
 static int run(const invocation *call) {
     int type = VOXCL_TYPE_SAME, rounding = VOXCL_ROUND_NEAREST;
     if (!parse_choice(call->command, "type", flag_value(call, "type"), types, &type) ||
-        !parse_choice(call->command, "rounding", flag_value(call, "rounding"), roundings,
+        !parse_choice(call->command, "rounding", flag_value(call, "rounding"), rounding_names,
                       &rounding))
         return EXIT_USAGE;
     voxcl_error err = {0};
@@ -31,7 +30,7 @@ const command convert_command = {
     .summary = "Change an image's file format or pixel type",
     .flags = (const flag[]){{"type", "NAME", "the output's pixel type", types},
                             {"rounding", "NAME",
-                             "how values become integers; truncate is ITK's rule", roundings},
+                             "how values become integers; truncate is ITK's rule", rounding_names},
                             {0}},
     .reads_images = true,
     .run = run,

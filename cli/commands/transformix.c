@@ -10,7 +10,6 @@
 /* The library's OpenMP runtime has read its environment before main begins. */
 void omp_set_num_threads(int threads) __attribute__((weak));
 
-static const char *const roundings[] = {"nearest", "truncate", NULL};
 static const char *const only_all[] = {"all", NULL};
 
 typedef enum product {
@@ -69,7 +68,7 @@ static bool check_flags(const invocation *call, int *rounding) {
         return usage_error(cmd, "give at least one of -in, -def, -jac and -jacmat");
     return parse_choice(cmd, "jac", flag_value(call, "jac"), only_all, &unused) &&
            parse_choice(cmd, "jacmat", flag_value(call, "jacmat"), only_all, &unused) &&
-           parse_choice(cmd, "rounding", flag_value(call, "rounding"), roundings, rounding) &&
+           parse_choice(cmd, "rounding", flag_value(call, "rounding"), rounding_names, rounding) &&
            limit_threads(call);
 }
 
@@ -205,7 +204,7 @@ const command transformix_command = {
             {"threads", "N", "the most processor threads to use", NULL},
             {"priority", "NAME", "ignored, as by transformix outside Windows", NULL},
             {"rounding", "NAME", "how values become integers; truncate is transformix's rule",
-             roundings},
+             rounding_names},
             {0}},
     .reads_images = true,
     .run = run,
