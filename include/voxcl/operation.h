@@ -17,6 +17,11 @@ typedef enum voxcl_param_kind {
     VOXCL_PARAM_TRANSFORM,  /* const voxcl_transform *, or NULL */
     VOXCL_PARAM_WHOLE,      /* int32_t; -1 where not given */
     VOXCL_PARAM_SWITCH,     /* bool */
+    VOXCL_PARAM_TEXT,       /* const char *, or NULL */
+    VOXCL_PARAM_IMAGE,      /* voxcl_image *, or NULL */
+    VOXCL_PARAM_SCAN,       /* const voxcl_scan *, or NULL */
+    VOXCL_PARAM_SPECTRUM,   /* const voxcl_spectrum *, or NULL */
+    VOXCL_PARAM_PHANTOM,    /* const voxcl_phantom *; if first, the operation takes no image */
 } voxcl_param_kind;
 
 /* Later releases add fields at the end of these two. */
@@ -28,6 +33,7 @@ typedef struct voxcl_param_info {
     size_t offset;              /* of the field in the parameter struct */
     double minimum, maximum;    /* inclusive; infinite bounds on both sides also admit NaN */
     const char *const *choices; /* ends with NULL */
+    bool required;              /* it has no default that would do */
 } voxcl_param_info;
 
 typedef struct voxcl_operation {
@@ -46,11 +52,12 @@ VOXCL_API const voxcl_param_info *voxcl_operation_param(const voxcl_operation *o
  * size, so a program keeps working when a later release adds fields. */
 VOXCL_API void voxcl_operation_defaults(const voxcl_operation *op, void *params, size_t size);
 
-/* Checks each parameter against its range. Running does so too; this needs no image or device. */
+/* Checks each parameter against its range and against the others. Running does so too; this needs
+ * no image or device, and lets grids, images and other objects be NULL. */
 VOXCL_API bool voxcl_operation_check(const voxcl_operation *op, const void *params,
                                      voxcl_error *err);
 
-/* `params` may be NULL for the defaults. */
+/* `params` may be NULL for the defaults. `input` is NULL for an operation on a phantom. */
 VOXCL_API voxcl_image *voxcl_operation_run(voxcl_context *ctx, const voxcl_operation *op,
                                            voxcl_image *input, const void *params,
                                            voxcl_error *err);

@@ -54,6 +54,15 @@ from ._storage import texture_formats as texture_formats
 from ._transform import Transform as Transform
 from ._transform import read_transform as read_transform
 
+# isort: split
+from ._evaluation import *  # noqa: F403
+from ._phantom import *  # noqa: F403
+from ._pipeline import *  # noqa: F403
+from ._pyramid import *  # noqa: F403
+from ._scan import *  # noqa: F403
+from ._spectrum import *  # noqa: F403
+from ._stats import *  # noqa: F403
+
 __version__: str = _abi.lib.voxcl_version().decode()
 
 if _typing.TYPE_CHECKING:

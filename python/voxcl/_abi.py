@@ -29,6 +29,7 @@ lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libvoxcl.so"))
 READ_WRITE, READ, WRITE = range(3)
 HOST, BUFFER, TEXTURE = range(3)
 NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM, WHOLE, SWITCH = range(8)
+TEXT, IMAGE, SCAN, SPECTRUM, PHANTOM = range(8, 13)
 ARG_VALUE, ARG_IMAGE, ARG_ARRAY, ARG_GEOMETRY, ARG_LOCAL = range(5)
 
 
@@ -228,6 +229,7 @@ class voxcl_param_info(Structure):
         minimum=c_double,
         maximum=c_double,
         choices=POINTER(c_char_p),
+        required=c_bool,
     )
 
 
@@ -349,9 +351,16 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "operation_run": (ImageHandle, P, P, P, P, P),
 }
 
-for _name, (_result, *_arguments) in PROTOTYPES.items():
-    _function = getattr(lib, "voxcl_" + _name)
-    _function.restype, _function.argtypes = _result, _arguments
+
+def declare(prototypes: dict[str, tuple[Any, ...]]) -> None:
+    """Each entry is a C function's name without voxcl_, then its result and its arguments."""
+    PROTOTYPES.update(prototypes)
+    for name, (result, *arguments) in prototypes.items():
+        function = getattr(lib, "voxcl_" + name)
+        function.restype, function.argtypes = result, arguments
+
+
+declare(PROTOTYPES)
 
 
 def listed(item_at: Callable[[int], Any]) -> list[Any]:

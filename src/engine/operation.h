@@ -7,7 +7,7 @@
 #include "voxcl/operation.h"
 
 enum {
-    VX_MOST_INPUTS = 2,
+    VX_MOST_INPUTS = 3,
     VX_MOST_SCRATCH = 3
 };
 
@@ -18,12 +18,16 @@ typedef struct vx_job {
     const vx_operation *op;
     voxcl_context *ctx;
     const void *params;                  /* checked, and of this release's size */
-    voxcl_image *inputs[VX_MOST_INPUTS]; /* the plan may add one, or drop the only one */
+    voxcl_image *inputs[VX_MOST_INPUTS]; /* the plan may add some, or drop the only one */
     voxcl_image_desc output;             /* starts as the first input's; the plan changes it */
     void *state;                         /* the operation's own, zeroed */
     int passes;         /* how often the launches cover the output, for the progress; starts as 1 */
     bool frames_differ; /* in what they need, so that the planner must ask about each */
-    uint64_t held_bytes; /* of device memory that the plan took for the whole run */
+    uint64_t budget;    /* device bytes in all; less after an allocation has failed */
+    uint64_t held_bytes; /* of those, what the operation takes itself for the whole run */
+    /* A plan reads no pixels of the first input. One that depends on them sets this, which is
+     * called once before the first piece. */
+    bool (*survey)(struct vx_job *job, voxcl_error *err);
     int64_t voxels_done;
 } vx_job;
 
@@ -54,6 +58,8 @@ struct vx_operation {
     size_t param_count;
     const void *defaults;
     size_t state_size;
+    /* May be NULL. Refuses parameters that do not go together; those that point may yet be NULL. */
+    bool (*check)(const void *params, voxcl_error *err);
     bool (*plan)(vx_job *job, voxcl_error *err);
     /* `needs` starts with the output's box for each input, and no scratch. */
     void (*needs)(const vx_job *job, const voxcl_box *output, vx_needs *needs);

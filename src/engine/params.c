@@ -68,10 +68,23 @@ void *vx_params_complete(const vx_operation *op, const void *given, voxcl_error 
     bool valid = vx_options_copy(params, op->info.params_size, given, err);
     for (size_t p = 0; valid && p < op->param_count; p++)
         valid = check_param(&op->params[p], params + op->params[p].offset, err);
-    if (valid)
+    if (valid && (!op->check || op->check(params, err)))
         return params;
     free(params);
     return NULL;
+}
+
+bool vx_params_present(const vx_operation *op, const void *params, voxcl_error *err) {
+    for (const voxcl_param_info *param = op->params; param < op->params + op->param_count;
+         param++) {
+        const bool points = param->kind == VOXCL_PARAM_GRID ||
+                            param->kind == VOXCL_PARAM_TRANSFORM || param->kind >= VOXCL_PARAM_TEXT;
+        if (param->required && points &&
+            !*(const void *const *)((const char *)params + param->offset))
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s needs `%s`: %s", op->info.name,
+                           param->name, param->help);
+    }
+    return true;
 }
 
 bool voxcl_operation_check(const voxcl_operation *op, const void *params, voxcl_error *err) {

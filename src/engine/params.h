@@ -7,4 +7,7 @@
  */
 void *vx_params_complete(const vx_operation *op, const void *given, voxcl_error *err);
 
+/* Whether each required image, scan or other object is there. */
+bool vx_params_present(const vx_operation *op, const void *params, voxcl_error *err);
+
 #endif

@@ -139,9 +139,13 @@ bool vx_job_check_output(vx_job *job, voxcl_error *err) {
 }
 
 static voxcl_image *run_job(vx_job *job, voxcl_error *err) {
-    job->output = *voxcl_image_describe(job->inputs[0]);
+    if (job->inputs[0])
+        job->output = *voxcl_image_describe(job->inputs[0]);
     job->output.access = VOXCL_READ_WRITE;
-    if (!job->op->plan(job, err) || !vx_job_check_output(job, err))
+    job->budget =
+        vx_budget(job->ctx, job->inputs[0] ? vx_image_device_bytes(job->ctx, job->inputs[0]) : 0);
+    if (!vx_params_present(job->op, job->params, err) || !job->op->plan(job, err) ||
+        !vx_job_check_output(job, err) || (job->survey && !job->survey(job, err)))
         return NULL;
     for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++)
         if (!vx_image_allows_kernel(job->inputs[i], VOXCL_READ, err))
@@ -160,8 +164,12 @@ static voxcl_image *run_job(vx_job *job, voxcl_error *err) {
 voxcl_image *voxcl_operation_run(voxcl_context *ctx, const voxcl_operation *op, voxcl_image *input,
                                  const void *params, voxcl_error *err) {
     VX_ENTER(err, NULL);
-    if (!vx_given(ctx, err) || !vx_given(op, err) || !vx_given(input, err) ||
-        !vx_driver_usable(err))
+    if (!vx_given(ctx, err) || !vx_given(op, err) || !vx_driver_usable(err))
+        return NULL;
+    const voxcl_param_info *first = voxcl_operation_param(op, 0);
+    if (first && first->kind == VOXCL_PARAM_PHANTOM)
+        input = NULL;
+    else if (!vx_given(input, err))
         return NULL;
     vx_job job = {.op = (const vx_operation *)op, .ctx = ctx, .inputs = {input}, .passes = 1};
     void *complete = vx_params_complete(job.op, params, err);

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
+import phantom_seeds
+import scan_seeds
 import tifffile
 from PIL import Image
 
@@ -225,7 +227,8 @@ def dicom_layout():
 
 
 TRANSFORMS = itk_text, elastix_text, elastix_toml, matlab, flirt, field
-for target in nrrd, metaimage, nifti, tiff, png, points, folder, dicom_layout, *TRANSFORMS:
+IMAGES = nrrd, metaimage, nifti, tiff, png, folder, dicom_layout
+for target in *IMAGES, points, *TRANSFORMS, *scan_seeds.TARGETS, *phantom_seeds.TARGETS:
     corpus = Path(sys.argv[1], target.__name__)
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target()):

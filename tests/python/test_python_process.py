@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from ctypes import Structure, sizeof
 
 import pytest
@@ -132,7 +133,8 @@ def test_exit_while_a_daemon_thread_works():
 @pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
 def test_structs_and_constants_match_the_headers():
     facts = []
-    for name, struct in vars(_abi).items():
+    modules = [module for name, module in sys.modules.items() if name.startswith("voxcl._")]
+    for name, struct in {k: v for module in modules for k, v in vars(module).items()}.items():
         if name.startswith("voxcl_") and issubclass(struct, Structure):
             facts.append(f"sizeof({name}) == {sizeof(struct)}")
             for field, kind in struct._fields_:
@@ -141,7 +143,8 @@ def test_structs_and_constants_match_the_headers():
     for prefix, names in {
         "VOXCL_": "READ_WRITE READ WRITE HOST BUFFER TEXTURE ARG_VALUE ARG_IMAGE ARG_ARRAY "
         "ARG_GEOMETRY ARG_LOCAL",
-        "VOXCL_PARAM_": "NUMBER NUMBERS COUNTS CHOICE GRID TRANSFORM WHOLE SWITCH",
+        "VOXCL_PARAM_": "NUMBER NUMBERS COUNTS CHOICE GRID TRANSFORM WHOLE SWITCH TEXT IMAGE "
+        "SCAN SPECTRUM PHANTOM",
     }.items():
         facts += [f"{prefix}{name} == {getattr(_abi, name)}" for name in names.split()]
     for pattern, names in {

@@ -1,0 +1,33 @@
+/* An operation that is checked and prepared, but not run: for checking a chain of steps before any
+ * work, and for images that are never in one process's memory. One thread uses a plan at a time. */
+#ifndef VOXCL_PLAN_H
+#define VOXCL_PLAN_H
+
+#include "voxcl/operation.h"
+
+VOXCL_BEGIN
+
+typedef struct voxcl_plan voxcl_plan;
+
+/* Only the description and metadata of `input` are used, so a blank image of any size will do.
+ * `ctx`, and whatever `params` points to, must outlive the plan. */
+VOXCL_API voxcl_plan *voxcl_plan_create(voxcl_context *ctx, const voxcl_operation *op,
+                                        voxcl_image *input, const void *params, voxcl_error *err);
+
+/* A blank image with the result's description and metadata. It lives as long as the plan. */
+VOXCL_API voxcl_image *voxcl_plan_output(const voxcl_plan *plan);
+
+/* The box of the input that a box of the output depends on. VOXCL_ERROR_UNSUPPORTED if the
+ * operation gathers from all of its input, or takes none. */
+VOXCL_API bool voxcl_plan_needs(const voxcl_plan *plan, const voxcl_box *output, voxcl_box *input,
+                                voxcl_error *err);
+
+/* Computes that box of the output, exactly as a whole run would, as a new image of one frame.
+ * `part` holds the pixels of the box that voxcl_plan_needs gives; its own position is ignored. */
+VOXCL_API voxcl_image *voxcl_plan_run(voxcl_plan *plan, const voxcl_box *output, voxcl_image *part,
+                                      voxcl_error *err);
+
+VOXCL_API void voxcl_plan_release(voxcl_plan *plan);
+
+VOXCL_END
+#endif
