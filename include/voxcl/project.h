@@ -1,0 +1,45 @@
+/* Line integrals through a volume: projections and radiographs.
+ * Thread-safe; the result is a new image that the caller owns. */
+#ifndef VOXCL_PROJECT_H
+#define VOXCL_PROJECT_H
+
+#include "voxcl/operation.h"
+#include "voxcl/scan.h"
+#include "voxcl/transform.h"
+
+VOXCL_BEGIN
+
+/* The attenuation of water per mm, at about 63 keV: the default for Hounsfield units. */
+#define VOXCL_MU_WATER 0.02
+
+typedef enum voxcl_precision {
+    VOXCL_PRECISION_FAST = 0, /* a GPU may interpolate with its texture unit's 8-bit weights */
+    VOXCL_PRECISION_EXACT,    /* float32 arithmetic throughout */
+} voxcl_precision;
+
+typedef struct voxcl_project_params {
+    size_t struct_size;
+    const voxcl_scan *scan; /* NULL: one frontal view, centred on the volume */
+    /* The pose: a matrix from the scan's space to the volume's, or one for each frame. */
+    const voxcl_transform *transform;
+    double step;     /* mm between samples; 0: one in each plane of voxels that a ray crosses */
+    double mu_water; /* per mm */
+    voxcl_precision precision;
+    bool hu;          /* the volume holds Hounsfield units; integrate attenuation */
+    bool picture;     /* give a uint8 radiograph to look at */
+    bool reserved[2]; /* false */
+} voxcl_project_params;
+
+static inline voxcl_project_params voxcl_project_defaults(void) {
+    voxcl_project_params params;
+    voxcl_operation_defaults(voxcl_operation_find("project"), &params, sizeof params);
+    return params;
+}
+
+/* The result is float32, NU x NV x views, in the volume's unit times millimetres. A volume that
+ * fits stays on the device, so that further calls upload nothing. */
+VOXCL_API voxcl_image *voxcl_project(voxcl_context *ctx, voxcl_image *volume,
+                                     const voxcl_project_params *params, voxcl_error *err);
+
+VOXCL_END
+#endif
