@@ -73,6 +73,9 @@ bool parse_numbers(const command *cmd, const char *name, const char *text, doubl
                    int *count);
 bool parse_bytes(const command *cmd, const char *name, const char *text, uint64_t *bytes);
 
+/* main.c: zeroed memory. The command ends if there is none. */
+void *allocate(size_t count, size_t size);
+
 /* help.c */
 void print_overview(FILE *out);
 void print_help(const command *cmd);

@@ -1,6 +1,8 @@
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "step.h"
 
 enum {
     HELP_COLUMN = 24,
@@ -27,6 +29,48 @@ static void print_choices(const char *const *choices) {
     }
 }
 
+static void print_axes(const voxcl_param_info *param, const void *field) {
+    double axes[3];
+    for (int a = 0; a < 3; a++)
+        axes[a] = param->kind == VOXCL_PARAM_COUNTS ? (double)((const int64_t *)field)[a]
+                                                    : ((const double *)field)[a];
+    if (axes[0] == 0 || !isfinite(axes[0]))
+        return;
+    const int shown = axes[0] == axes[1] && axes[1] == axes[2] ? 1 : axes[2] == 0 ? 2 : 3;
+    for (int a = 0; a < shown; a++)
+        printf("%s%g", a ? "," : " (default ", axes[a]);
+    putchar(')');
+}
+
+static void print_default(const voxcl_param_info *param, const void *field) {
+    const voxcl_param_kind kind = param->kind;
+    if (kind == VOXCL_PARAM_NUMBER && isfinite(*(const double *)field) &&
+        *(const double *)field >= param->minimum)
+        printf(" (default %g)", *(const double *)field);
+    if (kind == VOXCL_PARAM_NUMBERS || kind == VOXCL_PARAM_COUNTS)
+        print_axes(param, field);
+    if (kind == VOXCL_PARAM_WHOLE && *(const int32_t *)field != -1)
+        printf(" (default %d)", *(const int32_t *)field);
+    if (kind == VOXCL_PARAM_CHOICE)
+        printf(" (default %s)", param->choices[*(const int *)field]);
+    if (kind == VOXCL_PARAM_TEXT && *(const char *const *)field)
+        printf(" (default %s)", *(const char *const *)field);
+}
+
+/* Says what leaving the flag out does, unless its own help has. */
+static void print_absence(const voxcl_operation *op, const char *name) {
+    const voxcl_param_info *param = find_param(op, name);
+    if (!param || strstr(param->help, "default"))
+        return;
+    char *defaults = allocate(1, op->params_size);
+    voxcl_operation_defaults(op, defaults, op->params_size);
+    if (param->required)
+        fputs(" (required)", stdout);
+    else
+        print_default(param, defaults + param->offset);
+    free(defaults);
+}
+
 void print_help(const command *cmd) {
     printf("Usage: voxcl %s%s%s [flags]\n\n%s.\n", cmd->name, cmd->operands[0] ? " " : "",
            cmd->operands, cmd->summary);
@@ -37,6 +81,7 @@ void print_help(const command *cmd) {
     for (size_t f = 0, count = flags_of(cmd, all); f < count; f++) {
         const int used = printf("  --%s %s", all[f].name, all[f].value ? all[f].value : "");
         printf("%*s%s", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", all[f].help);
+        print_absence(cmd->op, all[f].name);
         print_choices(all[f].choices);
         putchar('\n');
     }

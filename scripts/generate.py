@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxcl._operations import OPERATIONS
+from voxcl._operations import OPERATIONS, REQUIRED
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTICE = "Written by scripts/generate. Do not edit."
@@ -67,7 +67,7 @@ def stubs() -> str:
         lines.append(f"def {operation.name}(image: Image, *,")
         for name, annotation, default, _ in operation.keywords():
             shown = "..." if repr(default) in ("nan", "inf", "-inf") else repr(default)
-            lines.append(f"{name}: {annotation} = {shown},")
+            lines.append(f"{name}: {annotation}{'' if default is REQUIRED else f' = {shown}'},")
         lines.append(f') -> Image:\n """{operation.function().__doc__}\n"""')
     formatter = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "stubs.pyi"]
     return subprocess.check_output(formatter, input="\n".join(lines), text=True, cwd=ROOT)
@@ -164,7 +164,8 @@ def reference(commands: list[Command]) -> str:
         if operation := operations.get(command.name.replace("-", "_")):
             lines.append(f"```python\nvoxcl.{operation.name}(\n    image,")
             for name, _, default, _ in operation.keywords():
-                lines.append(f"    {name}={default!r},".replace("'", '"'))
+                shown = "..." if default is REQUIRED else repr(default)
+                lines.append(f"    {name}={shown},".replace("'", '"'))
             lines.append(")\n```\n")
     return "\n".join(lines)
 

@@ -3,30 +3,62 @@
 import ctypes
 import functools
 import inspect
+import math
 import struct
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
-from . import _abi, _context, _image, _transform, _values
+from . import _abi, _context, _image, _io, _transform, _values
 from ._abi import lib
 from ._calls import call
+from ._context import Context
 from ._errors import ArgumentError
 from ._image import Image
-from ._store import Store
+from ._store import Store, use_all
 
+Handles = dict[Store, _abi.ImageHandle]
+
+
+def _as_image(name: str, value: object) -> Image:
+    is_file = isinstance(value, _values.PATH_TYPES)
+    return _io.read(_values.path(name, value)) if is_file else _image.checked(name, value)
+
+
+def _text(name: str, value: str) -> object:
+    return ctypes.create_string_buffer(_values.text(name, value))
+
+
+_OBJECTS: dict[int, Callable[[str, object], object]] = {
+    _abi.GRID: _transform.as_grid,
+    _abi.TRANSFORM: _transform.as_transform,
+    _abi.IMAGE: _as_image,
+}
+# Of the fields that are no pointers.
+_LAYOUTS = {
+    _abi.NUMBER: "d",
+    _abi.NUMBERS: "3d",
+    _abi.COUNTS: "3q",
+    _abi.CHOICE: "i",
+    _abi.WHOLE: "i",
+    _abi.SWITCH: "?",
+}
 _ANNOTATIONS = {
     _abi.NUMBER: "float",
-    _abi.NUMBERS: "Numbers | None",
-    _abi.COUNTS: "Counts | None",
-    _abi.GRID: "Image | Grid | Path | None",
-    _abi.TRANSFORM: "Transforms | None",
-    _abi.WHOLE: "int | None",
+    _abi.NUMBERS: "Numbers",
+    _abi.COUNTS: "Counts",
+    _abi.GRID: "Image | Grid | Path",
+    _abi.TRANSFORM: "Transforms",
+    _abi.WHOLE: "int",
     _abi.SWITCH: "bool",
+    _abi.TEXT: "str",
+    _abi.IMAGE: "Image | Path",
 }
 _SHARED = (
     ("device", "int | str | None", "an index in devices(), 'gpu', 'cpu', or part of a name"),
     ("context", "Context | None", "the context to work in, in place of a device's default one"),
 )
+REQUIRED = inspect.Parameter.empty
+Result = TypeVar("Result")
 
 
 class Parameter:
@@ -35,25 +67,34 @@ class Parameter:
         self.kind, self.offset = info.kind, info.offset
         self.minimum, self.maximum = info.minimum, info.maximum
         self.choices = _abi.names(info.choices.__getitem__) if info.choices else ()
-        self.default: float | str | None = None
+        self._layout = _LAYOUTS.get(self.kind, "P")
+        self.default = REQUIRED if info.required else self._default(defaults)
         self.annotation = _ANNOTATIONS.get(self.kind, "")
         self.help: str = info.help.decode()
-        if self.kind == _abi.NUMBER:
-            self.default = struct.unpack_from("d", defaults, self.offset)[0]
-        if self.kind == _abi.WHOLE:
-            whole = struct.unpack_from("i", defaults, self.offset)[0]
-            self.default = None if whole == -1 else whole
-        if self.kind == _abi.SWITCH:
-            self.default = struct.unpack_from("?", defaults, self.offset)[0]
         if self.kind == _abi.CHOICE:
-            self.default = self.choices[struct.unpack_from("i", defaults, self.offset)[0]]
             is_type = self.choices == _abi.TYPES
             self.annotation = "PixelType" if is_type else f"Literal{list(self.choices)}"
             self.help += f". One of: {', '.join(self.choices)}"
+        if self.default is None:
+            self.annotation += " | None"
         if info.unit:
             self.help += f", in {info.unit.decode()}"
         if self.kind in (_abi.NUMBERS, _abi.COUNTS):
             self.help += ": one number, or (x, y, z)"
+
+    def _default(self, defaults: bytes) -> object:
+        first, *rest = values = struct.unpack_from(self._layout, defaults, self.offset)
+        if self.kind == _abi.CHOICE:
+            return self.choices[first]
+        if self.kind == _abi.WHOLE:
+            return None if first == -1 else first
+        if self.kind in (_abi.NUMBER, _abi.SWITCH):
+            return first
+        if not any(values) or (rest and math.isnan(first)):
+            return None
+        if self.kind == _abi.TEXT:
+            return ctypes.string_at(first).decode()
+        return first if rest == [first, first] else values if rest[1] else values[:2]
 
     def _axis_value(self, value: object) -> float:
         """The library would take 0 for a value that was not given, so the range is checked here."""
@@ -66,36 +107,44 @@ class Parameter:
             )
         return number
 
-    def store(self, params: Any, value: object) -> object:
-        """Writes the field, and returns what it points to, which must outlive the call."""
+    def load(self, value: object) -> Any:
+        """The checked value, with any file that it names read. Loading it again changes nothing."""
         name, kind = self.name, self.kind
+        if kind in _OBJECTS:
+            return _OBJECTS[kind](name, value)
         if kind == _abi.NUMBER:
-            struct.pack_into("d", params, self.offset, _values.number(name, value))
-        elif kind == _abi.CHOICE:
-            struct.pack_into("i", params, self.offset, _values.choice(name, value, self.choices))
-        elif kind == _abi.WHOLE:
-            whole = _values.integer(name, value, self.minimum, self.maximum)
-            struct.pack_into("i", params, self.offset, whole)
-        elif kind == _abi.SWITCH:
-            struct.pack_into("?", params, self.offset, _values.switch(name, value))
-        elif kind == _abi.GRID:
-            target = _transform.as_grid(name, value)._struct
-            struct.pack_into("P", params, self.offset, ctypes.addressof(target))
-            return target
-        elif kind == _abi.TRANSFORM:
-            handle = _transform.as_transform(name, value)._handle
-            struct.pack_into("P", params, self.offset, handle.value)
-            return handle
+            return _values.number(name, value)
+        if kind == _abi.CHOICE:
+            return self.choices[_values.choice(name, value, self.choices)]
+        if kind == _abi.WHOLE:
+            return _values.integer(name, value, self.minimum, self.maximum)
+        if kind == _abi.SWITCH:
+            return _values.switch(name, value)
+        if kind == _abi.TEXT:
+            _values.text(name, value)
+            return value
+        return tuple(self._axis_value(each) for each in _values.per_axis(name, value))
+
+    def store(self, params: Any, value: Any, handles: Handles) -> object:
+        """Writes a loaded value. Returns what the field points to, which must outlive the call."""
+        target: Any = None
+        if self.kind in (_abi.NUMBERS, _abi.COUNTS):
+            fields = (*value, 0)[:3]
+        elif self.kind in _LAYOUTS:
+            fields = (self.choices.index(value) if self.choices else value,)
+        elif self.kind in (_abi.GRID, _abi.TEXT):
+            target = value._struct if self.kind == _abi.GRID else _text(self.name, value)
+            fields = (ctypes.addressof(target),)
         else:
-            values = [self._axis_value(each) for each in _values.per_axis(name, value)]
-            layout = "3q" if kind == _abi.COUNTS else "3d"
-            struct.pack_into(layout, params, self.offset, *(*values, 0)[:3])
-        return None
+            target = handles[value._store] if self.kind == _abi.IMAGE else value._handle
+            fields = (target.value,)
+        struct.pack_into(self._layout, params, self.offset, *fields)
+        return target
 
 
 class Operation:
     def __init__(self, entry: Any) -> None:
-        self._entry, info = entry, entry.contents
+        self.entry, info = entry, entry.contents
         self.name: str = info.name.decode().replace("-", "_")
         self._params_type = ctypes.c_double * -(-info.params_size // 8)
         defaults = self._params_type()
@@ -106,29 +155,45 @@ class Operation:
         self.parameters = {parameter.name: parameter for parameter in parameters}
         self.prose = f"{info.summary.decode()}.\n\n{(info.help or b'').decode()}".strip()
 
-    def keywords(self) -> list[tuple[str, str, float | str | None, str]]:
+    def keywords(self) -> list[tuple[str, str, object, str]]:
         """The name, annotation, default and help of each."""
         own = [(p.name, p.annotation, p.default, p.help) for p in self.parameters.values()]
         return own + [(name, annotation, None, help) for name, annotation, help in _SHARED]
 
-    def run(self, image: Image, device: Any, context: Any, keywords: dict[str, Any]) -> Image:
-        store = _image.checked("image", image)._store
-        params, targets = self._params_type.from_buffer_copy(self._defaults), []
-        for name, value in keywords.items():
-            if name not in self.parameters:
-                known = ", ".join(keyword[0] for keyword in self.keywords())
-                raise TypeError(f"{self.name}() has no keyword {name!r}; it takes {known}")
-            if value is not None:
-                targets.append(self.parameters[name].store(params, value))
-        opened = _context.choose(device, context)._handle
-        result = store.use(
-            lambda handle: call(lib.voxcl_operation_run, opened, self._entry, handle, params)
-        )
-        return Image._adopt(Store(result), image)
+    def load(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        for name in keywords.keys() - self.parameters.keys():
+            known = ", ".join(keyword[0] for keyword in self.keywords())
+            raise TypeError(f"{self.name}() has no keyword {name!r}; it takes {known}")
+        given = {name: value for name, value in keywords.items() if value is not None}
+        for name, parameter in self.parameters.items():
+            if parameter.default is REQUIRED and name not in given:
+                raise TypeError(f"{self.name}() needs the keyword {name!r}: {parameter.help}")
+        return {name: self.parameters[name].load(value) for name, value in given.items()}
+
+    def use(
+        self, image: Image | None, loaded: dict[str, Any], work: Callable[[Any, Any], Result]
+    ) -> Result:
+        """Runs `work` on the C image and the C parameters."""
+
+        def with_images(handles: Handles) -> Result:
+            params = self._params_type.from_buffer_copy(self._defaults)
+            params.targets = [
+                self.parameters[name].store(params, value, handles)
+                for name, value in loaded.items()
+            ]
+            return work(None if image is None else handles[image._store], params)
+
+        images = [each for each in (image, *loaded.values()) if isinstance(each, Image)]
+        return use_all({each._store: False for each in images}, with_images)
+
+    def run(self, image: Image | None, loaded: dict[str, Any], context: Context) -> Image:
+        run = functools.partial(call, lib.voxcl_operation_run, context._handle, self.entry)
+        return Image._adopt(Store(self.use(image, loaded, run)), image)
 
     def function(self) -> Callable[..., Image]:
         def run(image: Image, *, device: Any = None, context: Any = None, **keywords: Any) -> Image:
-            return self.run(image, device, context, keywords)
+            image = _image.checked("image", image)
+            return self.run(image, self.load(keywords), _context.choose(device, context))
 
         slot = inspect.Parameter
         slots = [slot("image", slot.POSITIONAL_OR_KEYWORD)]

@@ -1,0 +1,65 @@
+/* Reads the files that an operation's flags name. */
+#include "step.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "transforms.h"
+
+static voxcl_transform *replace(voxcl_transform *old, voxcl_transform *new) {
+    voxcl_transform_release(old);
+    return new;
+}
+
+voxcl_transform *read_transforms(const invocation *call, const char *name, voxcl_error *err) {
+    voxcl_transform *chain = NULL;
+    for (const struct flag_use *use = call->uses; use < call->uses + call->use_count; use++) {
+        const bool inverse = strcmp(use->name, "inverse") == 0;
+        if (!inverse && strcmp(use->name, name) != 0)
+            continue;
+        voxcl_transform *next = voxcl_transform_read(use->value, &call->read.listener, err);
+        if (inverse)
+            next = replace(next, voxcl_transform_invert(next, err));
+        chain =
+            chain ? replace(chain, replace(next, voxcl_transform_chain(chain, next, err))) : next;
+    }
+    return chain;
+}
+
+static void load_param(const invocation *call, const voxcl_param_info *param, void *field,
+                       struct loaded *store, voxcl_error *err) {
+    if (param->kind == VOXCL_PARAM_TRANSFORM)
+        *(const voxcl_transform **)field = store->transform =
+            read_transforms(call, param->name, err);
+    const char *path = flag_value(call, param->name);
+    if (!path)
+        return;
+    switch (param->kind) {
+    case VOXCL_PARAM_GRID:
+        if (voxcl_grid_read(path, &call->read, &store->grid, err))
+            *(const voxcl_grid **)field = &store->grid;
+        break;
+    case VOXCL_PARAM_IMAGE:
+        *(voxcl_image **)field = store->image = voxcl_image_read(path, &call->read, err);
+        break;
+    default:
+        break;
+    }
+}
+
+bool step_load(const invocation *call, step *parsed, voxcl_error *err) {
+    const voxcl_param_info *param;
+    for (size_t p = 0; (param = voxcl_operation_param(parsed->op, p)); p++)
+        load_param(call, param, parsed->params + param->offset, &parsed->loaded[p], err);
+    return err->code == VOXCL_OK;
+}
+
+void step_release(step *parsed) {
+    for (size_t p = 0; parsed->loaded && p < MOST_FLAGS; p++) {
+        voxcl_transform_release(parsed->loaded[p].transform);
+        voxcl_image_release(parsed->loaded[p].image);
+    }
+    free(parsed->loaded);
+    free(parsed->params);
+    *parsed = (step){0};
+}

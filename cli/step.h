@@ -1,0 +1,29 @@
+/* An operation with its parameters, as flags give them. */
+#ifndef CLI_STEP_H
+#define CLI_STEP_H
+
+#include "cli.h"
+
+typedef struct step {
+    const voxcl_operation *op;
+    char *params;
+    /* What the parameters that name files point to. */
+    struct loaded {
+        voxcl_grid grid;
+        voxcl_transform *transform;
+        voxcl_image *image;
+    } * loaded;
+} step;
+
+/* params.c */
+bool takes_phantom(const voxcl_operation *op); /* in place of an image */
+const voxcl_param_info *find_param(const voxcl_operation *op, const char *name);
+bool step_parse(const invocation *call, step *parsed); /* reads no file; false for wrong usage */
+/* Asks for a result fit to look at, if `output` is a PNG and the operation can give one. */
+void step_aim(step *last, const char *output);
+
+/* step.c */
+bool step_load(const invocation *call, step *parsed, voxcl_error *err);
+void step_release(step *parsed);
+
+#endif
