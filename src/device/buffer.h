@@ -47,6 +47,12 @@ bool vx_buffer_transfer(vx_buffer *buffer, const vx_layout *device, void *host,
                         const vx_layout *host_layout, const vx_extent *extent, bool upward,
                         bool wait, voxcl_error *err);
 
+/* The same for the start of a buffer, and at the same time as the kernels that are queued after
+ * `idle`, none of which may use the buffer. When this returns, the transfer is done. */
+bool vx_buffer_transfer_aside(vx_buffer *buffer, const voxcl_event *idle, void *host,
+                              const vx_layout *host_layout, const vx_extent *extent, bool upward,
+                              voxcl_error *err);
+
 /* The reverse of vx_buffer_from_table, and not counted either. */
 bool vx_buffer_to_table(vx_buffer *buffer, void *table, voxcl_error *err);
 

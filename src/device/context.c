@@ -77,6 +77,8 @@ void vx_context_unref(voxcl_context *ctx) {
         vx_programs_clear(ctx);
         clReleaseCommandQueue(ctx->queue);
     }
+    if (ctx->side_queue)
+        clReleaseCommandQueue(ctx->side_queue);
     if (ctx->cl)
         clReleaseContext(ctx->cl);
     free((void *)ctx->capabilities.formats);

@@ -15,6 +15,7 @@ typedef struct vx_device_traits {
     size_t local_bytes; /* that a kernel may ask for */
     size_t alignment;   /* of a buffer's start, in bytes */
     uint64_t largest_allocation;
+    int64_t launch_voxels; /* that ordinary work does well within a display's watchdog */
 } vx_device_traits;
 
 const vx_device_traits *vx_traits(const voxcl_context *ctx);
@@ -22,6 +23,9 @@ const voxcl_listener *vx_listener(const voxcl_context *ctx);
 
 /* What one operation may use now, given that `own_bytes` of the memory in use are its inputs. */
 uint64_t vx_budget(voxcl_context *ctx, uint64_t own_bytes);
+
+/* Waits for all work, and returns the memory that is kept for reuse to the driver. */
+void vx_free_idle_memory(voxcl_context *ctx);
 
 void vx_count(voxcl_context *ctx, voxcl_counter counter);
 

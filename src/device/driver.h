@@ -38,6 +38,7 @@ struct voxcl_context {
     cl_device_id device;
     cl_context cl;
     cl_command_queue queue;
+    cl_command_queue side_queue; /* for transfers beside kernels; NULL until one is made */
     voxcl_device_info info;
     vx_device_traits traits;
     uint64_t budget;

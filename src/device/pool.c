@@ -52,6 +52,14 @@ void vx_pool_note_allocation(voxcl_context *ctx, size_t bytes) {
     vx_count(ctx, VOXCL_COUNT_ALLOCATIONS);
 }
 
+void vx_free_idle_memory(voxcl_context *ctx) {
+    if (!vx_lock(ctx, NULL))
+        return;
+    clFinish(ctx->queue);
+    vx_pool_clear(ctx);
+    vx_unlock(ctx);
+}
+
 void vx_pool_clear(voxcl_context *ctx) {
     while (ctx->pool.count > 0)
         drop_oldest(ctx);

@@ -29,6 +29,15 @@ static bool allowed(const char *feature) {
     return !disabled || !strcasestr(disabled, feature);
 }
 
+/* A display's driver kills a launch after about 2 s, so a small GPU gets small ones. */
+static int64_t launch_voxels(const voxcl_device_info *info) {
+    const int64_t affordable = (int64_t)info->compute_units * info->clock_mhz * 1024;
+    int64_t voxels = 1 << 22;
+    while (voxels < (1 << 27) && 2 * voxels <= affordable)
+        voxels *= 2;
+    return voxels;
+}
+
 void vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
                       vx_device_traits *traits) {
     cl_uint alignment_bits = 1024;
@@ -52,6 +61,7 @@ void vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
         .local_bytes = (size_t)VX_MAX(local_bytes, 256) - 256,
         .alignment = alignment_bits / 8,
         .largest_allocation = info->largest_allocation,
+        .launch_voxels = is_gpu ? launch_voxels(info) : 1 << 24,
     };
 }
 

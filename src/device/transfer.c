@@ -19,6 +19,7 @@ typedef struct transfer {
     const vx_layout *host_layout;
     const vx_extent *extent;
     bool upward;
+    cl_command_queue queue;
 } transfer;
 
 static cl_int wait_for_slot(vx_staging_slot *slot) {
@@ -30,15 +31,15 @@ static cl_int wait_for_slot(vx_staging_slot *slot) {
     return status;
 }
 
-static cl_int claim_slot(voxcl_context *ctx, vx_staging_slot *slot) {
+static cl_int claim_slot(const transfer *t, vx_staging_slot *slot) {
+    voxcl_context *ctx = t->buffer->ctx;
     cl_int status = wait_for_slot(slot);
     if (status == CL_SUCCESS && !slot->mem)
         slot->mem = clCreateBuffer(ctx->cl, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, SLOT_BYTES,
                                    NULL, &status);
     if (status == CL_SUCCESS && !slot->pinned)
-        slot->pinned =
-            clEnqueueMapBuffer(ctx->queue, slot->mem, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                               SLOT_BYTES, 0, NULL, NULL, &status);
+        slot->pinned = clEnqueueMapBuffer(t->queue, slot->mem, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                          0, SLOT_BYTES, 0, NULL, NULL, &status);
     return status;
 }
 
@@ -58,22 +59,21 @@ static vx_staging_slot *slot_for(const transfer *t, size_t first) {
 }
 
 static cl_int start_chunk(const transfer *t, size_t first, size_t total) {
-    voxcl_context *ctx = t->buffer->ctx;
     vx_staging_slot *slot = slot_for(t, first);
     const size_t bytes = VX_MIN(total - first, (size_t)SLOT_BYTES);
     const size_t offset = t->device->offset + first;
-    cl_int status = claim_slot(ctx, slot);
+    cl_int status = claim_slot(t, slot);
     if (status != CL_SUCCESS)
         return status;
     if (t->upward) {
         vx_block_pack(slot->pinned, t->host, t->host_layout, t->extent, first, bytes);
-        status = clEnqueueWriteBuffer(ctx->queue, t->buffer->handle, CL_FALSE, offset, bytes,
+        status = clEnqueueWriteBuffer(t->queue, t->buffer->handle, CL_FALSE, offset, bytes,
                                       slot->pinned, 0, NULL, &slot->busy);
     } else {
-        status = clEnqueueReadBuffer(ctx->queue, t->buffer->handle, CL_FALSE, offset, bytes,
+        status = clEnqueueReadBuffer(t->queue, t->buffer->handle, CL_FALSE, offset, bytes,
                                      slot->pinned, 0, NULL, &slot->busy);
     }
-    return status == CL_SUCCESS ? clFlush(ctx->queue) : status;
+    return status == CL_SUCCESS ? clFlush(t->queue) : status;
 }
 
 static cl_int move_staged(const transfer *t) {
@@ -101,7 +101,7 @@ static cl_int move_staged(const transfer *t) {
 }
 
 static cl_int move_run(const transfer *t, size_t device_offset, char *host, size_t bytes) {
-    cl_command_queue queue = t->buffer->ctx->queue;
+    cl_command_queue queue = t->queue;
     cl_mem mem = t->buffer->handle;
     return t->upward ? clEnqueueWriteBuffer(queue, mem, CL_FALSE, device_offset, bytes, host, 0,
                                             NULL, NULL)
@@ -115,7 +115,7 @@ static cl_int move_slices(const transfer *t) {
     const size_t rows = vx_extent_bytes(extent) / extent->row_bytes;
     const size_t region[3] = {extent->row_bytes, extent->count[0], 1}, corner[3] = {0};
     const size_t pitch = t->device->stride[0], host_pitch = t->host_layout->stride[0];
-    cl_command_queue queue = t->buffer->ctx->queue;
+    cl_command_queue queue = t->queue;
     cl_int status = CL_SUCCESS;
     for (size_t row = 0; status == CL_SUCCESS && row < rows; row += extent->count[0]) {
         const size_t offset = vx_layout_row(t->device, extent, row);
@@ -142,27 +142,51 @@ static cl_int move_direct(const transfer *t) {
     return move_slices(t);
 }
 
-bool vx_buffer_transfer(vx_buffer *buffer, const vx_layout *device, void *host,
-                        const vx_layout *host_layout, const vx_extent *extent, bool upward,
-                        bool wait, voxcl_error *err) {
-    const transfer *t = &(transfer){buffer, device, host, host_layout, extent, upward};
+static bool move(const transfer *t, bool wait, voxcl_error *err) {
     voxcl_context *ctx = t->buffer->ctx;
     if (!vx_lock(ctx, err))
         return false;
     const double started = vx_stage_begin(ctx);
-    cl_int status;
-    if (wait && !ctx->traits.zero_copy && vx_layout_is_dense(t->device, t->extent) &&
-        vx_extent_bytes(t->extent) >= LEAST_STAGED_BYTES) {
-        status = move_staged(t);
-    } else {
-        status = move_direct(t);
-        const cl_int finished = wait || status != CL_SUCCESS ? clFinish(ctx->queue) : status;
-        status = status == CL_SUCCESS ? finished : status;
-    }
+    const bool staged = wait && !ctx->traits.zero_copy &&
+                        vx_layout_is_dense(t->device, t->extent) &&
+                        vx_extent_bytes(t->extent) >= LEAST_STAGED_BYTES;
+    cl_int status = staged ? move_staged(t) : move_direct(t);
+    if (status == CL_SUCCESS && (staged ? t->queue != ctx->queue : wait))
+        status = clFinish(t->queue);
+    /* The caller is about to free memory that part of the transfer may still use. */
+    if (status != CL_SUCCESS)
+        clFinish(t->queue);
     vx_count(ctx, t->upward ? VOXCL_COUNT_UPLOADS : VOXCL_COUNT_DOWNLOADS);
     vx_stage_end(ctx, t->upward ? "upload" : "download", started);
     vx_unlock(ctx);
     return vx_cl_ok(status, t->upward ? "upload pixels" : "download pixels", err);
+}
+
+bool vx_buffer_transfer(vx_buffer *buffer, const vx_layout *device, void *host,
+                        const vx_layout *host_layout, const vx_extent *extent, bool upward,
+                        bool wait, voxcl_error *err) {
+    return move(&(transfer){buffer, device, host, host_layout, extent, upward, buffer->ctx->queue},
+                wait, err);
+}
+
+static cl_command_queue side_queue(voxcl_context *ctx, voxcl_error *err) {
+    if (!vx_lock(ctx, err))
+        return NULL;
+    cl_int status = CL_SUCCESS;
+    if (!ctx->side_queue)
+        ctx->side_queue = clCreateCommandQueue(ctx->cl, ctx->device, 0, &status);
+    cl_command_queue queue = ctx->side_queue;
+    vx_unlock(ctx);
+    return vx_cl_ok(status, "open a queue", err) ? queue : NULL;
+}
+
+bool vx_buffer_transfer_aside(vx_buffer *buffer, const voxcl_event *idle, void *host,
+                              const vx_layout *host_layout, const vx_extent *extent, bool upward,
+                              voxcl_error *err) {
+    const vx_layout dense = vx_layout_dense(extent);
+    cl_command_queue queue = side_queue(buffer->ctx, err);
+    return queue && voxcl_event_wait(idle, err) &&
+           move(&(transfer){buffer, &dense, host, host_layout, extent, upward, queue}, true, err);
 }
 
 bool vx_buffer_upload(vx_buffer *buffer, const vx_layout *to, const void *host,

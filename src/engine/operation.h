@@ -23,11 +23,13 @@ typedef struct vx_job {
     void *state;                         /* the operation's own, zeroed */
     int passes;         /* how often the launches cover the output, for the progress; starts as 1 */
     bool frames_differ; /* in what they need, so that the planner must ask about each */
-    uint64_t budget;    /* device bytes in all; less after an allocation has failed */
+    uint64_t budget;    /* device bytes in all; less after the device ran out of memory */
     uint64_t held_bytes; /* of those, what the operation takes itself for the whole run */
     /* A plan reads no pixels of the first input. One that depends on them sets this, which is
      * called once before the first piece. */
     bool (*survey)(struct vx_job *job, voxcl_error *err);
+    bool in_parts;    /* the caller runs boxes of the output, perhaps not all of them */
+    uint64_t ceiling; /* on the budget */
     int64_t voxels_done;
 } vx_job;
 
@@ -83,6 +85,9 @@ typedef bool vx_launcher(vx_job *job, const vx_piece *piece, const voxcl_box *pa
                          voxcl_error *err);
 bool vx_each_launch(vx_job *job, const vx_piece *piece, vx_launcher *launch, void *user,
                     voxcl_error *err);
+
+/* A frame of the image that `buffer` holds whole. An image's only frame serves for any. */
+vx_view vx_frame_view(vx_buffer *buffer, const voxcl_image_desc *desc, int64_t frame);
 
 /* Of the view's voxel at an index of the image, in values. */
 int64_t vx_view_offset(const vx_view *view, const int64_t index[3], int components);

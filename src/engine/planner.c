@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/sizes.h"
+#include "model/grid.h"
 
 /* Past both of these, launches and margins would take all the time. */
 enum {
@@ -22,21 +23,27 @@ vx_needs vx_job_needs(const vx_job *job, const voxcl_box *output) {
     return needs;
 }
 
-int64_t vx_cut_count(const vx_job *job, const vx_cut *cut) {
+static int64_t pieces_per_frame(const vx_cut *cut) {
     int64_t count = 1;
     for (int a = 0; a < 3; a++)
-        count *= vx_divide_up(job->output.grid.size[a], cut->size[a]);
+        count *= vx_divide_up(cut->whole.size[a], cut->size[a]);
     return count;
 }
 
-voxcl_box vx_cut_piece(const vx_job *job, const vx_cut *cut, int64_t index) {
-    voxcl_box box = {0};
+int64_t vx_cut_count(const vx_cut *cut) {
+    return pieces_per_frame(cut) * cut->frames;
+}
+
+voxcl_box vx_cut_piece(const vx_cut *cut, int64_t index) {
+    voxcl_box box = cut->whole;
     for (int a = 0; a < 3; a++) {
-        const int64_t size = job->output.grid.size[a], along = vx_divide_up(size, cut->size[a]);
-        box.start[a] = index % along * cut->size[a];
-        box.size[a] = VX_MIN(cut->size[a], size - box.start[a]);
+        const int64_t along = vx_divide_up(box.size[a], cut->size[a]);
+        const int64_t before = index % along * cut->size[a];
+        box.start[a] += before;
+        box.size[a] = VX_MIN(cut->size[a], box.size[a] - before);
         index /= along;
     }
+    box.frame += index;
     return box;
 }
 
@@ -44,28 +51,26 @@ static void raise_to(uint64_t *bytes, uint64_t least) {
     *bytes = VX_MAX(*bytes, least);
 }
 
-static vx_cut measure(const vx_job *job, const int64_t size[3]) {
-    vx_cut cut = {.size = {size[0], size[1], size[2]}};
-    cut.bytes[VX_OUTPUT_SLOT] = (uint64_t)vx_volume(size) * vx_pixel_bytes(&job->output);
-    const int64_t count = vx_cut_count(job, &cut),
-                  frames = job->frames_differ ? job->output.frames : 1;
-    for (int64_t p = 0; p < count * frames; p++) {
-        voxcl_box box = vx_cut_piece(job, &cut, p % count);
-        box.frame = p / count;
+static void measure(const vx_job *job, vx_cut *cut) {
+    for (int slot = 0; slot < VX_SLOTS; slot++)
+        cut->bytes[slot] = 0;
+    cut->bytes[VX_OUTPUT_SLOT] = (uint64_t)vx_volume(cut->size) * vx_pixel_bytes(&job->output);
+    const int64_t count = job->frames_differ ? vx_cut_count(cut) : pieces_per_frame(cut);
+    for (int64_t p = 0; p < count; p++) {
+        const voxcl_box box = vx_cut_piece(cut, p);
         const vx_needs needs = vx_job_needs(job, &box);
         for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++)
-            raise_to(&cut.bytes[i], (uint64_t)vx_volume(needs.inputs[i].size) *
-                                        vx_pixel_bytes(voxcl_image_describe(job->inputs[i])));
+            raise_to(&cut->bytes[i], (uint64_t)vx_volume(needs.inputs[i].size) *
+                                         vx_pixel_bytes(voxcl_image_describe(job->inputs[i])));
         for (int s = 0; s < VX_MOST_SCRATCH; s++)
-            raise_to(&cut.bytes[VX_SCRATCH_SLOT + s], needs.scratch_bytes[s]);
+            raise_to(&cut->bytes[VX_SCRATCH_SLOT + s], needs.scratch_bytes[s]);
     }
-    return cut;
 }
 
-static uint64_t total_bytes(const vx_cut *cut) {
+uint64_t vx_cut_bytes(const vx_cut *cut) {
     uint64_t total = 0;
     for (int slot = 0; slot < VX_SLOTS; slot++)
-        total += cut->bytes[slot];
+        total += cut->bytes[slot] * (uint64_t)(slot < VX_SCRATCH_SLOT ? cut->copies : 1);
     return total;
 }
 
@@ -73,51 +78,75 @@ static bool fits(const vx_job *job, const vx_cut *cut, uint64_t budget) {
     for (int slot = 0; slot < VX_SLOTS; slot++)
         if (cut->bytes[slot] > vx_traits(job->ctx)->largest_allocation)
             return false;
-    return total_bytes(cut) + job->held_bytes <= budget;
+    return vx_cut_bytes(cut) + job->held_bytes <= budget;
 }
 
 /* Halves the axis that saves most. Long rows transfer faster, so a later axis wins a near tie. */
 static bool halve(const vx_job *job, vx_cut *cut) {
-    if (vx_volume(cut->size) <= FEWEST_PIECE_VOXELS && vx_cut_count(job, cut) >= MOST_SMALL_PIECES)
+    if (vx_volume(cut->size) <= FEWEST_PIECE_VOXELS && pieces_per_frame(cut) >= MOST_SMALL_PIECES)
         return false;
     const vx_cut before = *cut;
     bool halved = false;
     for (int a = 2; a >= 0; a--) {
         if (before.size[a] == 1)
             continue;
-        int64_t size[3] = {before.size[0], before.size[1], before.size[2]};
-        size[a] = vx_divide_up(size[a], 2);
-        const vx_cut candidate = measure(job, size);
-        if (!halved || total_bytes(&candidate) < total_bytes(cut) - total_bytes(cut) / 32)
+        vx_cut candidate = before;
+        candidate.size[a] = vx_divide_up(before.size[a], 2);
+        measure(job, &candidate);
+        if (!halved || vx_cut_bytes(&candidate) < vx_cut_bytes(cut) - vx_cut_bytes(cut) / 32)
             *cut = candidate;
         halved = true;
     }
     return halved;
 }
 
-bool vx_cut_plan(const vx_job *job, vx_cut *cut, voxcl_error *err) {
-    *cut = measure(job, job->output.grid.size);
+static uint64_t budget_beside(const vx_job *job, uint64_t already_there) {
+    return VX_MIN(job->ceiling, vx_budget(job->ctx, job->held_bytes + already_there));
+}
+
+static bool stay_resident(const vx_job *job, vx_cut *cut) {
     vx_cut resident = *cut;
     resident.resident = true;
     resident.bytes[VX_OUTPUT_SLOT] = vx_image_bytes(&job->output);
-    uint64_t already_there = job->held_bytes;
+    uint64_t already_there = 0;
     for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++) {
         resident.bytes[i] = vx_image_bytes(voxcl_image_describe(job->inputs[i]));
         already_there += vx_image_device_bytes(job->ctx, job->inputs[i]);
     }
-    if (fits(job, &resident, vx_budget(job->ctx, already_there))) {
+    if (fits(job, &resident, budget_beside(job, already_there)))
         *cut = resident;
+    return cut->resident;
+}
+
+/* Overlap is worth pieces of half the size, but not the margins of still smaller ones. */
+static void allow_overlap(const vx_job *job, vx_cut *cut, uint64_t budget) {
+    if (vx_traits(job->ctx)->zero_copy || vx_cut_count(cut) == 1)
+        return;
+    vx_cut doubled = *cut;
+    doubled.copies = 2;
+    if (fits(job, &doubled, budget) || (halve(job, &doubled) && fits(job, &doubled, budget)))
+        *cut = doubled;
+}
+
+bool vx_cut_plan(const vx_job *job, const voxcl_box *box, vx_cut *cut, voxcl_error *err) {
+    *cut = (vx_cut){.whole = box ? *box : vx_grid_box(&job->output.grid),
+                    .frames = box ? 1 : job->output.frames,
+                    .copies = 1};
+    for (int a = 0; a < 3; a++)
+        cut->size[a] = cut->whole.size[a];
+    measure(job, cut);
+    if (!box && stay_resident(job, cut))
         return true;
-    }
-    const uint64_t budget = vx_budget(job->ctx, job->held_bytes);
-    uint64_t least = total_bytes(cut);
+    const uint64_t budget = budget_beside(job, 0);
+    uint64_t least = vx_cut_bytes(cut);
     while (!fits(job, cut, budget)) {
         if (!halve(job, cut))
             return vx_fail(err, VOXCL_ERROR_MEMORY,
                            "a memory budget of %" PRIu64 " bytes is too small for one piece of "
                            "this %s; the least that will do is %" PRIu64 "K",
                            budget, job->op->info.name, (least + job->held_bytes + 1023) / 1024);
-        least = VX_MIN(least, total_bytes(cut));
+        least = VX_MIN(least, vx_cut_bytes(cut));
     }
+    allow_overlap(job, cut, budget);
     return true;
 }

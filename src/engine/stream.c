@@ -1,36 +1,50 @@
 #include "engine/stream.h"
 
-#include "base/sizes.h"
-#include "model/grid.h"
+/* Gives an event after which nothing that is queued uses the room. */
+static const voxcl_event *prepare_room(vx_stream *stream, size_t bytes, voxcl_error *err) {
+    vx_buffer **room = &stream->rooms[stream->turn];
+    if (*room && (*room)->bytes >= bytes)
+        return stream->idle;
+    vx_buffer_release(*room);
+    *room = vx_buffer_create(stream->ctx, bytes, err);
+    /* Reused memory may still have its last owner's work queued. */
+    voxcl_event_release(stream->idle);
+    stream->idle = *room ? vx_event_create(stream->ctx, err) : NULL;
+    return stream->idle;
+}
+
+static bool upload(vx_stream *stream, const voxcl_box *box, vx_view *view, voxcl_error *err) {
+    const voxcl_image_desc *desc = voxcl_image_describe(stream->image);
+    const vx_extent extent = vx_box_extent(desc, box);
+    voxcl_pixels pixels;
+    if (!vx_image_host(stream->image, VOXCL_READ, &pixels, err))
+        return false;
+    const vx_layout host = vx_box_layout(desc, box, &pixels);
+    stream->turn ^= 1;
+    const voxcl_event *idle = prepare_room(stream, vx_extent_bytes(&extent), err);
+    voxcl_event *next_idle = idle ? vx_event_create(stream->ctx, err) : NULL;
+    if (!next_idle)
+        return false;
+    *view = (vx_view){stream->rooms[stream->turn], 0, *box};
+    vx_buffer_transfer_aside(view->buffer, idle, pixels.data, &host, &extent, true, err);
+    voxcl_event_release(stream->idle);
+    stream->idle = next_idle;
+    return err->code == VOXCL_OK;
+}
 
 bool vx_stream_next(vx_stream *stream, const voxcl_box *box, vx_view *view, voxcl_error *err) {
-    voxcl_image *image = stream->image;
-    const voxcl_image_desc *desc = voxcl_image_describe(image);
-    if (!vx_image_allows_kernel(image, VOXCL_READ, err))
+    if (!vx_image_allows_kernel(stream->image, VOXCL_READ, err))
         return false;
-    if (vx_image_device_bytes(stream->ctx, image) > 0) {
-        if (!stream->whole)
-            stream->whole = vx_image_buffer(stream->ctx, image, VOXCL_READ, err);
-        *view = (vx_view){stream->whole, box->frame * vx_volume(desc->grid.size) * desc->components,
-                          vx_grid_box(&desc->grid)};
-        view->box.frame = box->frame;
-        return stream->whole != NULL;
-    }
-    const vx_extent extent = vx_box_extent(desc, box);
-    vx_buffer **room = &stream->rooms[stream->turn ^= 1];
-    if (!*room || (*room)->bytes < vx_extent_bytes(&extent)) {
-        vx_buffer_release(*room);
-        *room = vx_buffer_create(stream->ctx, vx_extent_bytes(&extent), err);
-    }
-    voxcl_pixels pixels;
-    if (!*room || !vx_image_host(image, VOXCL_READ, &pixels, err))
-        return false;
-    *view = (vx_view){*room, 0, *box};
-    const vx_layout host = vx_box_layout(desc, box, &pixels), dense = vx_layout_dense(&extent);
-    return vx_buffer_upload(*room, &dense, pixels.data, &host, &extent, err);
+    if (vx_image_device_bytes(stream->ctx, stream->image) == 0)
+        return upload(stream, box, view, err);
+    if (!stream->whole)
+        stream->whole = vx_image_buffer(stream->ctx, stream->image, VOXCL_READ, err);
+    *view = vx_frame_view(stream->whole, voxcl_image_describe(stream->image), box->frame);
+    return stream->whole != NULL;
 }
 
 void vx_stream_end(vx_stream *stream) {
+    voxcl_event_release(stream->idle);
     vx_buffer_release(stream->whole);
     vx_buffer_release(stream->rooms[0]);
     vx_buffer_release(stream->rooms[1]);

@@ -12,6 +12,7 @@ typedef struct vx_stream {
     voxcl_image *image; /* borrowed */
     vx_buffer *whole;
     vx_buffer *rooms[2];
+    voxcl_event *idle; /* when the work on the other room is done */
     int turn;
 } vx_stream;
 

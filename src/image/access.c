@@ -54,6 +54,16 @@ uint64_t vx_image_device_bytes(voxcl_context *ctx, voxcl_image *image) {
     return bytes;
 }
 
+void vx_image_drop_buffer(voxcl_image *image) {
+    pthread_mutex_lock(&image->lock);
+    if (image->valid != VX_IN(VOXCL_BUFFER)) {
+        vx_buffer_release(image->buffer);
+        image->buffer = NULL;
+        image->valid &= ~VX_IN(VOXCL_BUFFER);
+    }
+    pthread_mutex_unlock(&image->lock);
+}
+
 bool voxcl_image_place(voxcl_context *ctx, voxcl_image *image, voxcl_place place,
                        voxcl_error *err) {
     VX_ENTER(err, false);

@@ -24,6 +24,9 @@ bool vx_image_allows_kernel(voxcl_image *image, voxcl_access access, voxcl_error
 /* The device memory that the image holds in this context. */
 uint64_t vx_image_device_bytes(voxcl_context *ctx, voxcl_image *image);
 
+/* Frees the image's buffer, unless that is its only valid copy. */
+void vx_image_drop_buffer(voxcl_image *image);
+
 /* A blank image that has the metadata of `source`, as far as it holds on the new grid. */
 voxcl_image *vx_image_derive(const voxcl_image *source, const voxcl_image_desc *desc,
                              voxcl_error *err);

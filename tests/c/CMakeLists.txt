@@ -3,7 +3,7 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support*.c)
-add_library(test_support STATIC ${support_sources} $<TARGET_OBJECTS:voxcl_objects>)
+add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC voxcl_objects PkgConfig::cmocka)
 
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)
@@ -13,7 +13,7 @@ endif()
 foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test_support)
+  target_link_libraries(${name} PRIVATE test_support voxcl_objects)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()

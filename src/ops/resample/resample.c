@@ -140,7 +140,7 @@ static bool finish(vx_job *job, voxcl_error *err) {
     bool hit = ((const vx_resampling *)job->state)->hit;
     if (is_warp(job) && !vx_warp_finish(job, &hit, err))
         return false;
-    if (!hit)
+    if (!hit && !(is_warp(job) && job->in_parts))
         vx_warn(
             vx_listener(job->ctx),
             "the output lies entirely outside the input, so it holds only the fill value. Check "
@@ -190,6 +190,7 @@ const vx_operation vx_resample_operation = {
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_resample_params){.order = -1},
     .state_size = sizeof(vx_resampling),
+    .check = vx_sampler_check,
     .plan = plan,
     .needs = needs,
     .run = run,

@@ -14,25 +14,29 @@
 /* In voxels. The work grows with it. */
 #define WIDEST_SIGMA 512
 
-static bool choose_order(const vx_job *job, int *order, voxcl_error *err) {
-    static const struct {
-        const char *name;
-        int order;
-    } methods[] = {[VOXCL_INTERP_NEAREST] = {"nearest", 0},
-                   [VOXCL_INTERP_LINEAR] = {"linear", 1},
-                   [VOXCL_INTERP_CUBIC] = {"cubic", 3},
-                   [VOXCL_INTERP_LABEL] = {"label", VX_LABEL_ORDER}};
-    const voxcl_resample_params *params = job->params;
-    if (params->interp == VOXCL_INTERP_AUTO) {
-        *order = params->order >= 0                    ? params->order
-                 : vx_marked_as_labels(job->inputs[0]) ? VX_LABEL_ORDER
-                                                       : 1;
-        return true;
-    }
-    *order = methods[params->interp].order;
-    return params->order < 0 || params->order == *order ||
+static const struct {
+    const char *name;
+    int order;
+} methods[] = {[VOXCL_INTERP_NEAREST] = {"nearest", 0},
+               [VOXCL_INTERP_LINEAR] = {"linear", 1},
+               [VOXCL_INTERP_CUBIC] = {"cubic", 3},
+               [VOXCL_INTERP_LABEL] = {"label", VX_LABEL_ORDER}};
+
+bool vx_sampler_check(const void *given, voxcl_error *err) {
+    const voxcl_resample_params *params = given;
+    return params->interp == VOXCL_INTERP_AUTO || params->order < 0 ||
+           params->order == methods[params->interp].order ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT, "interp %s contradicts order %d: give only one",
                    methods[params->interp].name, params->order);
+}
+
+static int choose_order(const vx_job *job) {
+    const voxcl_resample_params *params = job->params;
+    if (params->interp != VOXCL_INTERP_AUTO)
+        return methods[params->interp].order;
+    if (params->order >= 0)
+        return params->order;
+    return vx_marked_as_labels(job->inputs[0]) ? VX_LABEL_ORDER : 1;
 }
 
 static bool plan_antialiasing(const vx_job *job, const vx_affine *map, vx_sampler *sampler,
@@ -64,8 +68,8 @@ bool vx_sampler_plan(const vx_job *job, const vx_affine *map, bool on_centres, v
                      voxcl_error *err) {
     const voxcl_resample_params *params = job->params;
     *sampler = (vx_sampler){0};
-    if (!choose_order(job, &sampler->order, err) ||
-        (params->antialias && !plan_antialiasing(job, map, sampler, err)))
+    sampler->order = choose_order(job);
+    if (params->antialias && !plan_antialiasing(job, map, sampler, err))
         return false;
     const bool smoothed = vx_is_smoothed(sampler);
     /* On a voxel's centre, each interpolation gives that voxel's value. */

@@ -32,6 +32,9 @@ typedef struct vx_sampled {
     voxcl_box box;
 } vx_sampled;
 
+/* Of voxcl_resample_params. */
+bool vx_sampler_check(const void *params, voxcl_error *err);
+
 /* For a job with voxcl_resample_params and its output's type set; it gives the warnings about
  * interpolation. `map` takes an output index to an input index; for a warp it is the linear part.
  * `on_centres` says that every sample falls on a voxel centre. */

@@ -60,8 +60,8 @@ bool vx_chains_upload(vx_job *job, vx_chains *chains, voxcl_error *err) {
         const uint64_t bytes = vx_lattice_device_bytes(lattice, spline),
                        held = job->held_bytes + bytes;
         /* Fields stay whole as long as they leave a quarter of the budget to the pieces. */
-        if (!spline && (bytes > vx_traits(job->ctx)->largest_allocation ||
-                        held > vx_budget(job->ctx, job->held_bytes) / 4 * 3))
+        if (!spline &&
+            (bytes > vx_traits(job->ctx)->largest_allocation || held > job->budget / 4 * 3))
             continue;
         chains->lattices[s] = vx_lattice_buffer(job->ctx, lattice, spline, err);
         if (!chains->lattices[s])

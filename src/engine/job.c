@@ -1,0 +1,51 @@
+#include "engine/job.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/process.h"
+#include "base/sizes.h"
+#include "engine/params.h"
+
+static bool takes_image(const vx_operation *op) {
+    return op->param_count == 0 || op->params[0].kind != VOXCL_PARAM_PHANTOM;
+}
+
+bool vx_job_check_output(vx_job *job, voxcl_error *err) {
+    return (vx_desc_complete(&job->output, err) &&
+            (job->in_parts || vx_host_can_hold(vx_image_bytes(&job->output), err))) ||
+           vx_error_prefix(err, "the result");
+}
+
+bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err) {
+    if (!vx_driver_usable(err))
+        return false;
+    uint64_t already_there = 0;
+    if (takes_image(job->op)) {
+        if (!input)
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s: `input` is NULL", job->op->info.name);
+        job->inputs[0] = input;
+        job->output = *voxcl_image_describe(input);
+        already_there = vx_image_device_bytes(job->ctx, input);
+    }
+    job->output.access = VOXCL_READ_WRITE;
+    job->passes = 1;
+    job->budget = VX_MIN(job->ceiling, vx_budget(job->ctx, already_there));
+    job->params = vx_params_complete(job->op, params, err);
+    if (!job->params || !vx_params_present(job->op, job->params, err))
+        return false;
+    job->state = vx_allocate(job->op->state_size, err);
+    return job->state && job->op->plan(job, err) && vx_job_check_output(job, err);
+}
+
+void vx_job_end(vx_job *job) {
+    if (job->state && job->op->release)
+        job->op->release(job->state);
+    free(job->state);
+    free((void *)job->params);
+}
+
+voxcl_image *vx_job_result(const vx_job *job, const voxcl_image_desc *desc, voxcl_error *err) {
+    return job->inputs[0] ? vx_image_derive(job->inputs[0], desc, err)
+                          : voxcl_image_create(desc, err);
+}

@@ -1,0 +1,15 @@
+/* The life of a job, which whole runs and plans share. */
+#ifndef VX_JOB_H
+#define VX_JOB_H
+
+#include "engine/operation.h"
+
+/* Checks the arguments and plans. The caller has set `ctx`, `op`, `ceiling` and `in_parts`, and
+ * calls vx_job_end whatever the outcome. */
+bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err);
+void vx_job_end(vx_job *job);
+
+/* A blank image of `desc`, with the metadata that the job's result inherits. */
+voxcl_image *vx_job_result(const vx_job *job, const voxcl_image_desc *desc, voxcl_error *err);
+
+#endif

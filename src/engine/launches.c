@@ -1,0 +1,58 @@
+/* Cuts a piece into launches, and reports their progress. */
+#include "base/listener.h"
+#include "base/sizes.h"
+#include "engine/operation.h"
+#include "model/grid.h"
+
+int64_t vx_view_offset(const vx_view *view, const int64_t index[3], int components) {
+    int64_t voxel = 0;
+    for (int a = 2; a >= 0; a--)
+        voxel = voxel * view->box.size[a] + index[a] - view->box.start[a];
+    return view->offset + voxel * components;
+}
+
+static bool report_progress(vx_job *job, const voxcl_box *part, voxcl_error *err) {
+    job->voxels_done += vx_volume(part->size);
+    const double total =
+        (double)(vx_volume(job->output.grid.size) * job->output.frames) * job->passes;
+    /* A CPU takes long enough to be worth waiting for, and works in the caller's own memory. */
+    if (vx_traits(job->ctx)->zero_copy && !voxcl_context_finish(job->ctx, err))
+        return false;
+    return vx_progress(vx_listener(job->ctx), job->op->info.name, (double)job->voxels_done / total,
+                       err);
+}
+
+bool vx_each_launch(vx_job *job, const vx_piece *piece, vx_launcher *launch, void *user,
+                    voxcl_error *err) {
+    const voxcl_box *box = &piece->output.box;
+    int64_t room = vx_traits(job->ctx)->launch_voxels;
+    int64_t step[3];
+    for (int a = 0; a < 3; a++) {
+        /* A power of two, so that it divides the tile. */
+        for (step[a] = VX_TILE; step[a] > room;)
+            step[a] /= 2;
+        room /= VX_MIN(step[a], box->size[a]);
+    }
+    voxcl_box part = *box;
+    for (int axis = 0; axis < 3;) {
+        for (int a = 0; a < 3; a++)
+            part.size[a] = VX_MIN(step[a] - part.start[a] % step[a],
+                                  box->start[a] + box->size[a] - part.start[a]);
+        if (!launch(job, piece, &part, user, err) || !report_progress(job, &part, err))
+            return false;
+        for (axis = 0; axis < 3; axis++) {
+            part.start[axis] += part.size[axis];
+            if (part.start[axis] < box->start[axis] + box->size[axis])
+                break;
+            part.start[axis] = box->start[axis];
+        }
+    }
+    return true;
+}
+
+vx_view vx_frame_view(vx_buffer *buffer, const voxcl_image_desc *desc, int64_t frame) {
+    vx_view view = {buffer, 0, vx_grid_box(&desc->grid)};
+    view.box.frame = desc->frames > 1 ? frame : 0;
+    view.offset = view.box.frame * vx_volume(desc->grid.size) * desc->components;
+    return view;
+}

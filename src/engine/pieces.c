@@ -1,0 +1,140 @@
+#include "engine/pieces.h"
+
+/* One copy of the buffers that travel, and the piece that is in them. */
+typedef struct station {
+    vx_piece piece;
+    voxcl_event *idle; /* when the last kernel that uses them is done */
+} station;
+
+typedef struct relay {
+    vx_job *job;
+    const vx_cut *cut;
+    const vx_part *first, *result;
+    station stations[2];
+} relay;
+
+static bool run_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
+    vx_count(job->ctx, VOXCL_COUNT_PIECES);
+    return job->op->run(job, piece, err);
+}
+
+static bool run_resident(const relay *r, vx_piece *piece, voxcl_error *err) {
+    vx_job *job = r->job;
+    for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i] && err->code == VOXCL_OK; i++)
+        piece->inputs[i].buffer = vx_image_buffer(job->ctx, job->inputs[i], VOXCL_READ, err);
+    if (err->code == VOXCL_OK)
+        piece->output.buffer = vx_image_buffer(job->ctx, r->result->image, VOXCL_WRITE, err);
+    for (int64_t frame = 0; frame < job->output.frames && err->code == VOXCL_OK; frame++) {
+        piece->output = vx_frame_view(piece->output.buffer, &job->output, frame);
+        for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++)
+            piece->inputs[i] =
+                vx_frame_view(piece->inputs[i].buffer, voxcl_image_describe(job->inputs[i]), frame);
+        run_piece(job, piece, err);
+    }
+    return err->code == VOXCL_OK;
+}
+
+/* Between a view and its place in the part's host memory. */
+static bool move_view(const station *at, const vx_view *view, const vx_part *part,
+                      voxcl_access access, voxcl_error *err) {
+    voxcl_pixels pixels;
+    if (!vx_image_host(part->image, access, &pixels, err))
+        return false;
+    voxcl_box box = view->box;
+    for (int a = 0; a < 3; a++)
+        box.start[a] -= part->place.start[a];
+    box.frame -= part->place.frame;
+    const voxcl_image_desc *desc = voxcl_image_describe(part->image);
+    if (!vx_box_check(desc, &box, err))
+        return false;
+    const vx_extent extent = vx_box_extent(desc, &box);
+    const vx_layout host = vx_box_layout(desc, &box, &pixels);
+    return vx_buffer_transfer_aside(view->buffer, at->idle, pixels.data, &host, &extent,
+                                    access == VOXCL_READ, err);
+}
+
+static bool mark_idle(const relay *r, station *at, voxcl_error *err) {
+    voxcl_event_release(at->idle);
+    at->idle = vx_event_create(r->job->ctx, err);
+    return at->idle != NULL;
+}
+
+static bool start_piece(const relay *r, station *at, int64_t index, voxcl_error *err) {
+    vx_piece *piece = &at->piece;
+    piece->output.box = vx_cut_piece(r->cut, index);
+    const vx_needs needs = vx_job_needs(r->job, &piece->output.box);
+    for (int i = 0; i < VX_MOST_INPUTS && r->job->inputs[i]; i++) {
+        const vx_part whole = {.image = r->job->inputs[i]};
+        piece->inputs[i].box = needs.inputs[i];
+        if (!move_view(at, &piece->inputs[i], i == 0 ? r->first : &whole, VOXCL_READ, err))
+            return false;
+    }
+    return run_piece(r->job, piece, err) && mark_idle(r, at, err);
+}
+
+static bool create_buffer(const relay *r, int slot, vx_buffer **buffer, voxcl_error *err) {
+    if (r->cut->bytes[slot] == 0)
+        return true;
+    *buffer = vx_buffer_create(r->job->ctx, r->cut->bytes[slot], err);
+    return *buffer != NULL;
+}
+
+static bool equip(const relay *r, station *at, voxcl_error *err) {
+    for (int i = 0; i < VX_MOST_INPUTS; i++)
+        if (!create_buffer(r, i, &at->piece.inputs[i].buffer, err))
+            return false;
+    return create_buffer(r, VX_OUTPUT_SLOT, &at->piece.output.buffer, err) && mark_idle(r, at, err);
+}
+
+/* Faults taken a piece at a time would keep few threads busy. */
+static bool touch_result(const relay *r, voxcl_error *err) {
+    voxcl_pixels pixels;
+    if (!vx_image_host(r->result->image, VOXCL_WRITE, &pixels, err))
+        return false;
+    const voxcl_image_desc *desc = voxcl_image_describe(r->result->image);
+    const vx_extent extent = vx_box_extent(desc, NULL);
+    const vx_layout layout = vx_box_layout(desc, NULL, &pixels);
+    vx_block_touch(pixels.data, &layout, &extent);
+    return true;
+}
+
+/* With two stations, a piece's kernels run while the one before comes down and the next goes up. */
+static bool run_cut(relay *r, voxcl_error *err) {
+    const int copies = r->cut->copies;
+    for (int c = 0; c < copies; c++)
+        if (!equip(r, &r->stations[c], err))
+            return false;
+    if (!touch_result(r, err))
+        return false;
+    const int64_t count = vx_cut_count(r->cut);
+    for (int64_t started = 0, ended = 0; ended < count; ended++) {
+        for (; started < count && started < ended + copies; started++)
+            if (!start_piece(r, &r->stations[started % copies], started, err))
+                return false;
+        const station *at = &r->stations[ended % copies];
+        if (!move_view(at, &at->piece.output, r->result, VOXCL_WRITE, err))
+            return false;
+    }
+    return true;
+}
+
+bool vx_run_pieces(vx_job *job, const vx_cut *cut, const vx_part *first, const vx_part *result,
+                   voxcl_error *err) {
+    relay r = {.job = job, .cut = cut, .first = first, .result = result};
+    vx_buffer **scratch = r.stations[0].piece.scratch;
+    for (int s = 0; s < VX_MOST_SCRATCH && create_buffer(&r, VX_SCRATCH_SLOT + s, &scratch[s], err);
+         s++)
+        r.stations[1].piece.scratch[s] = scratch[s];
+    const bool ran =
+        err->code == VOXCL_OK &&
+        (cut->resident ? run_resident(&r, &r.stations[0].piece, err) : run_cut(&r, err));
+    for (station *at = r.stations; at < r.stations + 2; at++) {
+        voxcl_event_release(at->idle);
+        for (int i = 0; i < VX_MOST_INPUTS; i++)
+            vx_buffer_release(at->piece.inputs[i].buffer);
+        vx_buffer_release(at->piece.output.buffer);
+    }
+    for (int s = 0; s < VX_MOST_SCRATCH; s++)
+        vx_buffer_release(scratch[s]);
+    return ran && (!job->op->finish || job->op->finish(job, err));
+}

@@ -1,0 +1,106 @@
+/* Jobs that the caller runs a box at a time, or not at all. */
+#include "voxcl/plan.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "engine/job.h"
+#include "engine/pieces.h"
+
+struct voxcl_plan {
+    vx_job job;
+    voxcl_image *input, *output; /* both blank */
+};
+
+voxcl_plan *voxcl_plan_create(voxcl_context *ctx, const voxcl_operation *op, voxcl_image *input,
+                              const void *params, voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    voxcl_plan *plan =
+        vx_given(ctx, err) && vx_given(op, err) ? vx_allocate(sizeof *plan, err) : NULL;
+    if (!plan)
+        return NULL;
+    vx_job *job = &plan->job;
+    *job = (vx_job){
+        .op = (const vx_operation *)op, .ctx = ctx, .ceiling = UINT64_MAX, .in_parts = true};
+    plan->input = input ? voxcl_image_create_like(input, err) : NULL;
+    if (err->code == VOXCL_OK && vx_job_begin(job, plan->input, params, err))
+        plan->output = vx_job_result(job, &job->output, err);
+    if (plan->output)
+        return plan;
+    voxcl_plan_release(plan);
+    return NULL;
+}
+
+voxcl_image *voxcl_plan_output(const voxcl_plan *plan) {
+    return plan ? plan->output : NULL;
+}
+
+bool voxcl_plan_needs(const voxcl_plan *plan, const voxcl_box *output, voxcl_box *input,
+                      voxcl_error *err) {
+    VX_ENTER(err, false);
+    if (!vx_given(plan, err) || !vx_given(output, err) || !vx_given(input, err))
+        return false;
+    const vx_job *job = &plan->job;
+    if (!plan->input || job->inputs[0] != plan->input || job->survey)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "this %s cannot be run from parts of its input: run it on the whole image",
+                       job->op->info.name);
+    if (!vx_box_check(&job->output, output, err))
+        return false;
+    *input = vx_job_needs(job, output).inputs[0];
+    return true;
+}
+
+static bool check_part(const voxcl_image_desc *whole, const voxcl_box *box,
+                       const voxcl_image_desc *part, voxcl_error *err) {
+    return (part->type == whole->type && part->components == whole->components &&
+            part->frames == 1 && memcmp(part->grid.size, box->size, sizeof box->size) == 0) ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "the part must be one frame of %" PRId64 " x %" PRId64 " x %" PRId64
+                   " pixels of %d x %s",
+                   box->size[0], box->size[1], box->size[2], whole->components,
+                   voxcl_type_name(whole->type));
+}
+
+static voxcl_image_desc describe_box(const voxcl_image_desc *whole, const voxcl_box *box) {
+    voxcl_image_desc desc = *whole;
+    const double corner[3] = {(double)box->start[0], (double)box->start[1], (double)box->start[2]};
+    double origin[3];
+    voxcl_grid_to_world(&whole->grid, corner, origin);
+    for (int a = 0; a < 3; a++) {
+        desc.grid.size[a] = box->size[a];
+        desc.grid.index_to_world[a][3] = origin[a];
+    }
+    desc.frames = 1;
+    return desc;
+}
+
+voxcl_image *voxcl_plan_run(voxcl_plan *plan, const voxcl_box *output, voxcl_image *part,
+                            voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    vx_part first = {.image = part};
+    vx_cut cut;
+    if (!voxcl_plan_needs(plan, output, &first.place, err) || !vx_given(part, err) ||
+        !check_part(voxcl_image_describe(plan->input), &first.place, voxcl_image_describe(part),
+                    err) ||
+        !vx_cut_plan(&plan->job, output, &cut, err))
+        return NULL;
+    const voxcl_image_desc desc = describe_box(&plan->job.output, output);
+    const vx_part result = {vx_job_result(&plan->job, &desc, err), *output};
+    plan->job.voxels_done = 0;
+    if (result.image && vx_run_pieces(&plan->job, &cut, &first, &result, err))
+        return result.image;
+    voxcl_image_release(result.image);
+    return NULL;
+}
+
+void voxcl_plan_release(voxcl_plan *plan) {
+    if (!plan)
+        return;
+    vx_job_end(&plan->job);
+    voxcl_image_release(plan->output);
+    voxcl_image_release(plan->input);
+    free(plan);
+}
