@@ -27,10 +27,76 @@ typedef struct voxcl_view {
 VOXCL_API voxcl_scan *voxcl_scan_create(voxcl_beam beam, const int64_t detector[2],
                                         const voxcl_view *views, size_t count, voxcl_error *err);
 
+/* A turn about the z axis. At 0 degrees the source is on the +y side, u runs along +x and v along
+ * -z. View k is at start + arc * k / views, anticlockwise as seen from +z. */
+typedef struct voxcl_orbit {
+    size_t struct_size;
+    voxcl_beam beam;
+    bool short_scan; /* the views span 180 degrees and the fan; `arc` gives only the direction */
+    int64_t views;
+    double arc, start;
+    double sad, sdd; /* from a cone beam's source to the axis, and to the detector */
+    int64_t detector[2];
+    double pixel[2];
+    double offset[2];    /* of the detector, in mm along u and v */
+    double isocentre[3]; /* the middle of the orbit */
+    double feed;         /* of a helix: mm along z for each turn */
+    double time[2];      /* view k is at time[0] + (time[1] - time[0]) * k / views */
+} voxcl_orbit;
+
+static inline voxcl_orbit voxcl_orbit_defaults(void) {
+    voxcl_orbit orbit = {sizeof orbit, VOXCL_BEAM_CONE, false,  360,    360,       0, 1000,
+                         1500,         {512, 512},      {1, 1}, {0, 0}, {0, 0, 0}, 0, {0, 1}};
+    return orbit;
+}
+
+/* `orbit` may be NULL for the defaults. */
+VOXCL_API voxcl_scan *voxcl_scan_orbit(const voxcl_orbit *orbit, voxcl_error *err);
+
+/* What projection matrices do not tell; 0 where not given. A scan that is left without a detector
+ * takes it from the projections that it is used with. */
+typedef struct voxcl_scan_options {
+    size_t struct_size;
+    int64_t detector[2];
+    double pixel[2];
+    voxcl_listener listener;
+} voxcl_scan_options;
+
+static inline voxcl_scan_options voxcl_scan_defaults(void) {
+    voxcl_scan_options options = {sizeof options, {0, 0}, {0, 0}, {NULL, NULL, NULL, NULL}};
+    return options;
+}
+
+/* From 12 numbers for each view, as voxcl_scan_matrix gives them, of any scale and sign. A source
+ * faces the point where the views' axes meet, or the world origin if they do not. */
+VOXCL_API voxcl_scan *voxcl_scan_from_matrices(const double *matrices, size_t count,
+                                               const voxcl_scan_options *options, voxcl_error *err);
+
+/* voxcl's JSON, RTK's or CONRAD's XML, or a table of matrices. `options` may be NULL. */
+VOXCL_API voxcl_scan *voxcl_scan_read(const char *path, const voxcl_scan_options *options,
+                                      voxcl_error *err);
+
+/* A name that ends in .json gets the scan; .txt or .csv gets its matrices. */
+VOXCL_API bool voxcl_scan_write(const voxcl_scan *scan, const char *path, voxcl_error *err);
+
+VOXCL_API voxcl_beam voxcl_scan_beam(const voxcl_scan *scan);
+
+/* NU, NV and the number of views. The first two are 0 for a scan without a detector. */
+VOXCL_API void voxcl_scan_size(const voxcl_scan *scan, int64_t size[3]);
+
+/* Fails for a scan without a detector. */
+VOXCL_API bool voxcl_scan_view(const voxcl_scan *scan, size_t index, voxcl_view *view,
+                               voxcl_error *err);
+
 /* Three rows of four: (w i, w j, w) = M * (world, 1). For a cone beam, w is the distance in mm from
  * the source along the detector's normal; for a parallel one it is 1. */
 VOXCL_API bool voxcl_scan_matrix(const voxcl_scan *scan, size_t view, double matrix[12],
                                  voxcl_error *err);
+
+/* For sending a scan to another process with the same release of voxcl. Returns the size, and
+ * writes only if `room` is enough. */
+VOXCL_API size_t voxcl_scan_pack(const voxcl_scan *scan, void *bytes, size_t room);
+VOXCL_API voxcl_scan *voxcl_scan_unpack(const void *bytes, size_t size, voxcl_error *err);
 
 VOXCL_API void voxcl_scan_release(voxcl_scan *scan);
 

@@ -1,1 +1,255 @@
-__all__: list[str] = []
+"""Scans: where the source and the detector are in each view."""
+
+import ctypes
+from ctypes import Structure, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _abi, _values
+from ._abi import P, lib
+from ._calls import LISTENER, call, call_on_file
+from ._errors import ArgumentError
+from ._values import Array, Counts, Matrix, Numbers, Path
+
+__all__ = ["Scan", "read_scan"]
+
+BEAMS = ("cone", "parallel")
+
+
+class voxcl_view(Structure):
+    _fields_ = _abi.fields(
+        source=c_double * 3, center=c_double * 3, u=c_double * 3, v=c_double * 3, time=c_double
+    )
+
+
+class voxcl_orbit(Structure):
+    _fields_ = _abi.fields(
+        struct_size=c_size_t,
+        beam=c_int,
+        short_scan=c_bool,
+        views=c_int64,
+        arc=c_double,
+        start=c_double,
+        sad=c_double,
+        sdd=c_double,
+        detector=c_int64 * 2,
+        pixel=c_double * 2,
+        offset=c_double * 2,
+        isocentre=c_double * 3,
+        feed=c_double,
+        time=c_double * 2,
+    )
+
+
+class voxcl_scan_options(Structure):
+    _fields_ = _abi.fields(
+        struct_size=c_size_t, detector=c_int64 * 2, pixel=c_double * 2, listener=_abi.voxcl_listener
+    )
+
+
+class ScanHandle(_abi.Handle):
+    __del__ = _abi._releasing(lib.voxcl_scan_release)
+
+
+_abi.declare(
+    {
+        "scan_create": (ScanHandle, c_int, P, P, c_size_t, P),
+        "scan_orbit": (ScanHandle, P, P),
+        "scan_from_matrices": (ScanHandle, P, c_size_t, P, P),
+        "scan_read": (ScanHandle, c_char_p, P, P),
+        "scan_write": (c_bool, P, c_char_p, P),
+        "scan_beam": (c_int, P),
+        "scan_size": (None, P, P),
+        "scan_view": (c_bool, P, c_size_t, P, P),
+        "scan_matrix": (c_bool, P, c_size_t, P, P),
+        "scan_pack": (c_size_t, P, P, c_size_t),
+        "scan_unpack": (ScanHandle, P, c_size_t, P),
+        "scan_release": (None, P),
+    }
+)
+
+
+def _numbers(name: str, value: object, *lengths: int) -> tuple[float, ...]:
+    """As many as the last of `lengths`."""
+    array = np.atleast_1d(_values.finite_array(name, value))
+    if array.ndim != 1 or len(array) not in lengths:
+        raise ArgumentError(f"{name} must hold {' or '.join(map(str, lengths))} numbers")
+    return tuple(np.resize(array, lengths[-1]).tolist())
+
+
+def _detector(value: object) -> tuple[int, ...]:
+    return tuple(_values.integer("detector", n, 1) for n in _numbers("detector", value, 1, 2))
+
+
+def _options(detector: "Counts | None", pixel: "Numbers | None") -> Any:
+    size = (0, 0) if detector is None else _detector(detector)
+    pitch = (0, 0) if pixel is None else _numbers("pixel", pixel, 1, 2)
+    return ctypes.byref(
+        voxcl_scan_options(ctypes.sizeof(voxcl_scan_options), size, pitch, LISTENER)
+    )
+
+
+class Scan:
+    """Where the source and the detector are in each view, in LPS millimetres. It never changes.
+
+    The centre of pixel (i, j) is center + (i - (NU-1)/2) u + (j - (NV-1)/2) v. Each vector is an
+    array (views, 3), or one for all views. A parallel beam has `direction` in place of `source`.
+    """
+
+    __slots__ = ("_handle",)
+
+    def __init__(
+        self,
+        detector: Counts,
+        *,
+        center: Matrix,
+        u: Matrix,
+        v: Matrix,
+        source: "Matrix | None" = None,
+        direction: "Matrix | None" = None,
+        time: Numbers = 0,
+    ) -> None:
+        if (source is None) == (direction is None):
+            raise ArgumentError("give source for a cone beam, or direction for a parallel one")
+        first = {"direction": direction} if source is None else {"source": source}
+        columns = []
+        for name, value in {**first, "center": center, "u": u, "v": v}.items():
+            columns.append(np.atleast_2d(_values.finite_array(name, value)))
+            if columns[-1].shape[1:] != (3,):
+                raise ArgumentError(f"{name} has shape {np.shape(columns[-1])}, not (views, 3)")
+        columns.append(_values.finite_array("time", time).reshape(-1, 1))
+        counts = {len(column) for column in columns} - {1} or {1}
+        if len(counts) > 1:
+            raise ArgumentError(f"the arrays have different numbers of views: {sorted(counts)}")
+        views = np.hstack([np.broadcast_to(c, (*counts, c.shape[1])) for c in columns])
+        size = (c_int64 * 2)(*_detector(detector))
+        self._handle: ScanHandle = call(
+            lib.voxcl_scan_create, source is None, size, views.tobytes(), len(views)
+        )
+
+    @classmethod
+    def _adopt(cls, handle: ScanHandle) -> "Scan":
+        scan = cls.__new__(cls)
+        scan._handle = handle
+        return scan
+
+    @classmethod
+    def orbit(
+        cls,
+        views: int = 360,
+        *,
+        arc: float = 360,
+        sad: float = 1000,
+        sdd: float = 1500,
+        detector: Counts = 512,
+        pixel: Numbers = 1,
+        offset: Numbers = (0, 0),
+        short: bool = False,
+        start: float = 0,
+        beam: str = "cone",
+        isocentre: Numbers = (0, 0, 0),
+        feed: float = 0,
+        time: Numbers = (0, 1),
+    ) -> "Scan":
+        """A circle or a helix about z. The keywords are the flags of `voxcl scan`."""
+        scalars = {"arc": arc, "start": start, "sad": sad, "sdd": sdd, "feed": feed}
+        orbit = voxcl_orbit(
+            struct_size=ctypes.sizeof(voxcl_orbit),
+            beam=_values.choice("beam", beam, BEAMS),
+            short_scan=_values.switch("short", short),
+            views=_values.integer("views", views, 1),
+            detector=_detector(detector),
+            pixel=_numbers("pixel", pixel, 1, 2),
+            offset=_numbers("offset", offset, 2),
+            isocentre=_numbers("isocentre", isocentre, 3),
+            time=_numbers("time", time, 1, 2),
+            **{name: _values.number(name, value) for name, value in scalars.items()},
+        )
+        return cls._adopt(call(lib.voxcl_scan_orbit, ctypes.byref(orbit)))
+
+    @classmethod
+    def from_matrices(
+        cls, matrices: Any, detector: "Counts | None" = None, pixel: "Numbers | None" = None
+    ) -> "Scan":
+        """From an array (views, 3, 4) or (3, 4) of world-to-pixel matrices of either sign."""
+        rows = _values.finite_array("matrices", matrices)
+        if rows.shape[-2:] != (3, 4) or rows.ndim > 3:
+            raise ArgumentError(f"matrices has shape {rows.shape}; it must be (views, 3, 4)")
+        arguments = (rows.tobytes(), rows.size // 12, _options(detector, pixel))
+        return cls._adopt(call(lib.voxcl_scan_from_matrices, *arguments))
+
+    def _size(self) -> list[int]:
+        size = (c_int64 * 3)()
+        lib.voxcl_scan_size(self._handle, size)
+        return list(size)
+
+    def __len__(self) -> int:
+        return self._size()[2]
+
+    @property
+    def beam(self) -> str:
+        return BEAMS[int(lib.voxcl_scan_beam(self._handle))]
+
+    @property
+    def detector(self) -> tuple[int, int] | None:
+        """(NU, NV), or None where the projections are to give it."""
+        nu, nv, _ = self._size()
+        return (nu, nv) if nu else None
+
+    def _each_view(self, function: Any, *shape: int) -> Array:
+        rows = np.empty((len(self), *shape))
+        for index, row in enumerate(rows):
+            call(function, self._handle, index, row.ctypes)
+        return rows
+
+    @property
+    def views(self) -> dict[str, Array]:
+        """Copies of the arrays that the constructor takes, by their keywords."""
+        rows = self._each_view(lib.voxcl_scan_view, ctypes.sizeof(voxcl_view) // 8)
+        names = ("source" if self.beam == "cone" else "direction", "center", "u", "v")
+        vectors = {name: rows[:, 3 * n : 3 * n + 3] for n, name in enumerate(names)}
+        return {**vectors, "time": rows[:, -1]}
+
+    @property
+    def matrices(self) -> Array:
+        """An array (views, 3, 4): (w i, w j, w) = matrix @ (x, y, z, 1)."""
+        return self._each_view(lib.voxcl_scan_matrix, 3, 4)
+
+    def write(self, path: Path) -> None:
+        """A name that ends in .json gets the scan; .txt or .csv gets its matrices."""
+        call(lib.voxcl_scan_write, self._handle, _values.path("path", path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        packed = ctypes.create_string_buffer(lib.voxcl_scan_pack(self._handle, None, 0))
+        lib.voxcl_scan_pack(self._handle, packed, len(packed))
+        return _unpack, (packed.raw,)
+
+    def __repr__(self) -> str:
+        pixels = " of {} x {} pixels".format(*self.detector) if self.detector else ""
+        return f"<voxcl.Scan: {len(self)} {self.beam}-beam view(s){pixels}>"
+
+
+Scanned: TypeAlias = "Scan | Path"
+
+
+def _unpack(packed: bytes) -> Scan:
+    return Scan._adopt(call(lib.voxcl_scan_unpack, packed, len(packed)))
+
+
+def read_scan(
+    path: Path, *, detector: "Counts | None" = None, pixel: "Numbers | None" = None
+) -> Scan:
+    """Reads voxcl's JSON, RTK's or CONRAD's XML, or a table of 3x4 matrices. `detector` and
+    `pixel` are for files that lack them."""
+    name = _values.path("path", path)
+    return Scan._adopt(call_on_file(lib.voxcl_scan_read, name, _options(detector, pixel)))
+
+
+def as_scan(name: str, value: object) -> Scan:
+    """From a scan or a file name."""
+    if isinstance(value, _values.PATH_TYPES):
+        return read_scan(value)
+    if not isinstance(value, Scan):
+        raise _values.wrong_type(name, value, "a voxcl.Scan or a file name")
+    return value

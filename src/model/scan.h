@@ -2,15 +2,44 @@
 #ifndef VX_SCAN_H
 #define VX_SCAN_H
 
+#include "base/affine.h"
 #include "base/error.h"
 #include "voxcl/scan.h"
 
+enum {
+    VX_MOST_VIEWS = 1000000
+};
+
+/* A parallel beam's direction is a unit. Without a detector, `center` is that of pixel (0, 0). */
 struct voxcl_scan {
     voxcl_beam beam;
     int64_t detector[2]; /* 0 for a file that does not tell; vx_scan_complete settles it */
     size_t count;
     voxcl_view *views;
+    bool in_millimetres; /* it lacks the pixels' size and origin too: u and v are 1 mm long */
 };
+
+/* With zeroed views to fill in, and then to hand to vx_scan_finish. */
+voxcl_scan *vx_scan_start(voxcl_beam beam, const int64_t detector[2], size_t count,
+                          voxcl_error *err);
+
+/* Checks the views. Releases the scan and gives NULL if that fails, or if `err` is set. */
+voxcl_scan *vx_scan_finish(voxcl_scan *scan, voxcl_error *err);
+
+bool vx_scan_check_detector(const int64_t detector[2], voxcl_error *err);
+bool vx_scan_check_pixel(const double pixel[2], voxcl_error *err);
+bool vx_scan_needs_detector(const voxcl_scan *scan, voxcl_error *err);
+
+/* Copies and checks a caller's options, which may be NULL. */
+bool vx_scan_take_options(voxcl_scan_options *options, const voxcl_scan_options *given,
+                          voxcl_error *err);
+
+/* Of matrices to pixels, or to millimetres on the detector as RTK has them. */
+voxcl_scan *vx_scan_of_matrices(const double *matrices, size_t count, bool to_millimetres,
+                                const voxcl_scan_options *options, voxcl_error *err);
+
+/* As voxcl_scan_matrix. False for a view whose rays lie in its detector's plane. */
+bool vx_scan_matrix(const voxcl_scan *scan, size_t view, vx_affine *matrix);
 
 /* A new scan whose detector is known. `projections`, the grid of its images, gives what RTK's and
  * CONRAD's files lack; a mismatch is an error that gives both sizes. With NULL, a scan that lacks

@@ -1,0 +1,102 @@
+#include <math.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const char *const beams[] = {"cone", "parallel", NULL};
+
+/* One number stands for a pair. */
+static bool take(const invocation *call, const char *name, double *values, int wanted) {
+    int count;
+    if (!parse_numbers(call->command, name, flag_value(call, name), values, wanted, &count))
+        return false;
+    if (count == 1 && wanted == 2)
+        values[1] = values[0];
+    return wanted < 3 || count % 3 == 0 ||
+           usage_error(call->command, "--%s takes three numbers", name);
+}
+
+static bool take_counts(const invocation *call, const char *name, int64_t *counts, int wanted) {
+    double values[2] = {0};
+    if (!take(call, name, values, wanted))
+        return false;
+    for (int n = 0; n < wanted && flag_value(call, name); n++) {
+        if (!(values[n] >= 1 && values[n] < 1e18) || values[n] != floor(values[n]))
+            return usage_error(call->command, "--%s takes whole numbers from 1 up", name);
+        counts[n] = (int64_t)values[n];
+    }
+    return true;
+}
+
+static bool parse_orbit(const invocation *call, voxcl_orbit *orbit) {
+    int beam = VOXCL_BEAM_CONE;
+    if (!parse_choice(call->command, "beam", flag_value(call, "beam"), beams, &beam))
+        return false;
+    orbit->beam = (voxcl_beam)beam;
+    orbit->short_scan = flag_value(call, "short") != NULL;
+    const char *offset = flag_value(call, "offset");
+    if (offset && !strchr(offset, ','))
+        return usage_error(call->command, "--offset takes two numbers, such as %s,0", offset);
+    return take_counts(call, "views", &orbit->views, 1) &&
+           take_counts(call, "detector", orbit->detector, 2) && take(call, "arc", &orbit->arc, 1) &&
+           take(call, "start", &orbit->start, 1) && take(call, "sad", &orbit->sad, 1) &&
+           take(call, "sdd", &orbit->sdd, 1) && take(call, "pixel", orbit->pixel, 2) &&
+           take(call, "offset", orbit->offset, 2) && take(call, "isocentre", orbit->isocentre, 3) &&
+           take(call, "feed", &orbit->feed, 1) && take(call, "time", orbit->time, 2);
+}
+
+static bool parse_options(const invocation *call, voxcl_scan_options *options) {
+    for (const flag *next = call->command->flags; next->name; next++)
+        if (flag_value(call, next->name) && !strstr("from detector pixel", next->name))
+            return usage_error(call->command, "--%s makes an orbit, and does not go with --from",
+                               next->name);
+    options->listener = call->read.listener;
+    return take_counts(call, "detector", options->detector, 2) &&
+           take(call, "pixel", options->pixel, 2);
+}
+
+static int run(const invocation *call) {
+    const char *from = flag_value(call, "from");
+    voxcl_orbit orbit = voxcl_orbit_defaults();
+    voxcl_scan_options options = voxcl_scan_defaults();
+    if (from ? !parse_options(call, &options) : !parse_orbit(call, &orbit))
+        return EXIT_USAGE;
+    voxcl_error err = {0};
+    voxcl_scan *scan =
+        from ? voxcl_scan_read(from, &options, &err) : voxcl_scan_orbit(&orbit, &err);
+    voxcl_scan_write(scan, call->operands[0], &err);
+    voxcl_scan_release(scan);
+    if (err.code != VOXCL_ERROR_ARGUMENT)
+        return report_end(&err);
+    usage_error(call->command, "%s", err.message);
+    return EXIT_USAGE;
+}
+
+const command scan_command = {
+    .name = "scan",
+    .operands = "OUT",
+    .operand_count = 1,
+    .summary = "Describe an X-ray scan, or convert a description",
+    .help =
+        "OUT.json gets the scan; OUT.txt or OUT.csv gets its 3x4 projection matrices. An orbit\n"
+        "turns about z, anticlockwise as seen from +z, and starts with the source on the +y side.",
+    .flags =
+        (const flag[]){
+            {"views", "N", "the number of views (default 360)", NULL},
+            {"arc", "DEG", "views times their step; negative turns clockwise (default 360)", NULL},
+            {"short", NULL, "span 180 degrees and the fan, in the direction of --arc", NULL},
+            {"start", "DEG", "the first view's angle", NULL},
+            {"sad", "MM", "from the source to the axis (default 1000)", NULL},
+            {"sdd", "MM", "from the source to the detector (default 1500)", NULL},
+            {"detector", "NU,NV", "pixels across and along the axis (default 512)", NULL},
+            {"pixel", "DU,DV", "their size in mm (default 1)", NULL},
+            {"offset", "U,V", "shifts the detector in its plane, in mm", NULL},
+            {"beam", "NAME", "the rays' shape", beams},
+            {"isocentre", "X,Y,Z", "the middle of the orbit, in mm", NULL},
+            {"feed", "MM", "makes a helix that rises so far in each turn", NULL},
+            {"time", "FROM,TO", "a moving phantom's times; one number holds it still (default 0,1)",
+             NULL},
+            {"from", "FILE", "a scan to convert: JSON, RTK's or CONRAD's XML, or matrices", NULL},
+            {0}},
+    .run = run,
+};

@@ -1,0 +1,9 @@
+/* The formats of scans. Parsers may change the text, and leave naming the file to their caller. */
+#ifndef VX_SCAN_FILES_H
+#define VX_SCAN_FILES_H
+
+#include "model/scan.h"
+
+voxcl_scan *vx_scan_json_parse(const char *text, voxcl_error *err);
+
+#endif

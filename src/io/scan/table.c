@@ -1,0 +1,148 @@
+#include "io/scan/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "io/transform/numbers.h"
+
+#define DIGITS "0123456789"
+
+char *vx_table_load(const char *path, size_t limit, voxcl_error *err) {
+    size_t size = 0;
+    char *text = vx_file_load(path, limit, &size, err);
+    if (text && strlen(text) != size) {
+        vx_fail(err, VOXCL_ERROR_FORMAT,
+                "%s: not UTF-8 text; save a workbook or UTF-16 (\"Unicode\") text as CSV", path);
+        free(text);
+        return NULL;
+    }
+    if (text && vx_starts_with(text, "\xef\xbb\xbf"))
+        memmove(text, text + 3, size - 2);
+    for (char *space = text; space && (space = strstr(space, "\xc2\xa0"));)
+        space[0] = space[1] = ' ';
+    return text;
+}
+
+/* Whether something other than a comma stands between two of the line's cells. */
+static bool has_other_separator(const char *line) {
+    for (const char *next = line + strspn(line, " \t[]"); *next;) {
+        next += strcspn(next, " \t[];,");
+        const size_t gap = strspn(next, " \t[];,");
+        if (memchr(next, ';', gap) || (next[gap] && !memchr(next, ',', gap)))
+            return true;
+        next += gap;
+    }
+    return false;
+}
+
+/* The first lines on which a cell has each kind of mark. */
+typedef struct marks {
+    int point, comma, decimal_comma;
+} marks;
+
+/* 1,234 may be a thousand and more; 0,234 and 1,25 may not. */
+static bool may_group_thousands(const char *cell, const char *comma) {
+    cell += strspn(cell, "+-");
+    return comma > cell && comma - cell <= 3 && *cell != '0' && strspn(comma + 1, DIGITS) == 3 &&
+           !comma[4];
+}
+
+static bool read_cell(char *cell, int line, marks *seen, double *value, voxcl_error *err) {
+    char *comma = strchr(cell, ','), *end;
+    if (!seen->point && strchr(cell, '.'))
+        seen->point = line;
+    if (comma) {
+        seen->comma = seen->comma ? seen->comma : line;
+        if (!seen->decimal_comma && !may_group_thousands(cell, comma))
+            seen->decimal_comma = line;
+        *comma = '.';
+    }
+    *value = vx_strtod(cell, &end);
+    if (comma)
+        *comma = ',';
+    return (end != cell && !*end && isfinite(*value)) ||
+           vx_fail(err, VOXCL_ERROR_FORMAT, "line %d: \"%.40s\" is not a finite number%s", line,
+                   cell,
+                   comma ? "; leave out thousands separators, and separate cells in one way" : "");
+}
+
+/* Leaves single blanks between cells, and only those commas that lie within one. */
+static void blank_separators(char *line) {
+    const bool commas_separate = !has_other_separator(line);
+    bool quoted = false;
+    for (char *c = line; *c; c++) {
+        quoted ^= *c == '"';
+        const bool in_cell = (quoted || !commas_separate) && strspn(c + 1, DIGITS) > 0;
+        if (strchr("\t;[]\"", *c) || (*c == ',' && !in_cell))
+            *c = ' ';
+    }
+}
+
+static bool is_title(const char *line) {
+    line += strspn(line, " ");
+    char *end;
+    vx_strtod(line, &end);
+    return ((*line | 0x20) >= 'a' && (*line | 0x20) <= 'z') && (end == line || !strchr(" ", *end));
+}
+
+static bool check_marks(const marks *seen, voxcl_error *err) {
+    if (seen->comma && seen->point)
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "line %d has a comma in a number and line %d a point; save the numbers with "
+                       "one decimal mark and no thousands separator",
+                       seen->comma, seen->point);
+    if (seen->comma && !seen->decimal_comma)
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "line %d: a comma before three digits may be a decimal mark or a thousands "
+                       "separator; save the numbers with decimal points and no such separator",
+                       seen->comma);
+    return true;
+}
+
+bool vx_table_parse(char *text, vx_table *table, voxcl_error *err) {
+    /* Untouched pages cost nothing. */
+    *table = (vx_table){.values = vx_allocate((strlen(text) / 2 + 1) * sizeof(double), err)};
+    marks seen = {0};
+    for (int number = 1; table->values && text; number++) {
+        char *line = vx_cut_line(&text), *rest;
+        line[strcspn(line, "#")] = '\0';
+        blank_separators(line);
+        if (line[0] == '%' || vx_starts_with(line, "//") || (!table->rows && is_title(line)))
+            continue;
+        double *row = table->values + table->rows * table->columns;
+        size_t count = 0;
+        for (char *cell; (cell = strtok_r(count ? NULL : line, " ", &rest)); count++)
+            if (!read_cell(cell, number, &seen, &row[count], err))
+                return false;
+        if (count && table->rows && count != table->columns)
+            return vx_fail(
+                err, VOXCL_ERROR_FORMAT,
+                "line %d has %zu numbers, and the lines before it have %zu; with decimal "
+                "commas, separate cells by semicolons or tabs",
+                number, count, table->columns);
+        table->columns = count ? count : table->columns;
+        table->rows += count > 0;
+    }
+    return table->values && check_marks(&seen, err);
+}
+
+bool vx_table_write_row(vx_output *output, const char *before, const double *values, size_t count,
+                        const char *between, const char *after, voxcl_error *err) {
+    char row[512];
+    vx_format(row, sizeof row, "%s", before);
+    for (size_t n = 0; n < count; n++) {
+        char number[32];
+        for (int digits = 15; digits <= 17; digits++) {
+            /* Adding 0 drops the sign of -0. */
+            vx_format(number, sizeof number, "%.*g", digits, values[n] + 0.0);
+            if (vx_strtod(number, NULL) == values[n])
+                break;
+        }
+        const size_t used = strlen(row);
+        vx_format(row + used, sizeof row - used, "%s%s", number, n + 1 < count ? between : after);
+    }
+    return !err->code && vx_output_write(output, row, strlen(row), err);
+}
