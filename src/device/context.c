@@ -24,19 +24,26 @@ voxcl_context *vx_context_create(cl_device_id device, const voxcl_context_option
     ctx->references = 1;
     ctx->device = device;
     ctx->listener = options->listener;
-    vx_device_describe(device, &ctx->info);
-    vx_quirks_traits(device, &ctx->info, &ctx->traits);
+    cl_int status = vx_device_describe(device, &ctx->info);
+    vx_device_text(device, CL_DEVICE_VERSION, ctx->opencl_version, &status);
+    if (status == CL_SUCCESS)
+        status = vx_quirks_traits(device, &ctx->info, &ctx->traits);
+    if (!vx_cl_ok(status, "describe the device", err)) {
+        vx_context_unref(ctx);
+        return NULL;
+    }
     ctx->budget = VX_MIN(options->memory ? options->memory : UINT64_MAX, usable_memory(&ctx->info));
     return ctx;
 }
 
 static bool connect_driver(voxcl_context *ctx, voxcl_error *err) {
     cl_platform_id platform = NULL;
-    clGetDeviceInfo(ctx->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    cl_int status = CL_SUCCESS;
+    vx_device_query(ctx->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, &status);
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)platform, 0};
-    cl_int status;
-    ctx->cl = clCreateContext(properties, 1, &ctx->device, NULL, NULL, &status);
+    if (status == CL_SUCCESS)
+        ctx->cl = clCreateContext(properties, 1, &ctx->device, NULL, NULL, &status);
     if (status == CL_SUCCESS)
         ctx->queue = clCreateCommandQueue(ctx->cl, ctx->device, 0, &status);
     return vx_cl_ok(status, "open the device", err) || vx_error_prefix(err, ctx->info.name);

@@ -40,6 +40,7 @@ struct voxcl_context {
     cl_command_queue queue;
     cl_command_queue side_queue; /* for transfers beside kernels; NULL until one is made */
     voxcl_device_info info;
+    char opencl_version[256];
     vx_device_traits traits;
     uint64_t budget;
     voxcl_listener listener;
@@ -70,15 +71,21 @@ voxcl_context *vx_context_ref(voxcl_context *ctx);
 void vx_context_unref(voxcl_context *ctx);
 
 cl_device_id vx_device_id(const voxcl_device_list *list, size_t index);
-void vx_device_describe(cl_device_id device, voxcl_device_info *info);
-bool vx_device_has_extension(cl_device_id device, const char *name);
+cl_int vx_device_describe(cl_device_id device, voxcl_device_info *info);
+
+/* These do nothing once `*status` is a failure, and set it on one. */
+void vx_device_query(cl_device_id device, cl_device_info key, size_t size, void *value,
+                     cl_int *status);
+void vx_device_text(cl_device_id device, cl_device_info key, char out[256], cl_int *status);
+bool vx_device_has_extension(cl_device_id device, const char *name, cl_int *status);
 
 /* The saved device spec, to free(); NULL if there is none. */
 char *vx_settings_device(voxcl_error *err);
 bool vx_settings_save_device(const char *spec, voxcl_error *err);
 
 void vx_quirks_before_first_call(void);
-void vx_quirks_traits(cl_device_id device, const voxcl_device_info *info, vx_device_traits *traits);
+cl_int vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
+                        vx_device_traits *traits);
 bool vx_quirks_can_build(const voxcl_context *ctx, voxcl_error *err);
 
 /* The context's lock is held for these. */

@@ -42,8 +42,11 @@ static bool add_formats(voxcl_context *ctx, voxcl_capabilities *table, voxcl_tex
     const cl_mem_flags flags = vx_access_flags[access];
     const cl_mem_object_type object = vx_texture_objects[kind];
     cl_uint count = 0;
-    /* A driver may answer with an error for a kind that it lacks. */
-    if (clGetSupportedImageFormats(ctx->cl, flags, object, 0, NULL, &count) != CL_SUCCESS || !count)
+    const cl_int status = clGetSupportedImageFormats(ctx->cl, flags, object, 0, NULL, &count);
+    if (status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY)
+        return vx_cl_ok(status, "list its formats", err);
+    /* A driver may answer with another error for a kind that it lacks. */
+    if (status != CL_SUCCESS || !count)
         return true;
     voxcl_texture_format *all =
         realloc((void *)table->formats, (table->format_count + count) * sizeof *all);
@@ -61,27 +64,29 @@ static bool add_formats(voxcl_context *ctx, voxcl_capabilities *table, voxcl_tex
     return listed;
 }
 
-static void find_limits(const voxcl_context *ctx, voxcl_capabilities *table) {
+static bool find_limits(const voxcl_context *ctx, voxcl_capabilities *table, voxcl_error *err) {
     static const cl_device_info keys[4][3] = {
         {CL_DEVICE_IMAGE2D_MAX_WIDTH},
         {CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT},
         {CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH},
         {CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT,
          CL_DEVICE_IMAGE_MAX_ARRAY_SIZE}};
+    cl_int status = CL_SUCCESS;
     for (int kind = 0; kind < 4; kind++)
         for (int a = 0; a < 3; a++) {
             size_t limit = 1;
             if (keys[kind][a])
-                clGetDeviceInfo(ctx->device, keys[kind][a], sizeof limit, &limit, NULL);
+                vx_device_query(ctx->device, keys[kind][a], sizeof limit, &limit, &status);
             table->largest[kind][a] = (int64_t)limit;
         }
-    table->writes_3d = vx_device_has_extension(ctx->device, "cl_khr_3d_image_writes");
+    table->writes_3d = vx_device_has_extension(ctx->device, "cl_khr_3d_image_writes", &status);
+    return vx_cl_ok(status, "describe its textures", err);
 }
 
 static bool fill_table(voxcl_context *ctx, voxcl_error *err) {
     voxcl_capabilities table = {.largest_allocation = ctx->traits.largest_allocation};
-    if (ctx->traits.textures)
-        find_limits(ctx, &table);
+    if (ctx->traits.textures && !find_limits(ctx, &table, err))
+        return false;
     for (int kind = 0; kind < 4 && ctx->traits.textures; kind++)
         for (int access = 0; access < 3; access++)
             if (!add_formats(ctx, &table, (voxcl_texture_kind)kind, (voxcl_access)access, err)) {

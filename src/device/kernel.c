@@ -6,36 +6,44 @@
 #include "base/sizes.h"
 #include "device/program_parts.h"
 
+static void query(const vx_kernel *kernel, cl_kernel_work_group_info key, size_t size, void *value,
+                  cl_int *status) {
+    if (*status == CL_SUCCESS)
+        *status =
+            clGetKernelWorkGroupInfo(kernel->handle, kernel->ctx->device, key, size, value, NULL);
+}
+
+static void find_limits(vx_kernel *kernel, cl_int *status) {
+    cl_device_id device = kernel->ctx->device;
+    cl_ulong local = 0, declared = 0;
+    query(kernel, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t), &kernel->largest_group, status);
+    query(kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof kernel->required_group,
+          kernel->required_group, status);
+    query(kernel, CL_KERNEL_LOCAL_MEM_SIZE, sizeof declared, &declared, status);
+    vx_device_query(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof kernel->longest_side,
+                    kernel->longest_side, status);
+    vx_device_query(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local, &local, status);
+    kernel->local_room = local - VX_MIN(declared, local);
+}
+
 static vx_kernel *add_kernel(vx_program *program, const char *name, voxcl_error *err) {
     const size_t size = strlen(name) + 1;
     vx_kernel *kernel = vx_allocate(sizeof *kernel + size, err);
     if (!kernel)
         return NULL;
-    cl_device_id device = program->ctx->device;
     cl_int status;
     *kernel = (vx_kernel){.next = program->kernels,
                           .ctx = program->ctx,
-                          .handle = clCreateKernel(program->handle, name, &status),
-                          .largest_group = 1,
-                          .longest_side = {1, 1, 1}};
+                          .handle = clCreateKernel(program->handle, name, &status)};
     memcpy(kernel->name, name, size);
-    if (!vx_cl_ok(status, "create a kernel", err)) {
-        vx_error_prefix(err, name);
-        free(kernel);
-        return NULL;
-    }
-    clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
-                             &kernel->largest_group, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof kernel->longest_side,
-                    kernel->longest_side, NULL);
-    clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-                             sizeof kernel->required_group, kernel->required_group, NULL);
-    cl_ulong local = 0, declared = 0;
-    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local, &local, NULL);
-    clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof declared,
-                             &declared, NULL);
-    kernel->local_room = local - VX_MIN(declared, local);
-    return program->kernels = kernel;
+    find_limits(kernel, &status);
+    if (vx_cl_ok(status, "create a kernel", err))
+        return program->kernels = kernel;
+    vx_error_prefix(err, name);
+    if (kernel->handle)
+        clReleaseKernel(kernel->handle);
+    free(kernel);
+    return NULL;
 }
 
 vx_kernel *vx_kernel_get(vx_program *program, const char *name, voxcl_error *err) {

@@ -19,46 +19,59 @@ struct voxcl_device_list {
     voxcl_device_info infos[MOST_DEVICES];
 };
 
-bool vx_device_has_extension(cl_device_id device, const char *name) {
+void vx_device_query(cl_device_id device, cl_device_info key, size_t size, void *value,
+                     cl_int *status) {
+    if (*status == CL_SUCCESS)
+        *status = clGetDeviceInfo(device, key, size, value, NULL);
+}
+
+bool vx_device_has_extension(cl_device_id device, const char *name, cl_int *status) {
     size_t size = 0;
-    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    if (*status == CL_SUCCESS)
+        *status = clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
     char *all = calloc(1, size + 1);
+    if (!all)
+        *status = CL_OUT_OF_HOST_MEMORY;
+    vx_device_query(device, CL_DEVICE_EXTENSIONS, size, all, status);
     bool found = false;
-    if (all && clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, all, NULL) == CL_SUCCESS)
-        for (char *rest = all, *word; !found && (word = strsep(&rest, " "));)
-            found = strcmp(word, name) == 0;
+    for (char *rest = all, *word; !found && (word = strsep(&rest, " "));)
+        found = strcmp(word, name) == 0;
     free(all);
     return found;
 }
 
-static void device_text(cl_device_id device, cl_device_info key, char out[256]) {
+void vx_device_text(cl_device_id device, cl_device_info key, char out[256], cl_int *status) {
     char text[1024] = "";
-    clGetDeviceInfo(device, key, sizeof text - 1, text, NULL);
+    vx_device_query(device, key, sizeof text - 1, text, status);
     vx_format(out, 256, "%s", vx_trim(text));
 }
 
-void vx_device_describe(cl_device_id device, voxcl_device_info *info) {
+cl_int vx_device_describe(cl_device_id device, voxcl_device_info *info) {
     memset(info, 0, sizeof *info);
     cl_platform_id platform = NULL;
     cl_device_type type = 0;
     cl_bool unified = CL_FALSE;
-    device_text(device, CL_DEVICE_NAME, info->name);
-    device_text(device, CL_DRIVER_VERSION, info->driver);
-    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1, info->platform, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, 4, &info->compute_units, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_CLOCK_FREQUENCY, 4, &info->clock_mhz, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, 8, &info->memory, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 8, &info->largest_allocation, NULL);
+    cl_int status = CL_SUCCESS;
+    vx_device_query(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, &status);
+    if (status == CL_SUCCESS)
+        status = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1,
+                                   info->platform, NULL);
+    vx_device_text(device, CL_DEVICE_NAME, info->name, &status);
+    vx_device_text(device, CL_DRIVER_VERSION, info->driver, &status);
+    vx_device_query(device, CL_DEVICE_TYPE, sizeof type, &type, &status);
+    vx_device_query(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, &status);
+    vx_device_query(device, CL_DEVICE_MAX_COMPUTE_UNITS, 4, &info->compute_units, &status);
+    vx_device_query(device, CL_DEVICE_MAX_CLOCK_FREQUENCY, 4, &info->clock_mhz, &status);
+    vx_device_query(device, CL_DEVICE_GLOBAL_MEM_SIZE, 8, &info->memory, &status);
+    vx_device_query(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 8, &info->largest_allocation, &status);
     /* A simulator claims every type at once. */
     type &= CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU;
     info->kind = type == CL_DEVICE_TYPE_CPU   ? VOXCL_DEVICE_CPU
                  : type == CL_DEVICE_TYPE_GPU ? VOXCL_DEVICE_GPU
                                               : VOXCL_DEVICE_OTHER;
     info->shares_host_memory = unified;
-    info->has_float64 = vx_device_has_extension(device, "cl_khr_fp64");
+    info->has_float64 = vx_device_has_extension(device, "cl_khr_fp64", &status);
+    return status;
 }
 
 static void add_platform(voxcl_device_list *list, cl_platform_id platform) {
@@ -67,8 +80,11 @@ static void add_platform(voxcl_device_list *list, cl_platform_id platform) {
     if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, list->ids + list->count, &found) !=
         CL_SUCCESS)
         return;
-    for (cl_uint d = 0; d < VX_MIN(found, room); d++, list->count++)
-        vx_device_describe(list->ids[list->count], &list->infos[list->count]);
+    /* One broken device must not keep the user from the others. */
+    const cl_device_id *ids = list->ids + list->count;
+    for (cl_uint d = 0; d < VX_MIN(found, room); d++)
+        if (vx_device_describe(ids[d], &list->infos[list->count]) == CL_SUCCESS)
+            list->ids[list->count++] = ids[d];
 }
 
 voxcl_device_list *voxcl_device_list_open(voxcl_error *err) {

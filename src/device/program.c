@@ -30,22 +30,24 @@ static void append_source(FILE *text, const vx_source *source) {
 /* The cache key, whose tail from `*source_at` is the whole source. */
 static char *assemble(const vx_program *program, const char *options, size_t *source_at) {
     const voxcl_context *ctx = program->ctx;
-    char version[256] = "", *key = NULL;
+    char *key = NULL;
     size_t size = 0;
-    clGetDeviceInfo(ctx->device, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
     FILE *text = open_memstream(&key, &size);
     if (!text)
         return NULL;
     *source_at = (size_t)fprintf(text, "%s\n%s\n%s\n%s\n%s\n", ctx->info.platform, ctx->info.name,
-                                 version, ctx->info.driver, options);
+                                 ctx->opencl_version, ctx->info.driver, options);
     if (program->text)
         fputs(program->text, text);
     else
         append_source(text, &vx_cl_prelude);
     for (const vx_source *const *source = program->sources; source && *source; source++)
         append_source(text, *source);
-    fclose(text);
-    return key;
+    const bool whole = !ferror(text);
+    if (fclose(text) == 0 && whole)
+        return key;
+    free(key);
+    return NULL;
 }
 
 /* In the cache, the binary of a user's program follows its signatures and their NUL. */

@@ -38,15 +38,16 @@ static int64_t launch_voxels(const voxcl_device_info *info) {
     return voxels;
 }
 
-void vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
-                      vx_device_traits *traits) {
+cl_int vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
+                        vx_device_traits *traits) {
     cl_uint alignment_bits = 1024;
     cl_bool images = CL_FALSE;
-    clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits,
-                    NULL);
-    clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, NULL);
     cl_ulong local_bytes = 0;
-    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL);
+    cl_int status = CL_SUCCESS;
+    vx_device_query(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits,
+                    &status);
+    vx_device_query(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, &status);
+    vx_device_query(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, &status);
     const bool is_cpu = info->kind == VOXCL_DEVICE_CPU;
     const bool is_gpu = info->kind == VOXCL_DEVICE_GPU;
     *traits = (vx_device_traits){
@@ -56,13 +57,14 @@ void vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
         .float64 = info->has_float64 && allowed("float64"),
         .short_index = allowed("short-index"),
         .textures = images && allowed("textures"),
-        .limits_registers = vx_device_has_extension(device, "cl_nv_compiler_options"),
+        .limits_registers = vx_device_has_extension(device, "cl_nv_compiler_options", &status),
         /* Drivers keep a few bytes for themselves. */
         .local_bytes = (size_t)VX_MAX(local_bytes, 256) - 256,
         .alignment = alignment_bits / 8,
         .largest_allocation = info->largest_allocation,
         .launch_voxels = is_gpu ? launch_voxels(info) : 1 << 24,
     };
+    return status;
 }
 
 void vx_limit_registers(const voxcl_context *ctx, vx_defines *defines, int count) {

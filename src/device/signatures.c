@@ -41,9 +41,13 @@ typedef struct inquiry {
     json_t *probed; /* type name: [size, code] */
 } inquiry;
 
+static bool ask(cl_kernel kernel, cl_uint index, cl_kernel_arg_info key, size_t size, void *value) {
+    return clGetKernelArgInfo(kernel, index, key, size, value, NULL) == CL_SUCCESS;
+}
+
 static long array_length(cl_kernel kernel, cl_uint index) {
     char name[NAME_BYTES] = "";
-    clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof name - 1, name, NULL);
+    ask(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof name - 1, name);
     const char *bracket = strchr(name, '[');
     return bracket ? strtol(bracket + 1, NULL, 10) : 0;
 }
@@ -105,14 +109,12 @@ static json_t *describe_param(const inquiry *asking, cl_kernel kernel, cl_uint i
     cl_kernel_arg_address_qualifier space = 0;
     cl_kernel_arg_access_qualifier access = 0;
     cl_kernel_arg_type_qualifier qualifiers = 0;
-    if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, NAME_BYTES - 1, type_name,
-                           NULL) != CL_SUCCESS)
+    if (!ask(kernel, index, CL_KERNEL_ARG_TYPE_NAME, NAME_BYTES - 1, type_name) ||
+        !ask(kernel, index, CL_KERNEL_ARG_NAME, NAME_BYTES - 1, name) ||
+        !ask(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space) ||
+        !ask(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access) ||
+        !ask(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers))
         return NULL;
-    clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, NAME_BYTES - 1, name, NULL);
-    clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, NULL);
-    clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access, NULL);
-    clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers,
-                       NULL);
     vx_format(element, sizeof element, "%.*s", (int)strcspn(type_name, "*"), type_name);
     voxcl_kernel_param param = {.access = VOXCL_READ, .components = 1};
     const char *texture = strstr(type_name, "image");
@@ -141,8 +143,8 @@ static json_t *describe_kernel(const inquiry *asking, cl_program program, const 
     if (!kernel)
         return NULL;
     cl_uint count = 0;
-    clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    json_t *params = json_array();
+    const cl_int status = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    json_t *params = status == CL_SUCCESS ? json_array() : NULL;
     for (cl_uint p = 0; params && p < count; p++)
         if (json_array_append_new(params, describe_param(asking, kernel, p)) != 0) {
             json_decref(params);
@@ -155,13 +157,13 @@ static json_t *describe_kernel(const inquiry *asking, cl_program program, const 
 char *vx_signatures(voxcl_context *ctx, cl_program program, const char *source, const char *options,
                     voxcl_error *err) {
     size_t size = 0;
-    clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+    cl_int status = clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
     char *names = calloc(1, size + 1);
     if (names && size)
-        clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
+        status = clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL);
     const inquiry asking = {ctx, source, options, json_object()};
     json_t *kernels = json_object();
-    bool known = names != NULL;
+    bool known = names && status == CL_SUCCESS;
     for (char *rest = names, *name; known && (name = strsep(&rest, ";"));)
         known = !name[0] ||
                 json_object_set_new(kernels, name, describe_kernel(&asking, program, name)) == 0;

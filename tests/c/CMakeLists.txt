@@ -18,6 +18,13 @@ foreach(source ${tests})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endforeach()
 
+# The linker routes each call that fault_layer.c wraps through it.
+file(STRINGS fault_layer.c wrappers REGEX "^(WRAP|CL_)[A-Z_]*\\(")
+list(TRANSFORM wrappers REPLACE "^[A-Z_]+\\(([A-Za-z_]+),.*" "LINKER:--wrap=\\1")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fault_layer.c)
+target_sources(test_faults PRIVATE fault_layer.c fault_jobs.c)
+target_link_options(test_faults PRIVATE ${wrappers})
+
 if(TARGET voxcl_gl)
   target_sources(test_gl PRIVATE gl_sharing_double.c)
   target_link_libraries(test_gl PRIVATE voxcl_gl_objects ${CMAKE_DL_LIBS})

@@ -1,0 +1,28 @@
+/* Makes one of the library's calls of OpenCL, the allocator or the file system fail. */
+#ifndef TEST_FAULT_LAYER_H
+#define TEST_FAULT_LAYER_H
+
+#include <stdint.h>
+
+typedef enum fault_kind {
+    FAULT_DRIVER,        /* any OpenCL call: out of resources */
+    FAULT_DEVICE_MEMORY, /* one that makes or first uses device memory */
+    FAULT_HOST_MEMORY,
+    FAULT_FILE,
+    FAULT_KINDS
+} fault_kind;
+
+/* The call of this kind that has `spared` others before it will fail. */
+void fault_arm(fault_kind kind, long spared);
+
+/* Gives the name of the call that failed, or NULL if there were too few. */
+const char *fault_disarm(void);
+
+/* Launches fail for lack of memory while the device holds more, as with a driver that allocates
+ * at first use. 0 lifts the limit. */
+void fault_limit_device(uint64_t bytes);
+
+/* OpenCL objects that were made and not released. */
+long fault_live_objects(void);
+
+#endif
