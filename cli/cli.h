@@ -30,7 +30,7 @@ typedef struct invocation invocation;
 
 typedef struct command {
     const char *name;
-    const char *operands; /* as the help shows them */
+    const char *operands; /* as the help shows them; with "..." at the end, the last repeats */
     int operand_count;
     const char *summary;
     const char *help;
@@ -61,11 +61,16 @@ bool command_at(size_t index, command *found, flag storage[MOST_FLAGS]);
 
 /* flags.c. Functions that return false here have printed a usage error. */
 size_t flags_of(const command *cmd, flag all[MOST_FLAGS]);
+bool split_flags(int argc, char **argv, invocation *call); /* parse_flags, less the shared flags */
 bool parse_flags(int argc, char **argv, invocation *call);
 const char *flag_value(const invocation *call, const char *name); /* the last; "" for a switch */
 bool usage_error(const command *cmd, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Until it is left, usage errors begin with `place`. Two may nest. */
+void usage_enter(const char *place);
+void usage_leave(void);
 
 /* values.c */
+bool has_ending(const char *text, const char *ending); /* in any letter case */
 extern const char *const rounding_names[];
 bool parse_choice(const command *cmd, const char *name, const char *text,
                   const char *const *choices, int *index);
@@ -73,8 +78,10 @@ bool parse_numbers(const command *cmd, const char *name, const char *text, doubl
                    int *count);
 bool parse_bytes(const command *cmd, const char *name, const char *text, uint64_t *bytes);
 
-/* main.c: zeroed memory. The command ends if there is none. */
-void *allocate(size_t count, size_t size);
+/* memory.c: these end the command if memory runs out. */
+__attribute__((returns_nonnull)) void *or_exit(void *memory);
+__attribute__((returns_nonnull)) void *allocate(size_t count, size_t size); /* zeroed */
+__attribute__((returns_nonnull, format(printf, 1, 2))) char *formatted(const char *format, ...);
 
 /* help.c */
 void print_overview(FILE *out);
@@ -82,10 +89,19 @@ void print_help(const command *cmd);
 
 /* operation.c */
 command operation_command(const voxcl_operation *op, flag storage[MOST_FLAGS]);
+/* Writes the second operand, and releases `result` and `ctx`. */
+void write_and_close(const invocation *call, voxcl_context *ctx, voxcl_image *result,
+                     voxcl_error *err);
 
 /* report.c: warnings, the progress bar, the profile and Ctrl-C. */
 voxcl_listener report_start(bool quiet, bool profile);
 void report_device(const voxcl_context *ctx);
+void report_transfers(const voxcl_context *ctx);
+void report_subject(const char *name);        /* of this thread's messages, or NULL */
+void report_files(size_t done, size_t total); /* from now on, the bar counts files */
+void report_error(const voxcl_error *err);
+void report_clear(void); /* makes way for other output */
+bool report_stopped(void);
 int report_end(const voxcl_error *err); /* gives the exit status */
 
 /* opener.c: opens the device on a thread of its own, while the input is read. */

@@ -53,10 +53,23 @@ size_t flags_of(const command *cmd, flag all[MOST_FLAGS]) {
     return count;
 }
 
+static const char *places[2];
+static size_t place_count;
+
+void usage_enter(const char *place) {
+    places[place_count++] = place;
+}
+
+void usage_leave(void) {
+    places[--place_count] = NULL;
+}
+
 bool usage_error(const command *cmd, const char *format, ...) {
     va_list args;
     va_start(args, format);
     fputs("voxcl: error: ", stderr);
+    for (size_t p = 0; p < place_count; p++)
+        fprintf(stderr, "%s: ", places[p]);
     vfprintf(stderr, format, args);
     va_end(args);
     fprintf(stderr, "\nSee `voxcl %s%s--help`.\n", cmd ? cmd->name : "", cmd ? " " : "");
@@ -70,10 +83,18 @@ const char *flag_value(const invocation *call, const char *name) {
     return NULL;
 }
 
+static bool takes_steps(const command *cmd) {
+    return has_ending(cmd->operands, "...");
+}
+
 static bool add_operand(invocation *call, const char *operand) {
-    if (call->operand_count == call->command->operand_count)
+    if (call->operand_count == MOST_OPERANDS)
+        return usage_error(call->command, "more than %d arguments", MOST_OPERANDS);
+    if (call->operand_count == call->command->operand_count && !takes_steps(call->command))
         return usage_error(call->command,
-                           "unexpected argument \"%s\"; a list takes commas, as in 1,1,2", operand);
+                           "unexpected argument \"%s\"; a list takes commas, as in 1,1,2, and a "
+                           "name with spaces takes quotes",
+                           operand);
     call->operands[call->operand_count++] = operand;
     return true;
 }
@@ -83,7 +104,7 @@ static bool is_spelt_out(const char *typed, const char *name) {
     return strcspn(typed + 2, "=") == strlen(name);
 }
 
-static bool split(int argc, char **argv, invocation *call) {
+bool split_flags(int argc, char **argv, invocation *call) {
     flag all[MOST_FLAGS];
     struct option options[MOST_FLAGS + 1] = {0};
     const size_t count = flags_of(call->command, all);
@@ -105,7 +126,10 @@ static bool split(int argc, char **argv, invocation *call) {
                            : code == '?' ? NULL
                                          : all[code - FIRST_FLAG_CODE].name;
         if (!name || (code != 'h' && !is_spelt_out(argv[at], name)))
-            return usage_error(call->command, "unknown flag %s", argv[at]);
+            return usage_error(call->command, "unknown flag %s%s", argv[at],
+                               takes_steps(call->command)
+                                   ? "; quote each step with its flags, as in 'gaussian --sigma 2'"
+                                   : "");
         if (call->use_count == MOST_USES)
             return usage_error(call->command, "more than %d flags", MOST_USES);
         call->uses[call->use_count++] = (struct flag_use){name, optarg ? optarg : ""};
@@ -155,7 +179,7 @@ static bool parse_raw_flags(invocation *call) {
 
 bool parse_flags(int argc, char **argv, invocation *call) {
     const command *cmd = call->command;
-    if (!split(argc, argv, call))
+    if (!split_flags(argc, argv, call))
         return false;
     if (call->operand_count < cmd->operand_count && !flag_value(call, "help"))
         return usage_error(cmd, "%s needs %s", cmd->name, cmd->operands);

@@ -1,15 +1,6 @@
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli.h"
-
-void *allocate(size_t count, size_t size) {
-    void *memory = calloc(count, size);
-    if (memory)
-        return memory;
-    perror("voxcl: error");
-    exit(EXIT_FAILED);
-}
 
 static bool find_command(const char *name, command *found, flag storage[MOST_FLAGS]) {
     for (size_t c = 0; command_at(c, found, storage); c++)

@@ -5,6 +5,18 @@
 #include "transforms.h"
 
 static const flag inverse_flag = INVERSE_FLAG;
+static const flag scan_flags[] = {
+    {"detector", "NU,NV", "the detector's columns and rows, for a scan file that lacks them", NULL},
+    {"pixel", "DU,DV", "a detector pixel's size in mm, for a scan file that lacks it", NULL},
+};
+
+void write_and_close(const invocation *call, voxcl_context *ctx, voxcl_image *result,
+                     voxcl_error *err) {
+    voxcl_image_write(result, call->operands[1], &call->write, err);
+    voxcl_image_release(result);
+    report_transfers(ctx);
+    voxcl_context_release(ctx);
+}
 
 static void run_on_files(const invocation *call, const step *only, voxcl_error *err) {
     opener *pending = opener_start(&call->context);
@@ -13,9 +25,7 @@ static void run_on_files(const invocation *call, const step *only, voxcl_error *
     voxcl_context *ctx = opener_finish(pending, err);
     voxcl_image *output = voxcl_operation_run(ctx, only->op, input, only->params, err);
     voxcl_image_release(input);
-    voxcl_image_write(output, call->operands[1], &call->write, err);
-    voxcl_image_release(output);
-    voxcl_context_release(ctx);
+    write_and_close(call, ctx, output, err);
 }
 
 static int run(const invocation *call) {
@@ -36,9 +46,9 @@ static const char *placeholder(const voxcl_param_info *param) {
     case VOXCL_PARAM_NUMBER:
         return in_mm ? "MM" : "V";
     case VOXCL_PARAM_NUMBERS:
-        return in_mm ? "MM[,MM,MM]" : "V[,V,V]";
+        return is_on_detector(param) ? "DU,DV" : in_mm ? "MM[,MM,MM]" : "V[,V,V]";
     case VOXCL_PARAM_COUNTS:
-        return "N[,N,N]";
+        return is_on_detector(param) ? "NU,NV" : "N[,N,N]";
     case VOXCL_PARAM_CHOICE:
         return "NAME";
     case VOXCL_PARAM_WHOLE:
@@ -68,6 +78,9 @@ command operation_command(const voxcl_operation *op, flag storage[MOST_FLAGS]) {
         *next++ = (flag){param->name, placeholder(param), param->help, param->choices};
         if (param->kind == VOXCL_PARAM_TRANSFORM)
             *next++ = inverse_flag;
+        for (size_t f = 0; param->kind == VOXCL_PARAM_SCAN && f < COUNT(scan_flags); f++)
+            if (!find_param(op, scan_flags[f].name))
+                *next++ = scan_flags[f];
     }
     *next = (flag){0};
     return (command){op->name, operands_of(op), 2, op->summary, op->help, storage, true, run, op};

@@ -1,7 +1,6 @@
 /* Fills an operation's parameters from its flags. */
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "step.h"
 
@@ -18,11 +17,15 @@ const voxcl_param_info *find_param(const voxcl_operation *op, const char *name) 
     return param;
 }
 
+bool is_on_detector(const voxcl_param_info *param) {
+    return strcmp(param->name, "detector") == 0 || strcmp(param->name, "pixel") == 0;
+}
+
 static bool parse_axes(const command *cmd, const voxcl_param_info *param, const char *text,
                        void *field) {
     double values[3] = {0};
     int count;
-    if (!parse_numbers(cmd, param->name, text, values, 3, &count))
+    if (!parse_numbers(cmd, param->name, text, values, is_on_detector(param) ? 2 : 3, &count))
         return false;
     memset(field, 0, sizeof values);
     for (int a = 0; a < (count == 1 ? 3 : count); a++) {
@@ -44,8 +47,10 @@ static bool parse_axes(const command *cmd, const voxcl_param_info *param, const 
     return true;
 }
 
-static bool parse_whole(const command *cmd, const voxcl_param_info *param, const char *text,
-                        int32_t *field) {
+bool parse_whole(const command *cmd, const voxcl_param_info *param, const char *text,
+                 int32_t *field) {
+    if (!text)
+        return true;
     double value;
     int count;
     if (!parse_numbers(cmd, param->name, text, &value, 1, &count))
@@ -86,23 +91,44 @@ static bool parse_param(const invocation *call, const voxcl_param_info *param, v
     }
 }
 
+static bool parse_scan_options(const invocation *call, voxcl_scan_options *options) {
+    static const voxcl_param_info detector = {.name = "detector",
+                                              .kind = VOXCL_PARAM_COUNTS,
+                                              .minimum = 1,
+                                              .maximum = INT32_MAX},
+                                  pixel = {.name = "pixel",
+                                           .kind = VOXCL_PARAM_NUMBERS,
+                                           .minimum = 1e-9,
+                                           .maximum = 1e9};
+    int64_t counts[3] = {0};
+    double sizes[3] = {0};
+    if (!parse_param(call, &detector, counts) || !parse_param(call, &pixel, sizes))
+        return false;
+    memcpy(options->detector, counts, sizeof options->detector);
+    memcpy(options->pixel, sizes, sizeof options->pixel);
+    return true;
+}
+
 bool step_parse(const invocation *call, step *parsed) {
     const voxcl_operation *op = call->command->op;
-    *parsed =
-        (step){op, allocate(1, op->params_size), allocate(MOST_FLAGS, sizeof *parsed->loaded)};
+    *parsed = (step){op, allocate(1, op->params_size), voxcl_scan_defaults(),
+                     allocate(MOST_FLAGS, sizeof *parsed->loaded)};
     voxcl_operation_defaults(op, parsed->params, op->params_size);
     const voxcl_param_info *param;
     for (size_t p = 0; (param = voxcl_operation_param(op, p)); p++)
-        if (!parse_param(call, param, parsed->params + param->offset))
+        if (!parse_param(call, param, parsed->params + param->offset) ||
+            (param->kind == VOXCL_PARAM_SCAN && !parse_scan_options(call, &parsed->scan_options)))
             return false;
     voxcl_error err = {0};
     return voxcl_operation_check(op, parsed->params, &err) ||
            usage_error(call->command, "%s", err.message);
 }
 
+bool step_can_aim(const step *last) {
+    return find_param(last->op, "picture") != NULL;
+}
+
 void step_aim(step *last, const char *output) {
-    const voxcl_param_info *picture = find_param(last->op, "picture");
-    const char *extension = strrchr(output, '.');
-    if (picture && extension && strcasecmp(extension, ".png") == 0)
-        *(bool *)(last->params + picture->offset) = true;
+    if (step_can_aim(last) && has_ending(output, ".png"))
+        *(bool *)(last->params + find_param(last->op, "picture")->offset) = true;
 }

@@ -1,6 +1,7 @@
 /* All that goes to standard error while a command works. */
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -13,17 +14,19 @@ enum {
 };
 
 static struct {
-    pthread_mutex_t lock; /* the device opens on a second thread */
-    bool quiet, profile, on_terminal, bar_shown;
+    pthread_mutex_t lock; /* several threads report */
+    bool quiet, profile, on_terminal, bar_shown, counts_files;
+    unsigned long long uploads, downloads;
     double started;
-    char device[600];
+    char device[2048];
     struct {
         char name[32];
         double seconds;
     } stages[MOST_STAGES];
 } report = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static volatile sig_atomic_t stop_signal;
+static atomic_int stop_signal;
+static _Thread_local const char *subject;
 
 static double now(void) {
     struct timespec time;
@@ -31,25 +34,61 @@ static double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static void clear_bar(void) {
+void report_clear(void) {
     if (report.bar_shown)
         fputs("\r\033[K", stderr);
     report.bar_shown = false;
 }
 
-static void print_warning(void *user, const char *message) {
-    clear_bar();
-    fprintf(stderr, "voxcl: warning: %s\n", message);
-}
-
-static bool show_progress(void *user, const char *task, double done) {
+static void draw_bar(const char *task, double done) {
     /* Quick jobs end before a bar could be read. */
     if (report.on_terminal && !report.quiet && now() - report.started > 0.5) {
         fprintf(stderr, "\r%-10s [%-*.*s] %3.0f%%", task, BAR_WIDTH, (int)(done * BAR_WIDTH),
                 "##############################", 100 * done);
         report.bar_shown = true;
     }
-    return !stop_signal;
+}
+
+static void print_message(const char *kind, const char *message) {
+    const bool unnamed = subject && strncmp(message, subject, strlen(subject)) != 0;
+    pthread_mutex_lock(&report.lock);
+    report_clear();
+    fprintf(stderr, "voxcl: %s: %s%s%s\n", kind, unnamed ? subject : "", unnamed ? ": " : "",
+            message);
+    pthread_mutex_unlock(&report.lock);
+}
+
+static void print_warning(void *user, const char *message) {
+    print_message("warning", message);
+}
+
+void report_error(const voxcl_error *err) {
+    print_message("error", err->message);
+}
+
+void report_subject(const char *name) {
+    subject = name;
+}
+
+bool report_stopped(void) {
+    return stop_signal != 0;
+}
+
+static bool show_progress(void *user, const char *task, double done) {
+    pthread_mutex_lock(&report.lock);
+    if (!report.counts_files)
+        draw_bar(task, done);
+    pthread_mutex_unlock(&report.lock);
+    return !report_stopped();
+}
+
+void report_files(size_t done, size_t total) {
+    char count[48];
+    snprintf(count, sizeof count, "%zu/%zu", done, total);
+    pthread_mutex_lock(&report.lock);
+    report.counts_files = true;
+    draw_bar(count, (double)done / (double)total);
+    pthread_mutex_unlock(&report.lock);
 }
 
 static void add_time(void *user, const char *stage, double seconds) {
@@ -93,10 +132,17 @@ voxcl_listener report_start(bool quiet, bool profile) {
 
 void report_device(const voxcl_context *ctx) {
     const voxcl_device_info *device = voxcl_context_device(ctx);
+    const size_t used = strlen(report.device);
     if (device)
-        snprintf(report.device, sizeof report.device, "%s (%s)", device->name, device->platform);
+        snprintf(report.device + used, sizeof report.device - used, "%s%s (%s)", used ? ", " : "",
+                 device->name, device->platform);
     /* PoCL's compiler installs handlers of its own. */
     catch_signals();
+}
+
+void report_transfers(const voxcl_context *ctx) {
+    report.uploads += ctx ? voxcl_context_count(ctx, VOXCL_COUNT_UPLOADS) : 0;
+    report.downloads += ctx ? voxcl_context_count(ctx, VOXCL_COUNT_DOWNLOADS) : 0;
 }
 
 static void print_profile(void) {
@@ -104,13 +150,15 @@ static void print_profile(void) {
         fprintf(stderr, "%-16s%s\n", "device", report.device);
     for (size_t s = 0; s < MOST_STAGES && report.stages[s].name[0]; s++)
         fprintf(stderr, "%-16s%9.1f ms\n", report.stages[s].name, 1e3 * report.stages[s].seconds);
+    if (report.uploads || report.downloads)
+        fprintf(stderr, "%-16s%llu up, %llu down\n", "transfers", report.uploads, report.downloads);
     fprintf(stderr, "%-16s%9.1f ms\n", "total", 1e3 * (now() - report.started));
 }
 
 int report_end(const voxcl_error *err) {
-    clear_bar();
+    report_clear();
     if (err->code != VOXCL_OK)
-        fprintf(stderr, "voxcl: error: %s\n", err->message);
+        report_error(err);
     else if (report.profile)
         print_profile();
     /* So that a shell loop around us stops too. */

@@ -26,12 +26,15 @@ voxcl_transform *read_transforms(const invocation *call, const char *name, voxcl
     return chain;
 }
 
-static void load_param(const invocation *call, const voxcl_param_info *param, void *field,
-                       struct loaded *store, voxcl_error *err) {
+static void load_param(const invocation *call, step *parsed, size_t index, voxcl_error *err) {
+    const voxcl_param_info *param = voxcl_operation_param(parsed->op, index);
+    void *field = parsed->params + param->offset;
+    struct loaded *store = &parsed->loaded[index];
     if (param->kind == VOXCL_PARAM_TRANSFORM)
         *(const voxcl_transform **)field = store->transform =
             read_transforms(call, param->name, err);
-    const char *path = flag_value(call, param->name);
+    const char *path =
+        index == 0 && takes_phantom(parsed->op) ? call->operands[0] : flag_value(call, param->name);
     if (!path)
         return;
     switch (param->kind) {
@@ -42,15 +45,19 @@ static void load_param(const invocation *call, const voxcl_param_info *param, vo
     case VOXCL_PARAM_IMAGE:
         *(voxcl_image **)field = store->image = voxcl_image_read(path, &call->read, err);
         break;
+    case VOXCL_PARAM_SCAN:
+        parsed->scan_options.listener = call->read.listener;
+        *(const voxcl_scan **)field = store->scan =
+            voxcl_scan_read(path, &parsed->scan_options, err);
+        break;
     default:
         break;
     }
 }
 
 bool step_load(const invocation *call, step *parsed, voxcl_error *err) {
-    const voxcl_param_info *param;
-    for (size_t p = 0; (param = voxcl_operation_param(parsed->op, p)); p++)
-        load_param(call, param, parsed->params + param->offset, &parsed->loaded[p], err);
+    for (size_t p = 0; voxcl_operation_param(parsed->op, p); p++)
+        load_param(call, parsed, p, err);
     return err->code == VOXCL_OK;
 }
 
@@ -58,6 +65,7 @@ void step_release(step *parsed) {
     for (size_t p = 0; parsed->loaded && p < MOST_FLAGS; p++) {
         voxcl_transform_release(parsed->loaded[p].transform);
         voxcl_image_release(parsed->loaded[p].image);
+        voxcl_scan_release(parsed->loaded[p].scan);
     }
     free(parsed->loaded);
     free(parsed->params);

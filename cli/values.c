@@ -10,6 +10,11 @@
 
 const char *const rounding_names[] = {"nearest", "truncate", NULL};
 
+bool has_ending(const char *text, const char *ending) {
+    const size_t length = strlen(text), tail = strlen(ending);
+    return length >= tail && strcasecmp(text + length - tail, ending) == 0;
+}
+
 bool parse_choice(const command *cmd, const char *name, const char *text,
                   const char *const *choices, int *index) {
     if (!text)

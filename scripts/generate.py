@@ -60,11 +60,14 @@ def stubs() -> str:
         "from ._context import Context",
         "from ._grid import Grid",
         "from ._image import Image",
+        "from ._phantom import Phantom",
+        "from ._scan import Scan",
+        "from ._spectrum import Spectrum",
         "from ._transform import Transforms",
         "from ._values import Counts, Numbers, Path, PixelType",
     ]
     for operation in OPERATIONS:
-        lines.append(f"def {operation.name}(image: Image, *,")
+        lines.append(f"def {operation.name}({': '.join(operation.operand())}, *,")
         for name, annotation, default, _ in operation.keywords():
             shown = "..." if repr(default) in ("nan", "inf", "-inf") else repr(default)
             lines.append(f"{name}: {annotation}{'' if default is REQUIRED else f' = {shown}'},")
@@ -162,7 +165,7 @@ def reference(commands: list[Command]) -> str:
         lines += [f"## {command.name}\n", f"```sh\n{command.usage}\n```\n", f"{command.prose}\n"]
         lines += flag_table([flag for flag in command.flags if flag not in on_files])
         if operation := operations.get(command.name.replace("-", "_")):
-            lines.append(f"```python\nvoxcl.{operation.name}(\n    image,")
+            lines.append(f"```python\nvoxcl.{operation.name}(\n    {operation.operand()[0]},")
             for name, _, default, _ in operation.keywords():
                 shown = "..." if default is REQUIRED else repr(default)
                 lines.append(f"    {name}={shown},".replace("'", '"'))

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from . import _abi, _context, _image, _io, _transform, _values
+from . import _abi, _context, _image, _io, _scan, _transform, _values
 from ._abi import lib
 from ._calls import call
 from ._context import Context
@@ -32,6 +32,7 @@ _OBJECTS: dict[int, Callable[[str, object], object]] = {
     _abi.GRID: _transform.as_grid,
     _abi.TRANSFORM: _transform.as_transform,
     _abi.IMAGE: _as_image,
+    _abi.SCAN: _scan.as_scan,
 }
 # Of the fields that are no pointers.
 _LAYOUTS = {
@@ -52,6 +53,14 @@ _ANNOTATIONS = {
     _abi.SWITCH: "bool",
     _abi.TEXT: "str",
     _abi.IMAGE: "Image | Path",
+    _abi.SCAN: "Scan | Path",
+    _abi.SPECTRUM: "Spectrum | Path",
+    _abi.PHANTOM: "Phantom | Path",
+}
+# They come with a scan: kind and help.
+_SCAN_OPTIONS = {
+    "detector": (_abi.COUNTS, "the detector's (columns, rows), for a scan file that lacks them"),
+    "pixel": (_abi.NUMBERS, "a detector pixel's size in mm, for a scan file that lacks it"),
 }
 _SHARED = (
     ("device", "int | str | None", "an index in devices(), 'gpu', 'cpu', or part of a name"),
@@ -153,22 +162,65 @@ class Operation:
         infos = _abi.listed(functools.partial(lib.voxcl_operation_param, entry))
         parameters = [Parameter(each.contents, self._defaults) for each in infos]
         self.parameters = {parameter.name: parameter for parameter in parameters}
+        self.takes_phantom = bool(parameters) and parameters[0].kind == _abi.PHANTOM
+        self.kinds: dict[str, int] = {each.name: each.kind for each in parameters}
+        self._scan = next((each.name for each in parameters if each.kind == _abi.SCAN), None)
+        if self._scan:
+            self.kinds = self.kinds | {
+                name: kind for name, (kind, _) in _SCAN_OPTIONS.items() if name not in self.kinds
+            }
         self.prose = f"{info.summary.decode()}.\n\n{(info.help or b'').decode()}".strip()
+
+    def operand(self) -> tuple[str, str]:
+        """The name and annotation of the one positional argument."""
+        if self.takes_phantom:
+            return next(iter(self.parameters)), _ANNOTATIONS[_abi.PHANTOM]
+        return "image", "Image"
 
     def keywords(self) -> list[tuple[str, str, object, str]]:
         """The name, annotation, default and help of each."""
         own = [(p.name, p.annotation, p.default, p.help) for p in self.parameters.values()]
-        return own + [(name, annotation, None, help) for name, annotation, help in _SHARED]
+        own += [
+            (name, f"{_ANNOTATIONS[kind]} | None", None, _SCAN_OPTIONS[name][1])
+            for name, kind in self.kinds.items()
+            if name not in self.parameters
+        ]
+        shared = [(name, annotation, None, help) for name, annotation, help in _SHARED]
+        return own[self.takes_phantom :] + shared
 
-    def load(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        for name in keywords.keys() - self.parameters.keys():
+    def objects(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        """The keywords that may name files."""
+        return {name: value for name, value in keywords.items() if self.kinds[name] in _OBJECTS}
+
+    def _given(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        for name in keywords.keys() - self.kinds.keys():
             known = ", ".join(keyword[0] for keyword in self.keywords())
             raise TypeError(f"{self.name}() has no keyword {name!r}; it takes {known}")
         given = {name: value for name, value in keywords.items() if value is not None}
         for name, parameter in self.parameters.items():
             if parameter.default is REQUIRED and name not in given:
                 raise TypeError(f"{self.name}() needs the keyword {name!r}: {parameter.help}")
-        return {name: self.parameters[name].load(value) for name, value in given.items()}
+        return given
+
+    def check(self, keywords: dict[str, Any]) -> None:
+        """Checks all that needs no file and no device."""
+        plain = {
+            name: self.parameters[name].load(value)
+            for name, value in self._given(keywords).items()
+            if name in self.parameters and self.kinds[name] not in _OBJECTS
+        }
+        self.use(None, plain, lambda _, params: call(lib.voxcl_operation_check, self.entry, params))
+
+    def load(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        given = self._given(keywords)
+        options = {name: given[name] for name in _SCAN_OPTIONS if name in given}
+        if self._scan and isinstance(given.get(self._scan), _values.PATH_TYPES):
+            given[self._scan] = _scan.read_scan(given[self._scan], **options)
+        elif unused := options.keys() - self.parameters.keys():
+            raise TypeError(f"{min(unused)} is for a scan that is given as a file name")
+        return {
+            name: each.load(given[name]) for name, each in self.parameters.items() if name in given
+        }
 
     def use(
         self, image: Image | None, loaded: dict[str, Any], work: Callable[[Any, Any], Result]
@@ -191,12 +243,21 @@ class Operation:
         return Image._adopt(Store(self.use(image, loaded, run)), image)
 
     def function(self) -> Callable[..., Image]:
-        def run(image: Image, *, device: Any = None, context: Any = None, **keywords: Any) -> Image:
+        def on_image(
+            image: Image, *, device: Any = None, context: Any = None, **keywords: Any
+        ) -> Image:
             image = _image.checked("image", image)
             return self.run(image, self.load(keywords), _context.choose(device, context))
 
+        def on_phantom(
+            phantom: object, *, device: Any = None, context: Any = None, **keywords: Any
+        ) -> Image:
+            loaded = self.load({**keywords, self.operand()[0]: phantom})
+            return self.run(None, loaded, _context.choose(device, context))
+
+        run: Callable[..., Image] = on_phantom if self.takes_phantom else on_image
         slot = inspect.Parameter
-        slots = [slot("image", slot.POSITIONAL_OR_KEYWORD)]
+        slots = [slot(self.operand()[0], slot.POSITIONAL_OR_KEYWORD)]
         lines = [self.prose, ""]
         for name, _, default, help in self.keywords():
             slots.append(slot(name, slot.KEYWORD_ONLY, default=default))
