@@ -1,12 +1,14 @@
 #include "engine/planner.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/sizes.h"
 #include "model/grid.h"
 
-/* Past both of these, launches and margins would take all the time. */
 enum {
+    FEW_PIECES = 256,
+    /* Past both of these, launches and margins would take all the time. */
     FEWEST_PIECE_VOXELS = 512,
     MOST_SMALL_PIECES = 4096
 };
@@ -81,23 +83,40 @@ static bool fits(const vx_job *job, const vx_cut *cut, uint64_t budget) {
     return vx_cut_bytes(cut) + job->held_bytes <= budget;
 }
 
-/* Halves the axis that saves most. Long rows transfer faster, so a later axis wins a near tie. */
-static bool halve(const vx_job *job, vx_cut *cut) {
+/* What travels between host and device, with the margins of all pieces. */
+static double traffic(const vx_cut *cut) {
+    return (double)vx_cut_bytes(cut) / cut->copies * (double)pieces_per_frame(cut);
+}
+
+/* Few pieces are quick to measure, so their number can grow in small steps. */
+static int64_t shorter(const vx_cut *cut, int axis) {
+    const int64_t whole = cut->whole.size[axis], along = vx_divide_up(whole, cut->size[axis]);
+    const int64_t more = pieces_per_frame(cut) < FEW_PIECES ? along + 1 + along / 4 : 2 * along;
+    return VX_MIN(vx_divide_up(whole, more), cut->size[axis] - 1);
+}
+
+/* Shortens the axis that saves most memory for the pieces that it adds. Long rows transfer faster,
+ * so a later axis wins a near tie. */
+static bool refine(const vx_job *job, vx_cut *cut) {
     if (vx_volume(cut->size) <= FEWEST_PIECE_VOXELS && pieces_per_frame(cut) >= MOST_SMALL_PIECES)
         return false;
     const vx_cut before = *cut;
-    bool halved = false;
+    double best = -INFINITY;
     for (int a = 2; a >= 0; a--) {
         if (before.size[a] == 1)
             continue;
         vx_cut candidate = before;
-        candidate.size[a] = vx_divide_up(before.size[a], 2);
+        candidate.size[a] = shorter(&before, a);
         measure(job, &candidate);
-        if (!halved || vx_cut_bytes(&candidate) < vx_cut_bytes(cut) - vx_cut_bytes(cut) / 32)
+        const double saving =
+            log((double)vx_cut_bytes(&before) / (double)vx_cut_bytes(&candidate)) /
+            log((double)before.size[a] / (double)candidate.size[a]);
+        if (saving > best + 0.05) {
             *cut = candidate;
-        halved = true;
+            best = saving;
+        }
     }
-    return halved;
+    return best > -INFINITY;
 }
 
 static uint64_t budget_beside(const vx_job *job, uint64_t already_there) {
@@ -118,14 +137,16 @@ static bool stay_resident(const vx_job *job, vx_cut *cut) {
     return cut->resident;
 }
 
-/* Overlap is worth pieces of half the size, but not the margins of still smaller ones. */
+/* Overlap takes two copies of smaller pieces, and is not worth much wider margins. */
 static void allow_overlap(const vx_job *job, vx_cut *cut, uint64_t budget) {
     if (vx_traits(job->ctx)->zero_copy || vx_cut_count(cut) == 1)
         return;
     vx_cut doubled = *cut;
     doubled.copies = 2;
-    if (fits(job, &doubled, budget) || (halve(job, &doubled) && fits(job, &doubled, budget)))
-        *cut = doubled;
+    while (!fits(job, &doubled, budget))
+        if (!refine(job, &doubled) || traffic(&doubled) > 1.2 * traffic(cut))
+            return;
+    *cut = doubled;
 }
 
 bool vx_cut_plan(const vx_job *job, const voxcl_box *box, vx_cut *cut, voxcl_error *err) {
@@ -140,7 +161,7 @@ bool vx_cut_plan(const vx_job *job, const voxcl_box *box, vx_cut *cut, voxcl_err
     const uint64_t budget = budget_beside(job, 0);
     uint64_t least = vx_cut_bytes(cut);
     while (!fits(job, cut, budget)) {
-        if (!halve(job, cut))
+        if (!refine(job, cut))
             return vx_fail(err, VOXCL_ERROR_MEMORY,
                            "a memory budget of %" PRIu64 " bytes is too small for one piece of "
                            "this %s; the least that will do is %" PRIu64 "K",
