@@ -1,1 +1,155 @@
-__all__: list[str] = []
+"""Phantoms: solids, spline surfaces and meshes, with densities and materials."""
+
+import ctypes
+import functools
+import json
+import os
+from collections.abc import Mapping
+from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from . import _abi, _values
+from ._abi import P, lib
+from ._calls import LISTENER, call, call_on_file
+from ._errors import ArgumentError
+from ._values import Array, Path
+
+__all__ = ["Phantom"]
+
+
+class PhantomHandle(_abi.Handle):
+    __del__ = _abi._releasing(lib.voxcl_phantom_release)
+
+
+_abi.declare(
+    {
+        "phantom_read": (PhantomHandle, c_char_p, P, P),
+        "phantom_parse": (PhantomHandle, c_char_p, P),
+        "phantom_release": (None, P),
+        "phantom_builtin": (c_char_p, c_size_t),
+        "phantom_write": (c_bool, P, c_char_p, P),
+        "phantom_json": (c_size_t, P, P, c_size_t, P),
+        "phantom_shape_name": (c_char_p, P, c_size_t),
+        "phantom_shape_kind": (c_char_p, P, c_size_t),
+        "phantom_shape_material": (c_char_p, P, c_size_t),
+        "phantom_shape_density": (c_double, P, c_size_t),
+        "phantom_shape_label": (c_int, P, c_size_t),
+        "phantom_material": (c_char_p, P, c_size_t),
+        "phantom_bounds": (None, P, P, P),
+    }
+)
+
+
+class Shape(NamedTuple):
+    name: str
+    kind: str
+    material: str
+    density: float
+    label: int
+
+
+def _plain(value: object) -> object:
+    """What JSON has for a value that the json module does not know."""
+    if isinstance(value, (np.ndarray, np.generic)):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    raise _values.wrong_type("a value in a scene", value, "a number, text, list, dict or array")
+
+
+def _open(name: str, source: object) -> PhantomHandle:
+    if isinstance(source, Mapping):
+        try:
+            source = json.dumps({"voxcl_scene": 1, **source}, default=_plain, allow_nan=False)
+        except ValueError as error:
+            raise ArgumentError(f"{name} cannot be a JSON scene: {error}") from None
+    handle: PhantomHandle
+    if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("{"):
+        handle = call(lib.voxcl_phantom_parse, _values.text(name, source))
+    elif isinstance(source, _values.PATH_TYPES):
+        path = _values.path(name, source)
+        handle = call_on_file(lib.voxcl_phantom_read, path, ctypes.byref(LISTENER))
+    else:
+        wanted = "a voxcl.Phantom, a scene as a dict or JSON text, a file name or a built-in name"
+        raise _values.wrong_type(name, source, wanted)
+    return handle
+
+
+def _names(name_at: Any, *arguments: object) -> list[str]:
+    listed = _abi.listed(functools.partial(name_at, *arguments))
+    return [name.decode(errors="replace") for name in listed]
+
+
+class Phantom:
+    """Shapes in LPS millimetres, each with a density and a material. It never changes.
+
+    `source` is a scene (a dict, which may hold arrays, or JSON text), the path of a scene, a
+    FORBILD file or an STL mesh, or the name of a built-in phantom.
+    """
+
+    __slots__ = ("_handle",)
+
+    def __init__(self, source: Mapping[str, Any] | Path) -> None:
+        self._handle = _open("source", source)
+
+    @staticmethod
+    def builtins() -> list[str]:
+        """The names of the built-in phantoms."""
+        return _names(lib.voxcl_phantom_builtin)
+
+    @property
+    def shapes(self) -> list[Shape]:
+        """Name, kind, material, density and label, by rising priority."""
+        texts = zip(
+            _names(lib.voxcl_phantom_shape_name, self._handle),
+            _names(lib.voxcl_phantom_shape_kind, self._handle),
+            _names(lib.voxcl_phantom_shape_material, self._handle),
+            strict=True,
+        )
+        density, label = lib.voxcl_phantom_shape_density, lib.voxcl_phantom_shape_label
+        return [
+            Shape(*text, density(self._handle, index), label(self._handle, index))
+            for index, text in enumerate(texts)
+        ]
+
+    @property
+    def materials(self) -> list[str]:
+        """Each once, in the order in which the shapes first use them."""
+        return _names(lib.voxcl_phantom_material, self._handle)
+
+    @property
+    def bounds(self) -> Array:
+        """The low and the high corner of a box that holds every shape at every time."""
+        corners = np.zeros((2, 3))
+        lib.voxcl_phantom_bounds(self._handle, corners[0].ctypes, corners[1].ctypes)
+        return corners
+
+    def to_json(self) -> str:
+        """A scene that holds its meshes, and reads back as the same phantom."""
+        text = ctypes.create_string_buffer(call(lib.voxcl_phantom_json, self._handle, None, 0))
+        call(lib.voxcl_phantom_json, self._handle, text, len(text))
+        return text.value.decode()
+
+    def write(self, path: Path) -> None:
+        """Saves that scene."""
+        call(lib.voxcl_phantom_write, self._handle, _values.path("path", path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Phantom, (self.to_json(),)
+
+    def __repr__(self) -> str:
+        return f"<voxcl.Phantom of {len(self.shapes)} shapes in {', '.join(self.materials)}>"
+
+
+Phantoms: TypeAlias = "Phantom | Mapping[str, Any] | Path"
+
+
+def as_phantom(name: str, value: object) -> Phantom:
+    """From a phantom, or from whatever makes one."""
+    if isinstance(value, Phantom):
+        return value
+    phantom = Phantom.__new__(Phantom)
+    phantom._handle = _open(name, value)
+    return phantom

@@ -64,6 +64,8 @@ struct voxcl_phantom {
     char **materials; /* formulas or names, each once */
 };
 
+size_t vx_spline_point_count(const vx_spline *spline);
+
 /* A box that holds the shape, or all shapes, at every time. */
 void vx_shape_bounds(const vx_shape *shape, double low[3], double high[3]);
 void vx_phantom_bounds(const voxcl_phantom *phantom, double low[3], double high[3]);

@@ -1,0 +1,22 @@
+/* The sources of phantoms. Each adds its shapes to a builder. */
+#ifndef VX_PHANTOM_FORMATS_H
+#define VX_PHANTOM_FORMATS_H
+
+#include <string.h>
+
+#include "model/phantom_builder.h"
+
+static inline const char *vx_after_mark(const char *text) {
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+}
+
+/* Meshes are found beside `path`, which may be empty. Errors do not name it. */
+bool vx_scene_parse(const char *text, const char *path, vx_builder *builder, voxcl_error *err);
+
+/* `text` is that of the file at `path`. Errors do not name it. */
+bool vx_forbild_read(const char *text, const char *path, vx_builder *builder, voxcl_error *err);
+
+bool vx_build_shepp_logan(vx_builder *builder, voxcl_error *err);
+bool vx_build_torso(vx_builder *builder, voxcl_error *err);
+
+#endif

@@ -1,0 +1,209 @@
+#include "io/phantom/stl.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "io/phantom/formats.h"
+
+enum {
+    TITLE_BYTES = 80,
+    HEADER_BYTES = 84,
+    FACET_BYTES = 50, /* a normal and three corners of three floats, and two spare bytes */
+    BATCH = 1024
+};
+
+static size_t stated_triangles(const char *bytes) {
+    uint32_t count;
+    memcpy(&count, bytes + TITLE_BYTES, sizeof count);
+    return count;
+}
+
+static const char *skip_blanks(const char *text) {
+    while (*text == ' ' || (*text >= '\t' && *text <= '\r'))
+        text++;
+    return text;
+}
+
+/* A binary file too may begin with "solid", but its count of triangles holds a control byte. */
+static bool is_text(const char *bytes, size_t size) {
+    return vx_starts_with(skip_blanks(vx_after_mark(bytes)), "solid") &&
+           (size < HEADER_BYTES || (unsigned char)bytes[HEADER_BYTES - 1] >= '\t');
+}
+
+bool vx_stl_recognises(const char *bytes, size_t size) {
+    return is_text(bytes, size) ||
+           (size >= HEADER_BYTES && size - HEADER_BYTES == stated_triangles(bytes) * FACET_BYTES);
+}
+
+/* Each triangle gets three vertices of its own. */
+static bool allocate_triangles(vx_mesh *mesh, size_t count, voxcl_error *err) {
+    if (count > VX_MOST_TRIANGLES)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "more than the limit of %d triangles",
+                       VX_MOST_TRIANGLES);
+    mesh->vertices = vx_allocate(3 * count * sizeof *mesh->vertices, err);
+    mesh->triangles = vx_allocate(count * sizeof *mesh->triangles, err);
+    return mesh->vertices && mesh->triangles;
+}
+
+static bool add_corner(vx_mesh *mesh, const double corner[3]) {
+    const size_t n = mesh->vertex_count++;
+    memcpy(mesh->vertices[n], corner, sizeof *mesh->vertices);
+    mesh->triangles[n / 3][n % 3] = (uint32_t)n;
+    mesh->triangle_count = mesh->vertex_count / 3;
+    return isfinite(corner[0]) && isfinite(corner[1]) && isfinite(corner[2]);
+}
+
+static bool parse_binary(const char *bytes, size_t size, vx_mesh *mesh, voxcl_error *err) {
+    if (size < HEADER_BYTES)
+        return vx_fail(err, VOXCL_ERROR_FORMAT, "truncated, or not an STL file: it has %zu bytes",
+                       size);
+    const size_t count = stated_triangles(bytes), held = (size - HEADER_BYTES) / FACET_BYTES;
+    if (count != held)
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "truncated, or not an STL file: it states %zu triangles, and holds %zu",
+                       count, held);
+    if (!allocate_triangles(mesh, count, err))
+        return false;
+    for (size_t n = 0; n < count; n++) {
+        float facet[4][3];
+        memcpy(facet, bytes + HEADER_BYTES + n * FACET_BYTES, sizeof facet);
+        for (int c = 1; c <= 3; c++)
+            if (!add_corner(mesh, (const double[]){facet[c][0], facet[c][1], facet[c][2]}))
+                return vx_fail(err, VOXCL_ERROR_FORMAT, "triangle %zu is not finite", n + 1);
+    }
+    return true;
+}
+
+typedef struct cursor {
+    const char *start, *at;
+} cursor;
+
+static bool take_word(cursor *text, const char *word) {
+    text->at = skip_blanks(text->at);
+    if (!vx_starts_with(text->at, word))
+        return false;
+    text->at += strlen(word);
+    return true;
+}
+
+static bool take_line(cursor *text, const char *word) {
+    if (!take_word(text, word))
+        return false;
+    text->at += strcspn(text->at, "\r\n");
+    return true;
+}
+
+static bool fail_at(const cursor *text, const char *wanted, voxcl_error *err) {
+    size_t line = 1;
+    for (const char *c = text->start; c < text->at; c++)
+        line += c[0] == '\n' || (c[0] == '\r' && c[1] != '\n');
+    if (!*text->at)
+        return vx_fail(err, VOXCL_ERROR_FORMAT, "line %zu: truncated: expected %s", line, wanted);
+    return vx_fail(err, VOXCL_ERROR_FORMAT, "line %zu: expected %s, not \"%.*s\"", line, wanted,
+                   (int)VX_MIN(strcspn(text->at, " \t\r\n"), (size_t)40), text->at);
+}
+
+static bool expect(cursor *text, const char *word, voxcl_error *err) {
+    return take_word(text, word) || fail_at(text, word, err);
+}
+
+static bool parse_corner(cursor *text, vx_mesh *mesh, voxcl_error *err) {
+    double corner[3];
+    if (!expect(text, "vertex", err))
+        return false;
+    for (int axis = 0; axis < 3; axis++) {
+        char *end;
+        text->at = skip_blanks(text->at);
+        corner[axis] = vx_strtod(text->at, &end);
+        if (end == text->at || (unsigned char)*end > ' ' || !isfinite(corner[axis]))
+            return fail_at(text, *end == ',' ? "a number with a decimal point" : "a finite number",
+                           err);
+        text->at = end;
+    }
+    return add_corner(mesh, corner);
+}
+
+static bool parse_facet(cursor *text, vx_mesh *mesh, voxcl_error *err) {
+    /* The normal is not needed, and is often not a number. */
+    for (int word = 0; word < 5 && !take_word(text, "outer"); word++) {
+        if (word == 4)
+            return fail_at(text, "outer loop", err);
+        text->at += strcspn(text->at, " \t\r\n");
+    }
+    return expect(text, "loop", err) && parse_corner(text, mesh, err) &&
+           parse_corner(text, mesh, err) && parse_corner(text, mesh, err) &&
+           expect(text, "endloop", err) && expect(text, "endfacet", err);
+}
+
+static bool parse_text(const char *bytes, vx_mesh *mesh, voxcl_error *err) {
+    size_t most = 0; /* each facet has the word "loop" */
+    for (const char *c = bytes; *c; c++)
+        most += (*c | ' ') == 'l' && vx_starts_with(c, "loop");
+    if (!allocate_triangles(mesh, most / 2 + 1, err))
+        return false;
+    cursor text = {bytes, vx_after_mark(bytes)};
+    do {
+        if (!take_line(&text, "solid"))
+            return fail_at(&text, "solid", err);
+        while (take_word(&text, "facet"))
+            if (!parse_facet(&text, mesh, err))
+                return false;
+        if (!take_line(&text, "endsolid") && !take_line(&text, "end solid"))
+            return fail_at(&text, "facet or endsolid", err);
+    } while (*skip_blanks(text.at));
+    return true;
+}
+
+bool vx_stl_parse(const char *bytes, size_t size, vx_mesh *mesh, voxcl_error *err) {
+    *mesh = (vx_mesh){0};
+    return (is_text(bytes, size) ? parse_text(bytes, mesh, err)
+                                 : parse_binary(bytes, size, mesh, err)) &&
+           vx_mesh_weld(mesh, err);
+}
+
+static void pack_facet(const vx_mesh *mesh, size_t index, char bytes[FACET_BYTES]) {
+    const uint32_t *corners = mesh->triangles[index];
+    const double *a = mesh->vertices[corners[0]], *b = mesh->vertices[corners[1]],
+                 *c = mesh->vertices[corners[2]];
+    double normal[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const int i = (axis + 1) % 3, j = (axis + 2) % 3;
+        normal[axis] = (b[i] - a[i]) * (c[j] - a[j]) - (b[j] - a[j]) * (c[i] - a[i]);
+    }
+    const double length = fmax(hypot(hypot(normal[0], normal[1]), normal[2]), DBL_MIN);
+    float facet[4][3];
+    for (int axis = 0; axis < 3; axis++) {
+        facet[0][axis] = (float)(normal[axis] / length);
+        for (int n = 0; n < 3; n++)
+            facet[n + 1][axis] = (float)mesh->vertices[corners[n]][axis];
+    }
+    memcpy(bytes, facet, sizeof facet);
+}
+
+bool vx_stl_write(const vx_mesh *mesh, const char *path, voxcl_error *err) {
+    const uint32_t count = (uint32_t)mesh->triangle_count;
+    if (count != mesh->triangle_count)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: STL cannot hold %zu triangles", path,
+                       mesh->triangle_count);
+    vx_output output;
+    if (!vx_output_open(&output, path, err))
+        return false;
+    /* 3D Slicer reads the space from the title. */
+    char header[HEADER_BYTES] = "voxcl mesh in millimetres, SPACE=LPS";
+    char facets[BATCH][FACET_BYTES] = {0};
+    memcpy(header + TITLE_BYTES, &count, sizeof count);
+    bool written = vx_output_write(&output, header, sizeof header, err);
+    for (size_t first = 0; written && first < count; first += BATCH) {
+        const size_t batch = VX_MIN(count - first, (size_t)BATCH);
+        for (size_t n = 0; n < batch; n++)
+            pack_facet(mesh, first + n, facets[n]);
+        written = vx_output_write(&output, facets, batch * FACET_BYTES, err);
+    }
+    return vx_output_close(&output, err);
+}

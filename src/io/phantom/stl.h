@@ -1,0 +1,18 @@
+/* STL meshes. */
+#ifndef VX_STL_H
+#define VX_STL_H
+
+#include "model/phantom.h"
+
+#define VX_LARGEST_STL ((size_t)1 << 31)
+
+bool vx_stl_recognises(const char *bytes, size_t size);
+
+/* ASCII or binary, with a NUL after it. The mesh is welded and closed; clear it after a failure
+ * too. Errors do not name the file. */
+bool vx_stl_parse(const char *bytes, size_t size, vx_mesh *mesh, voxcl_error *err);
+
+/* Binary. The mesh need not be welded; each triangle runs anticlockwise as seen from outside. */
+bool vx_stl_write(const vx_mesh *mesh, const char *path, voxcl_error *err);
+
+#endif
