@@ -91,7 +91,7 @@ class Phantom:
 
     __slots__ = ("_handle",)
 
-    def __init__(self, source: Mapping[str, Any] | Path) -> None:
+    def __init__(self, source: "Mapping[str, Any] | Path") -> None:
         self._handle = _open("source", source)
 
     @staticmethod
