@@ -22,7 +22,7 @@ typedef struct voxcl_project_params {
     const voxcl_scan *scan; /* NULL: one frontal view, centred on the volume */
     /* The pose: a matrix from the scan's space to the volume's, or one for each frame. */
     const voxcl_transform *transform;
-    double step;     /* mm between samples; 0: one in each plane of voxels that a ray crosses */
+    double step;     /* mm between the planes in which rays are sampled; 0: one voxel */
     double mu_water; /* per mm */
     voxcl_precision precision;
     bool hu;          /* the volume holds Hounsfield units; integrate attenuation */

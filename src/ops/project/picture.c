@@ -1,0 +1,163 @@
+/* Turns line integrals into a radiograph to look at. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "model/grid.h"
+#include "model/pixel.h"
+#include "ops/project/project.h"
+
+enum {
+    SAMPLED_ROWS = 128,
+    SAMPLES_A_ROW = 256
+};
+
+typedef struct samples {
+    size_t count;
+    float values[SAMPLED_ROWS * SAMPLES_A_ROW]; /* finite, not zero, and in rising order */
+} samples;
+
+static int compare_floats(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* Reads a few rows from all over the image, so that little has to leave a device. */
+static bool take_samples(voxcl_image *image, samples *taken, voxcl_error *err) {
+    const voxcl_image_desc *desc = voxcl_image_describe(image);
+    const int64_t *size = desc->grid.size, values = size[0] * desc->components;
+    const int64_t slices = size[2] * desc->frames, columns = VX_MIN(values, SAMPLES_A_ROW);
+    char *row = vx_allocate((size_t)size[0] * vx_pixel_bytes(desc), err);
+    taken->count = 0;
+    for (int64_t r = 0; row && r < SAMPLED_ROWS; r++) {
+        /* 49 has no factor in common with the count, so the rows spread over both axes. */
+        const int64_t slice = (2 * (r * 49 % SAMPLED_ROWS) + 1) * slices / SAMPLED_ROWS / 2;
+        const voxcl_box box = {{0, (2 * r + 1) * size[1] / SAMPLED_ROWS / 2, slice % size[2]},
+                               {size[0], 1, 1},
+                               slice / size[2]};
+        if (!voxcl_image_read_region(image, &box, &(voxcl_pixels){.data = row}, NULL, err))
+            break;
+        for (int64_t c = 0; c < columns; c++) {
+            float *value = &taken->values[taken->count];
+            vx_cast(value, VOXCL_FLOAT32,
+                    row + (size_t)(c * values / columns) * voxcl_type_size(desc->type), desc->type,
+                    1, VOXCL_ROUND_NEAREST);
+            taken->count += isfinite(*value) && *value != 0;
+        }
+    }
+    free(row);
+    qsort(taken->values, taken->count, sizeof(float), compare_floats);
+    return err->code == VOXCL_OK;
+}
+
+static float quantile(const samples *taken, double fraction) {
+    return taken->count ? taken->values[(size_t)(fraction * (double)(taken->count - 1))] : 0;
+}
+
+static bool project_and_window(vx_job *job, samples *taken, voxcl_error *err) {
+    vx_projection *state = job->state;
+    vx_picture *picture = &state->picture;
+    voxcl_project_params plain = *(const voxcl_project_params *)job->params;
+    plain.picture = false;
+    if (!plain.hu && !take_samples(state->volume, taken, err))
+        return false;
+    /* Air and lung mark a CT. */
+    plain.hu = plain.hu || quantile(taken, 0.002) < -200;
+    job->inputs[0] = picture->integrals = voxcl_project(job->ctx, state->volume, &plain, err);
+    if (!picture->integrals || !take_samples(picture->integrals, taken, err))
+        return false;
+    picture->black = quantile(taken, 0.005);
+    picture->white = quantile(taken, 0.998);
+    /* An even object stands against the empty background. */
+    if (picture->white - picture->black <= 0.01F * fabsf(picture->white)) {
+        picture->black = fminf(picture->black, 0);
+        picture->white = fmaxf(picture->white, 0);
+    }
+    return true;
+}
+
+static bool survey(vx_job *job, voxcl_error *err) {
+    samples *taken = vx_allocate(sizeof *taken, err);
+    const bool done = taken && project_and_window(job, taken, err);
+    free(taken);
+    return done;
+}
+
+/* The cosine between a direction of the scan and the way to the head. */
+static double rise_of(const vx_pose *pose, const double direction[3]) {
+    vx_affine turn = pose->to_world;
+    turn.m[0][3] = turn.m[1][3] = turn.m[2][3] = 0;
+    double world[3];
+    vx_affine_apply(&turn, direction, world);
+    return world[2] / hypot(hypot(world[0], world[1]), world[2]);
+}
+
+void vx_picture_plan(vx_job *job) {
+    vx_projection *state = job->state;
+    vx_picture *picture = &state->picture;
+    /* The default view is upright already, and a pose is meant to show in it. */
+    if (((const voxcl_project_params *)job->params)->scan) {
+        const voxcl_view *view = state->setup.scan->views;
+        const double across = rise_of(state->setup.poses, view->u);
+        const double down = rise_of(state->setup.poses, view->v);
+        picture->transposed = fabs(across) > fmax(fabs(down), 0.5);
+        picture->upside_down = (picture->transposed ? across : down) > 0.5;
+    }
+    const int first = picture->transposed;
+    const int64_t *size = job->output.grid.size;
+    double spacing[3];
+    voxcl_grid_split(&job->output.grid, spacing, NULL, NULL);
+    job->output.grid =
+        voxcl_grid_make((const int64_t[]){size[first], size[!first], size[2]},
+                        (const double[]){spacing[first], spacing[!first], 1}, NULL, NULL);
+    job->output.type = VOXCL_UINT8;
+    job->survey = survey;
+}
+
+voxcl_box vx_picture_source(const vx_job *job, const voxcl_box *output) {
+    const vx_picture *picture = &((const vx_projection *)job->state)->picture;
+    const int columns = picture->transposed, rows = !columns;
+    voxcl_box box = *output;
+    box.start[columns] = output->start[0];
+    box.size[columns] = output->size[0];
+    box.start[rows] = picture->upside_down
+                          ? job->output.grid.size[1] - output->start[1] - output->size[1]
+                          : output->start[1];
+    box.size[rows] = output->size[1];
+    return box;
+}
+
+static int64_t source_offset(const vx_job *job, const vx_piece *piece, const voxcl_box *pixel) {
+    return vx_view_offset(&piece->inputs[0], vx_picture_source(job, pixel).start,
+                          job->output.components);
+}
+
+static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *kernel,
+                   voxcl_error *err) {
+    const vx_picture *picture = &((const vx_projection *)job->state)->picture;
+    const int components = job->output.components;
+    const voxcl_box first = {{part->start[0], part->start[1], part->start[2]}, {1, 1, 1}, 0};
+    vx_picture_args args = {
+        .input_offset = source_offset(job, piece, &first),
+        .output_offset = vx_view_offset(&piece->output, first.start, components),
+        .size = {(int32_t)part->size[0], (int32_t)part->size[1]},
+        .black = picture->black,
+        .gain = picture->white > picture->black ? 1 / (picture->white - picture->black) : 1};
+    for (int a = 0; a < 3; a++) {
+        voxcl_box next = first;
+        next.start[a]++;
+        args.input_stride[a] = source_offset(job, piece, &next) - args.input_offset;
+        args.output_stride[a] =
+            vx_view_offset(&piece->output, next.start, components) - args.output_offset;
+    }
+    const vx_range range = {{part->size[0], part->size[1], part->size[2]}, {64, 1, 1}, {0}};
+    const vx_arg list[] = {VX_MEMORY(piece->inputs[0].buffer), VX_MEMORY(piece->output.buffer),
+                           VX_VALUE(args)};
+    return vx_launch(kernel, &range, list, VX_COUNT(list), err);
+}
+
+bool vx_picture_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
+    voxcl_image *volume = ((const vx_projection *)job->state)->volume;
+    vx_kernel *kernel = vx_kernel_get(vx_project_program(job, volume, err), "develop", err);
+    return kernel && vx_each_launch(job, piece, launch, kernel, err);
+}

@@ -1,0 +1,37 @@
+/* What the parts of `project` share. */
+#ifndef VX_PROJECT_H
+#define VX_PROJECT_H
+
+#include "ops/project/rays.h"
+#include "ops/project/slabs.h"
+
+/* How line integrals become a picture. */
+typedef struct vx_picture {
+    voxcl_image *integrals;
+    bool transposed;    /* the detector's rows become columns */
+    bool upside_down;   /* after that */
+    float black, white; /* the window */
+} vx_picture;
+
+typedef struct vx_projection {
+    voxcl_image *volume;
+    vx_setup setup;
+    vx_slabs slabs;
+    bool hit;            /* some ray is known to pass through the volume */
+    vx_buffer *hit_flag; /* otherwise, kernels tell here */
+    vx_picture picture;
+} vx_projection;
+
+extern const vx_operation vx_project_operation;
+
+/* sweep.c: the line integrals. */
+bool vx_sweep_plan(vx_job *job, voxcl_error *err);
+bool vx_sweep_piece(vx_job *job, const vx_piece *piece, voxcl_error *err);
+bool vx_sweep_finish(vx_job *job, voxcl_error *err);
+
+/* picture.c: a job of its own gives the line integrals, which become this one's input. */
+void vx_picture_plan(vx_job *job);
+voxcl_box vx_picture_source(const vx_job *job, const voxcl_box *output);
+bool vx_picture_piece(vx_job *job, const vx_piece *piece, voxcl_error *err);
+
+#endif

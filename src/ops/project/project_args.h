@@ -1,0 +1,63 @@
+/* Kernel arguments. The host and the kernels both compile this header.
+ *
+ * A ray is sampled in planes across the volume's axis that it runs most nearly along. Triples
+ * list that axis first, then the axes of a plane's rows and of its columns. */
+#ifndef VX_PROJECT_ARGS_H
+#define VX_PROJECT_ARGS_H
+
+#define VX_STACK_TILE 32 /* planes and columns that a GPU's work group turns */
+#define VX_STACK_RUN 4   /* planes of one work item of a GPU */
+
+/* Positions along the axis are 32.32 fixed point, with voxel k from k to k + 1. */
+#define VX_WINDOW_START(args, plane) ((args)->window_start + (plane) * (args)->window_step)
+#define VX_WINDOW_FIRST(start) ((int32_t)((start) >> 32))
+#define VX_WINDOW_LAST(args, start) ((int32_t)(((start) + (args)->window_width - 1) >> 32))
+
+/* The planes that are on the device. In a buffer, each repeats its last row and column. */
+typedef struct vx_slab {
+    int32_t first, count;
+    int32_t size[2];
+} vx_slab;
+
+typedef struct vx_stack_args {
+    int64_t offset; /* where voxel (0, 0, 0) would be */
+    int64_t stride[3];
+    int64_t window_start, window_step, window_width; /* a plane is the mean of its window */
+    vx_slab slab;
+    int32_t last_voxel;
+    int32_t run;               /* columns of one work item of a CPU */
+    float lowest, shift, gain; /* a voxel counts as (max(value, lowest) + shift) * gain */
+    float window_scale;        /* 1 / window_width */
+} vx_stack_args;
+
+/* The rays of one view. Each array holds, for three coordinates, the value at the detector's
+ * centre and its changes per column and per row. */
+typedef struct vx_rays {
+    int64_t output;        /* the offset of the piece's first pixel */
+    float point[3][3];     /* near the volume; in voxels from its corner */
+    float direction[3][3]; /* in voxels */
+    float world[3][3];     /* the same direction in millimetres */
+    float source;          /* the first coordinate of a cone's apex */
+} vx_rays;
+
+typedef struct vx_march_args {
+    int64_t row_stride;
+    vx_slab slab;
+    int32_t first_view, views; /* in the table of rays */
+    int32_t first_row, end_row, columns;
+    float corner[2]; /* the piece's first pixel, from the detector's centre */
+    float thickness; /* of a plane, in voxels */
+    int32_t axis;
+    int32_t cone;
+    int32_t watch; /* whether to report that a ray has hit */
+    int32_t component;
+} vx_march_args;
+
+typedef struct vx_picture_args {
+    int64_t input_offset, output_offset;
+    int64_t input_stride[3], output_stride[3];
+    int32_t size[2];
+    float black, gain;
+} vx_picture_args;
+
+#endif

@@ -1,0 +1,193 @@
+/* Adds a slab's samples to each ray's sum. The sum goes on where the slab before left it, and
+ * nothing else depends on the slab, so every cut gives the same bits. */
+
+/* The second value wins where the first is NaN. */
+#if VX_CPU
+#define LOWER(a, b) ((a) < (b) ? (a) : (b))
+#define HIGHER(a, b) ((a) > (b) ? (a) : (b))
+#else
+#define LOWER fmin
+#define HIGHER fmax
+#endif
+
+/* Along a ray, plane p reaches from p to p + 1. */
+typedef struct ray {
+    lanes enter, leave;      /* the part in the slab; empty for the rays of another axis */
+    lanes base[2], slope[2]; /* the sample of plane p is at base + p * slope, from the corner */
+    lanes length;            /* millimetres for each plane */
+} ray;
+
+VX_INLINE lanes at_pixel(global const float *terms, lanes i, float j) {
+    return VX_MADD((lanes)terms[1], i, (lanes)VX_MADD(terms[2], j, terms[0]));
+}
+
+VX_INLINE ray find_ray(global const vx_rays *rays, const vx_march_args *args, lanes column,
+                       int row) {
+    const lanes i = column + args->corner[0], never = -1;
+    const float j = row + args->corner[1];
+    const lanes forward = at_pixel(rays->direction[0], i, j), speed = HIGHER(forward, -forward);
+    const lanes per_plane = args->thickness / forward;
+    const lanes to_first = 0.5f - at_pixel(rays->point[0], i, j) / args->thickness;
+    ray r;
+    r.enter = args->slab.first;
+    r.leave = args->slab.first + args->slab.count;
+    if (args->cone) {
+        const lanes source = rays->source / args->thickness;
+        r.enter = forward > 0 ? HIGHER(source, r.enter) : r.enter;
+        r.leave = forward > 0 ? r.leave : LOWER(source, r.leave);
+    }
+#pragma unroll
+    for (int a = 0; a < 2; a++) {
+        const lanes aside = at_pixel(rays->direction[a + 1], i, j), drift = HIGHER(aside, -aside);
+        /* A tie goes to the lower axis. */
+        if (a >= args->axis)
+            r.leave = speed >= drift ? r.leave : never;
+        else
+            r.leave = speed > drift ? r.leave : never;
+        const lanes slope = r.slope[a] = aside * per_plane;
+        const lanes base = r.base[a] = VX_MADD(to_first, slope, at_pixel(rays->point[a + 1], i, j));
+        const float size = args->slab.size[a];
+        /* A level ray is all inside or all outside, as one that rises imperceptibly is. */
+        const lanes rise = HIGHER(slope, -slope) > 1e-20f ? slope : (lanes)1e-20f;
+        const lanes low = 0.5f - (base + 1e-10f) / rise, high = 0.5f + (size - base) / rise;
+        r.enter = HIGHER(LOWER(low, high), r.enter);
+        r.leave = LOWER(HIGHER(low, high), r.leave);
+        r.leave = size - base == 0 ? (slope == 0 ? never : r.leave) : r.leave;
+    }
+    const lanes x = at_pixel(rays->world[0], i, j), y = at_pixel(rays->world[1], i, j),
+                z = at_pixel(rays->world[2], i, j);
+    r.length = sqrt(VX_MADD(x, x, VX_MADD(y, y, z * z))) * HIGHER(per_plane, -per_plane);
+    return r;
+}
+
+/* Counts the part of the plane's thickness that the ray spends in the volume. */
+VX_INLINE lanes add_sample(lanes sum, const ray *r, float plane, lanes value) {
+    const lanes part = LOWER(r->leave, (lanes)(plane + 1)) - HIGHER(r->enter, (lanes)plane);
+    return part > 0 ? VX_MADD(part * r->length, value, sum) : sum;
+}
+
+/* Between the centres of the first and last voxels. */
+VX_INLINE lanes index_in_plane(const ray *r, const vx_slab *slab, float plane, int a) {
+    const lanes index = VX_MADD((lanes)plane, r->slope[a], r->base[a] - 0.5f);
+    return LOWER(HIGHER(index, (lanes)0), (lanes)(slab->size[a] - 1));
+}
+
+#define BLEND(a, b, weight) VX_MADD(weight, (b) - (a), a)
+
+#if VX_CPU
+
+/* Loads each voxel together with the next. The order of the lanes saves shuffles across halves. */
+VX_INLINE float8 blend_pairs(global const float *row, int8 at, float8 weight) {
+#define PAIR(lane) as_long(VX_LOAD(global, float, 2, row + (uint)at.lane))
+    const float8 a = as_float8((long4)(PAIR(s0), PAIR(s1), PAIR(s4), PAIR(s5)));
+    const float8 b = as_float8((long4)(PAIR(s2), PAIR(s3), PAIR(s6), PAIR(s7)));
+    const float8 left = (float8)(a.s02, b.s02, a.s46, b.s46);
+    return BLEND(left, (float8)(a.s13, b.s13, a.s57, b.s57), weight);
+}
+
+#define ACROSS(PICK, v) \
+    PICK(PICK(PICK(v.s0, v.s1), PICK(v.s2, v.s3)), PICK(PICK(v.s4, v.s5), PICK(v.s6, v.s7)))
+
+kernel void march_buffer(global const float *planes, global const vx_rays *table,
+                         global float *output, global int *hit, vx_march_args args) {
+    global const vx_rays *rays = table + args.first_view + get_global_id(1);
+    const int row = args.first_row + get_global_id(0), pitch = args.slab.size[0] + 1;
+    global float *out = output + rays->output + args.component + row * args.row_stride;
+    for (int column = 0; column < args.columns; column += LANES) {
+        const int count = LOWER(args.columns - column, LANES);
+        const float8 lane = LOWER((float8)(0, 1, 2, 3, 4, 5, 6, 7), (float8)(count - 1));
+        const ray r = find_ray(rays, &args, lane + (float)column, row);
+        const float8 enters = r.enter < r.leave ? r.enter : (float8)MAXFLOAT;
+        const float8 leaves = r.enter < r.leave ? r.leave : (float8)0;
+        const float enter = ACROSS(LOWER, enters), leave = ACROSS(HIGHER, leaves);
+        if (enter >= leave)
+            continue;
+        if (args.watch)
+            *hit = 1;
+        global float *pixel = out + (long)column * COMPONENTS;
+        const bool dense = COMPONENTS == 1 && count == LANES;
+        union {
+            float8 all;
+            float each[LANES];
+        } sums = {dense ? VX_LOAD(global, float, 8, pixel) : (float8)0};
+        for (int l = 0; !dense && l < count; l++)
+            sums.each[l] = pixel[l * COMPONENTS];
+        float8 sum = sums.all;
+        for (int p = (int)enter; p < leave; p++) {
+            global const float *plane =
+                planes + (p - args.slab.first) * (args.slab.size[1] + 1) * pitch;
+            const float8 x = index_in_plane(&r, &args.slab, p, 0);
+            const float8 y = index_in_plane(&r, &args.slab, p, 1);
+            const int8 left = VX_CONVERT(int8, x), top = VX_CONVERT(int8, y);
+            const float8 across = x - VX_CONVERT(float8, left), down = y - VX_CONVERT(float8, top);
+            const int8 at = top * pitch + left;
+            const float8 upper = blend_pairs(plane, at, across);
+            sum =
+                add_sample(sum, &r, p, BLEND(upper, blend_pairs(plane + pitch, at, across), down));
+        }
+        sums.all = sum;
+        if (dense)
+            VX_STORE(global, float, 8, pixel, sum);
+        for (int l = 0; !dense && l < count; l++)
+            pixel[l * COMPONENTS] = sums.each[l];
+    }
+}
+
+#else
+
+/* Neighbouring rays keep to the same plane, wherever they enter. The view comes before the row in
+ * the range, so that the rays in flight share a few slices. */
+#define MARCH_KERNEL(name, source, BATCH, SAMPLE)                                              \
+    kernel void name(source planes, global const vx_rays *table, global float *output,         \
+                     global int *hit, vx_march_args args) {                                    \
+        const int column = get_global_id(0), row = args.first_row + get_global_id(2);          \
+        if (column >= args.columns || get_global_id(1) >= args.views || row >= args.end_row)   \
+            return;                                                                            \
+        global const vx_rays *rays = table + args.first_view + get_global_id(1);               \
+        const ray r = find_ray(rays, &args, column, row);                                      \
+        if (r.enter >= r.leave)                                                                \
+            return;                                                                            \
+        if (args.watch)                                                                        \
+            *hit = 1;                                                                          \
+        global float *pixel = output + rays->output + args.component + row * args.row_stride + \
+                              (long)column * COMPONENTS;                                       \
+        float sum = *pixel, plane = args.slab.first;                                           \
+        for (int layer = 0; plane < r.leave; layer += BATCH, plane += BATCH) {                 \
+            if (plane + BATCH <= r.enter)                                                      \
+                continue;                                                                      \
+            float values[BATCH];                                                               \
+            _Pragma("unroll") for (int b = 0; b < BATCH; b++) values[b] =                      \
+                SAMPLE(planes, &r, &args.slab, plane + b, layer + b);                          \
+            _Pragma("unroll") for (int b = 0; b < BATCH; b++) sum =                            \
+                add_sample(sum, &r, plane + b, values[b]);                                     \
+        }                                                                                      \
+        *pixel = sum;                                                                          \
+    }
+
+VX_INLINE float from_buffer(global const float *planes, const ray *r, const vx_slab *slab,
+                            float plane, int layer) {
+    const float x = index_in_plane(r, slab, plane, 0), y = index_in_plane(r, slab, plane, 1);
+    const int left = (int)x, top = (int)y, pitch = slab->size[0] + 1;
+    global const float *at =
+        planes + ((min(layer, slab->count - 1) * (slab->size[1] + 1) + top) * pitch + left);
+    const float upper = BLEND(at[0], at[1], x - left);
+    return BLEND(upper, BLEND(at[pitch], at[pitch + 1], x - left), y - top);
+}
+
+MARCH_KERNEL(march_buffer, global const float *, 4, from_buffer)
+
+#if TEXTURES
+constant sampler_t bilinear =
+    CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+
+#define FROM_TEXTURE(planes, r, slab, plane, layer)                                              \
+    read_imagef(planes, bilinear,                                                                \
+                (float4)(fma(plane, (r)->slope[0], (r)->base[0]),                                \
+                         fma(plane, (r)->slope[1], (r)->base[1]), min(layer, (slab)->count - 1), \
+                         0))                                                                     \
+        .x
+
+MARCH_KERNEL(march_texture, read_only image2d_array_t, 8, FROM_TEXTURE)
+#endif
+
+#endif
