@@ -54,6 +54,15 @@ static float quantile(const samples *taken, double fraction) {
     return taken->count ? taken->values[(size_t)(fraction * (double)(taken->count - 1))] : 0;
 }
 
+/* A trunk is nearly as thick everywhere, and would be all white: bring its median to mid-grey. */
+static float find_bend(const samples *taken, float black, float white) {
+    size_t air = 0;
+    while (air < taken->count && taken->values[air] < black + (white - black) / 10)
+        air++;
+    const float median = air < taken->count ? taken->values[(air + taken->count - 1) / 2] : black;
+    return fminf(fmaxf((median - black) / (white - median), 1), 4);
+}
+
 static bool project_and_window(vx_job *job, samples *taken, voxcl_error *err) {
     vx_projection *state = job->state;
     vx_picture *picture = &state->picture;
@@ -67,12 +76,13 @@ static bool project_and_window(vx_job *job, samples *taken, voxcl_error *err) {
     if (!picture->integrals || !take_samples(picture->integrals, taken, err))
         return false;
     picture->black = quantile(taken, 0.005);
-    picture->white = quantile(taken, 0.998);
+    picture->white = quantile(taken, 0.999);
     /* An even object stands against the empty background. */
     if (picture->white - picture->black <= 0.01F * fabsf(picture->white)) {
         picture->black = fminf(picture->black, 0);
         picture->white = fmaxf(picture->white, 0);
     }
+    picture->bend = find_bend(taken, picture->black, picture->white);
     return true;
 }
 
@@ -142,6 +152,7 @@ static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, vo
         .output_offset = vx_view_offset(&piece->output, first.start, components),
         .size = {(int32_t)part->size[0], (int32_t)part->size[1]},
         .black = picture->black,
+        .bend = picture->bend,
         .gain = picture->white > picture->black ? 1 / (picture->white - picture->black) : 1};
     for (int a = 0; a < 3; a++) {
         voxcl_box next = first;

@@ -11,6 +11,7 @@ typedef struct vx_picture {
     bool transposed;    /* the detector's rows become columns */
     bool upside_down;   /* after that */
     float black, white; /* the window */
+    float bend;         /* of the curve within it; 1 for none */
 } vx_picture;
 
 typedef struct vx_projection {

@@ -58,6 +58,8 @@ typedef struct vx_picture_args {
     int64_t input_stride[3], output_stride[3];
     int32_t size[2];
     float black, gain;
+    float bend; /* the level x becomes x / (x + bend * (1 - x)) */
+    int32_t unused;
 } vx_picture_args;
 
 #endif

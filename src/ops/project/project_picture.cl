@@ -9,6 +9,7 @@ kernel void develop(global const float *input, global uchar *output, vx_picture_
                                   j * args.output_stride[1] + k * args.output_stride[2]);
     for (int c = 0; c < COMPONENTS; c++) {
         const float level = (in[c] - args.black) * args.gain;
-        out[c] = (uchar)(int)(255 * (level > 0 ? level < 1 ? level : 1 : 0) + 0.5f);
+        const float x = level > 0 ? level < 1 ? level : 1 : 0;
+        out[c] = (uchar)(int)(255 * x / (x + args.bend * (1 - x)) + 0.5f);
     }
 }

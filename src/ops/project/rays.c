@@ -72,6 +72,8 @@ static bool find_pose(const voxcl_transform *transform, const voxcl_grid *grid, 
 
 bool vx_setup_build(vx_setup *setup, const voxcl_project_params *params,
                     const voxcl_image_desc *volume, voxcl_error *err) {
+    if (params->transform && params->transform->planar && volume->grid.size[2] > 1)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the transform is 2D, but the volume is 3D");
     const int64_t frames = frames_of(params->transform);
     if (frames > 0 && volume->frames > 1 && frames != volume->frames)
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
