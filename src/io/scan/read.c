@@ -31,6 +31,8 @@ static voxcl_scan *parse_matrices(char *text, const voxcl_scan_options *options,
 
 static voxcl_scan *parse(char *text, const voxcl_scan_options *options, voxcl_error *err) {
     char *start = text + strspn(text, " \t\r\n");
+    if (*start == '<')
+        return vx_scan_xml_parse(start, options, err);
     return *start == '{' ? vx_scan_json_parse(text, err) : parse_matrices(text, options, err);
 }
 

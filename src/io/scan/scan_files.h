@@ -5,5 +5,7 @@
 #include "model/scan.h"
 
 voxcl_scan *vx_scan_json_parse(const char *text, voxcl_error *err);
+voxcl_scan *vx_scan_xml_parse(const char *text, const voxcl_scan_options *options,
+                              voxcl_error *err);
 
 #endif

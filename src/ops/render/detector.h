@@ -3,7 +3,7 @@
 #define VX_DETECTOR_H
 
 #include "engine/operation.h"
-#include "voxcl/spectrum.h"
+#include "model/spectrum.h"
 
 typedef struct vx_physics {
     const voxcl_spectrum *spectrum; /* or NULL */
@@ -14,9 +14,8 @@ typedef struct vx_physics {
     uint64_t seed;
 } vx_physics;
 
-/* For the table of parameters: the enums' names, and the ranges' upper ends. */
+/* For the table of parameters: the enums' names, and the most photons. */
 extern const char *const vx_detector_names[], *const vx_signal_names[];
-#define VX_HIGHEST_ENERGY 800.0
 #define VX_MOST_PHOTONS 1e15
 
 typedef struct vx_detector vx_detector;
