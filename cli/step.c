@@ -50,6 +50,9 @@ static void load_param(const invocation *call, step *parsed, size_t index, voxcl
         *(const voxcl_scan **)field = store->scan =
             voxcl_scan_read(path, &parsed->scan_options, err);
         break;
+    case VOXCL_PARAM_SPECTRUM:
+        *(const voxcl_spectrum **)field = store->spectrum = voxcl_spectrum_read(path, err);
+        break;
     case VOXCL_PARAM_PHANTOM:
         *(const voxcl_phantom **)field = store->phantom =
             voxcl_phantom_read(path, &call->read.listener, err);
@@ -70,6 +73,7 @@ void step_release(step *parsed) {
         voxcl_transform_release(parsed->loaded[p].transform);
         voxcl_image_release(parsed->loaded[p].image);
         voxcl_scan_release(parsed->loaded[p].scan);
+        voxcl_spectrum_release(parsed->loaded[p].spectrum);
         voxcl_phantom_release(parsed->loaded[p].phantom);
     }
     free(parsed->loaded);

@@ -14,6 +14,7 @@ typedef struct step {
         voxcl_transform *transform;
         voxcl_image *image;
         voxcl_scan *scan;
+        voxcl_spectrum *spectrum;
         voxcl_phantom *phantom;
     } * loaded;
 } step;

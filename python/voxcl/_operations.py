@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from . import _abi, _context, _image, _io, _phantom, _scan, _transform, _values
+from . import _abi, _context, _image, _io, _phantom, _scan, _spectrum, _transform, _values
 from ._abi import lib
 from ._calls import call
 from ._context import Context
@@ -33,6 +33,7 @@ _OBJECTS: dict[int, Callable[[str, object], object]] = {
     _abi.TRANSFORM: _transform.as_transform,
     _abi.IMAGE: _as_image,
     _abi.SCAN: _scan.as_scan,
+    _abi.SPECTRUM: _spectrum.as_spectrum,
     _abi.PHANTOM: _phantom.as_phantom,
 }
 # Of the fields that are no pointers.
