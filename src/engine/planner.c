@@ -144,7 +144,7 @@ static void allow_overlap(const vx_job *job, vx_cut *cut, uint64_t budget) {
     vx_cut doubled = *cut;
     doubled.copies = 2;
     while (!fits(job, &doubled, budget))
-        if (!refine(job, &doubled) || traffic(&doubled) > 1.2 * traffic(cut))
+        if (!refine(job, &doubled) || traffic(&doubled) > 1.05 * traffic(cut))
             return;
     *cut = doubled;
 }
