@@ -34,9 +34,6 @@ static bool parse_orbit(const invocation *call, voxcl_orbit *orbit) {
         return false;
     orbit->beam = (voxcl_beam)beam;
     orbit->short_scan = flag_value(call, "short") != NULL;
-    const char *offset = flag_value(call, "offset");
-    if (offset && !strchr(offset, ','))
-        return usage_error(call->command, "--offset takes two numbers, such as %s,0", offset);
     return take_counts(call, "views", &orbit->views, 1) &&
            take_counts(call, "detector", orbit->detector, 2) && take(call, "arc", &orbit->arc, 1) &&
            take(call, "start", &orbit->start, 1) && take(call, "sad", &orbit->sad, 1) &&

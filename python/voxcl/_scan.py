@@ -161,7 +161,7 @@ class Scan:
             views=_values.integer("views", views, 1),
             detector=_detector(detector),
             pixel=_numbers("pixel", pixel, 1, 2),
-            offset=_numbers("offset", offset, 2),
+            offset=_numbers("offset", offset, 1, 2),
             isocentre=_numbers("isocentre", isocentre, 3),
             time=_numbers("time", time, 1, 2),
             **{name: _values.number(name, value) for name, value in scalars.items()},

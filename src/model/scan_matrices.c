@@ -147,9 +147,9 @@ voxcl_scan *vx_scan_of_matrices(const double *matrices, size_t count, bool to_mi
         const vx_affine matrix = normalised(matrices + 12 * k);
         voxcl_view *view = &scan->views[k];
         view->time = (double)k / (double)count;
-        if (beam == VOXCL_BEAM_CONE && beam_of(matrices + 12 * k) == beam
-                ? !find_cone_view(matrix, ahead, pixel, view)
-                : beam_of(matrices + 12 * k) != beam || !find_parallel_view(matrix, view))
+        if (beam_of(matrices + 12 * k) != beam ||
+            !(beam == VOXCL_BEAM_CONE ? find_cone_view(matrix, ahead, pixel, view)
+                                      : find_parallel_view(matrix, view)))
             vx_fail(err, VOXCL_ERROR_ARGUMENT,
                     "the matrix of view %zu is singular, not finite, or not of a %s beam", k,
                     beam == VOXCL_BEAM_CONE ? "cone" : "parallel");

@@ -1,5 +1,6 @@
 /* From a scan file's first character to its format. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,20 @@ static voxcl_scan *parse(char *text, const voxcl_scan_options *options, voxcl_er
     return *start == '{' ? vx_scan_json_parse(text, err) : parse_matrices(text, options, err);
 }
 
+static void warn_if_overruled(const voxcl_scan *scan, const voxcl_scan_options *options,
+                              const char *path) {
+    const voxcl_grid grid = vx_scan_grid(scan);
+    const double du = grid.index_to_world[0][0], dv = grid.index_to_world[1][1];
+    if ((options->detector[0] &&
+         memcmp(options->detector, scan->detector, sizeof scan->detector) != 0) ||
+        (options->pixel[0] > 0 &&
+         fabs(du / options->pixel[0] - 1) + fabs(dv / options->pixel[1] - 1) > 0.01))
+        vx_warn(&options->listener,
+                "%s: the file makes the detector %" PRId64 " x %" PRId64
+                " pixels of %.4g x %.4g mm, and that is kept",
+                path, scan->detector[0], scan->detector[1], du, dv);
+}
+
 voxcl_scan *voxcl_scan_read(const char *path, const voxcl_scan_options *given, voxcl_error *err) {
     VX_ENTER(err, NULL);
     voxcl_scan_options options;
@@ -50,9 +65,6 @@ voxcl_scan *voxcl_scan_read(const char *path, const voxcl_scan_options *given, v
         vx_blame_file(path, err);
         return NULL;
     }
-    if (options.detector[0] && memcmp(options.detector, scan->detector, sizeof scan->detector) != 0)
-        vx_warn(&options.listener,
-                "%s: the file's own detector of %" PRId64 " x %" PRId64 " pixels is kept", path,
-                scan->detector[0], scan->detector[1]);
+    warn_if_overruled(scan, &options, path);
     return scan;
 }

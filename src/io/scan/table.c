@@ -38,28 +38,33 @@ static bool has_other_separator(const char *line) {
     return false;
 }
 
-/* The first lines on which a cell has each kind of mark. */
+/* Where a point or a comma is first in a number, and whether it has shown itself to be decimal. */
+typedef struct mark {
+    int line;
+    bool is_decimal;
+} mark;
+
 typedef struct marks {
-    int point, comma, decimal_comma;
+    mark point, comma;
+    bool has_semicolons; /* as a spreadsheet has where points group thousands */
 } marks;
 
 /* 1,234 may be a thousand and more; 0,234 and 1,25 may not. */
-static bool may_group_thousands(const char *cell, const char *comma) {
+static void note_mark(const char *cell, const char *at, int line, mark *seen) {
+    if (!at)
+        return;
     cell += strspn(cell, "+-");
-    return comma > cell && comma - cell <= 3 && *cell != '0' && strspn(comma + 1, DIGITS) == 3 &&
-           !comma[4];
+    seen->line = seen->line ? seen->line : line;
+    seen->is_decimal |=
+        at == cell || at - cell > 3 || *cell == '0' || strspn(at + 1, DIGITS) != 3 || at[4];
 }
 
 static bool read_cell(char *cell, int line, marks *seen, double *value, voxcl_error *err) {
     char *comma = strchr(cell, ','), *end;
-    if (!seen->point && strchr(cell, '.'))
-        seen->point = line;
-    if (comma) {
-        seen->comma = seen->comma ? seen->comma : line;
-        if (!seen->decimal_comma && !may_group_thousands(cell, comma))
-            seen->decimal_comma = line;
+    note_mark(cell, strchr(cell, '.'), line, &seen->point);
+    note_mark(cell, comma, line, &seen->comma);
+    if (comma)
         *comma = '.';
-    }
     *value = vx_strtod(cell, &end);
     if (comma)
         *comma = ',';
@@ -81,24 +86,30 @@ static void blank_separators(char *line) {
     }
 }
 
+/* It begins with a letter, of any script, and not with a number such as NaN. */
 static bool is_title(const char *line) {
     line += strspn(line, " ");
     char *end;
     vx_strtod(line, &end);
-    return ((*line | 0x20) >= 'a' && (*line | 0x20) <= 'z') && (end == line || !strchr(" ", *end));
+    const int first = (unsigned char)*line;
+    const bool is_letter = first < 0x80 ? (first | 0x20) >= 'a' && (first | 0x20) <= 'z'
+                                        : first != 0xe2; /* which begins dashes and minus signs */
+    return is_letter && (end == line || !strchr(" ", *end));
 }
 
 static bool check_marks(const marks *seen, voxcl_error *err) {
-    if (seen->comma && seen->point)
+    if (seen->comma.line && seen->point.line)
         return vx_fail(err, VOXCL_ERROR_FORMAT,
                        "line %d has a comma in a number and line %d a point; save the numbers with "
                        "one decimal mark and no thousands separator",
-                       seen->comma, seen->point);
-    if (seen->comma && !seen->decimal_comma)
+                       seen->comma.line, seen->point.line);
+    const bool is_point = seen->has_semicolons && seen->point.line;
+    const mark *used = is_point ? &seen->point : &seen->comma;
+    if (used->line && !used->is_decimal)
         return vx_fail(err, VOXCL_ERROR_FORMAT,
-                       "line %d: a comma before three digits may be a decimal mark or a thousands "
-                       "separator; save the numbers with decimal points and no such separator",
-                       seen->comma);
+                       "line %d: a %s before three digits may be a decimal mark or a thousands "
+                       "separator; save the numbers with a fourth decimal, or no such separator",
+                       used->line, is_point ? "point" : "comma");
     return true;
 }
 
@@ -109,6 +120,7 @@ bool vx_table_parse(char *text, vx_table *table, voxcl_error *err) {
     for (int number = 1; table->values && text; number++) {
         char *line = vx_cut_line(&text), *rest;
         line[strcspn(line, "#")] = '\0';
+        seen.has_semicolons |= strchr(line, ';') != NULL;
         blank_separators(line);
         if (line[0] == '%' || vx_starts_with(line, "//") || (!table->rows && is_title(line)))
             continue;
