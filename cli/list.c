@@ -71,7 +71,7 @@ static size_t find_input(const struct list_row *header) {
 
 /* Chooses the separator with which the first row names the column "input". False if there is
  * none; `has_columns` then says whether any separator divides that row. */
-static bool find_header(reader *in, const char **cells, bool *has_columns) {
+static bool find_header(reader *in, bool is_table, const char **cells, bool *has_columns) {
     static const char separators[] = {'\0', ',', ';', '\t'};
     const size_t size = strlen(in->next) + 1;
     char *copy = allocate(size, 1);
@@ -80,8 +80,8 @@ static bool find_header(reader *in, const char **cells, bool *has_columns) {
         reader trial = {.next = memcpy(copy, in->next, size), .separator = separators[s]};
         const struct list_row header = read_row(&trial, cells);
         *has_columns |= header.cell_count > 1;
-        /* Where a whole line is one cell, `input<tab>` would pass for `input`. */
-        found = find_input(&header) < header.cell_count && (s > 0 || !strchr(in->next, '\t'));
+        /* A plain list may begin with a folder of that name. */
+        found = find_input(&header) < header.cell_count && (is_table || header.cell_count > 1);
         in->separator = found ? separators[s] : '\0';
     }
     free(copy);
@@ -95,7 +95,7 @@ static bool refuse(file_list *list, size_t line, const char *problem) {
 
 static bool read_header(reader *in, bool is_table, file_list *list) {
     bool has_columns = false;
-    if (!find_header(in, list->cells, &has_columns)) {
+    if (!find_header(in, is_table, list->cells, &has_columns)) {
         list->names[list->column_count++] = "input";
         return !(is_table && has_columns) ||
                refuse(list, in->line,

@@ -27,6 +27,7 @@ _STEPS = {operation.name: operation for operation in OPERATIONS if not operation
 
 class PlanHandle(_abi.Handle):
     __del__ = _abi._releasing(lib.voxcl_plan_release)
+    borrowed: object
 
 
 _abi.declare(

@@ -1,4 +1,7 @@
-"""Whole numbers and switches reach an operation from Python and from the command."""
+"""Each kind of parameter reaches an operation from Python and from the command."""
+
+import inspect
+import re
 
 import numpy as np
 import pytest
@@ -28,3 +31,67 @@ def test_a_whole_number_out_of_range_is_refused(command, order):
         voxcl.resample(IMAGE, order=order)
     result = command("resample", "in.nii", "out.nii", f"--order={order}", status=2)
     assert "whole number from 0 to 5" in result.stderr
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    voxcl.write(IMAGE, "in.mha")
+
+
+def test_a_required_parameter(command):
+    assert "needs --sigma" in command("gaussian", "absent.nii", "out.nii", status=2).stderr
+    assert "(required)" in command("gaussian", "--help").stdout
+    with pytest.raises(TypeError, match="needs the keyword 'sigma'"):
+        voxcl.gaussian(IMAGE)
+    assert inspect.signature(voxcl.gaussian).parameters["sigma"].default is inspect.Parameter.empty
+
+
+def test_the_help_shows_defaults(command):
+    assert re.search(r"--inside .*\(default 1\)", command("threshold", "--help").stdout)
+
+
+def test_an_image(command, files):
+    command("add", "in.mha", "out.mha", "--other", "in.mha")
+    for result in voxcl.read("out.mha"), *(voxcl.add(IMAGE, other=o) for o in (IMAGE, "in.mha")):
+        assert_array_equal(result, 2 * np.asarray(IMAGE))
+    with pytest.raises(TypeError, match=r"other must be a voxcl\.Image"):
+        voxcl.add(IMAGE, other=np.asarray(IMAGE))
+
+
+def test_a_text(command, files):
+    command("reorient", "in.mha", "out.mha", "--to", "RAS")
+    for result in voxcl.read("out.mha"), voxcl.reorient(IMAGE, to="RAS"):
+        assert_array_equal(result, np.asarray(IMAGE)[:, ::-1, ::-1])
+
+
+def test_a_scan_file_takes_the_detector_that_it_lacks(command, files):
+    command("scan", "matrices.txt", "--views", 2, "--detector", "12,8", "--pixel", 2)
+    step = "project --scan matrices.txt --detector 12,8 --pixel 2"
+    command(*step.split(), "in.mha", "out.mha")
+    scan = voxcl.read_scan("matrices.txt", detector=(12, 8), pixel=2)
+    expected = voxcl.project(IMAGE, scan=scan)
+    assert expected.shape == (2, 8, 12)
+    assert np.any(expected)
+    by_name = voxcl.project(IMAGE, scan="matrices.txt", detector=(12, 8), pixel=2)
+    for result in voxcl.read("out.mha"), by_name, voxcl.run(IMAGE, step):
+        assert_array_equal(result, expected)
+
+
+def test_a_png_of_a_projection_is_a_picture(command, files, tmp_path):
+    (tmp_path / "list.txt").write_text("in.mha")
+    command("project", "in.mha", "one.PNG")
+    command("run", "in.mha", "chain.png", "project")
+    command("batch", "list.txt", "{name}.png", "project")
+    expected = np.squeeze(voxcl.project(IMAGE, picture=True))
+    for name in "one.PNG", "chain.png", "in.png":
+        assert_array_equal(voxcl.read(name), expected)
+
+
+def test_a_phantom_takes_the_place_of_the_image(command, files):
+    assert "voxcl voxelize PHANTOM OUT" in command("voxelize", "--help").stdout
+    command("voxelize", "shepp-logan", "out.mha", "--size", 8, "--spacing", 20)
+    expected = voxcl.voxelize("shepp-logan", size=8, spacing=20)
+    assert np.any(expected)
+    assert_array_equal(voxcl.read("out.mha"), expected)
+    assert "no step from an image" in command("run", "a.nii", "b.nii", "voxelize", status=2).stderr

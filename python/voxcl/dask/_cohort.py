@@ -1,0 +1,105 @@
+"""Runs a pipeline on each of many files, a whole file to a worker."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from .. import _io, _values
+from .._context import default_context
+from .._errors import ArgumentError, Error
+from .._pipeline import Step, named, parse_steps, run_steps
+from ._cluster import Scheduler, connect
+
+# A header and its data file count as one.
+_DATA_ENDINGS = {".hdr": ".img", ".hdr.gz": ".img.gz", ".mhd": ".raw", ".nhdr": ".raw"}
+_MOST_NAMED_FAILURES = 20
+
+
+class BatchError(Error):
+    """Some files of a batch failed, and all the others are done."""
+
+    failures: dict[str, BaseException]
+    """The error of each output that was not written."""
+
+
+class _Job(NamedTuple):
+    source: str
+    target: str
+    steps: list[Step]
+    reads: list[str]
+
+
+class _Task:
+    """Holds a job, in which Dask would search for keys and tasks."""
+
+    def __init__(self, job: _Job, device: int | str | None) -> None:
+        self.job, self.device = job, device
+
+    def __call__(self) -> None:
+        source, target, steps, _ = self.job
+        result = run_steps(_io.read(source), steps, default_context(self.device))
+        _io.write(result, target)
+
+
+def _job(given: object) -> _Job:
+    if not isinstance(given, (tuple, list)) or len(given) < 2:
+        raise _values.wrong_type("a job", given, "a tuple (input, output, step, ...)")
+    source, target = (
+        os.path.abspath(os.fsdecode(_values.path(name, path)))
+        for name, path in zip(("input", "output"), given[:2], strict=True)
+    )
+    reads = [source]
+    return _Job(source, target, [step.anchored(reads) for step in parse_steps(given[2:])], reads)
+
+
+def _identity(path: str) -> str:
+    real = os.path.realpath(path)
+    ending = next((each for each in _DATA_ENDINGS if real.lower().endswith(each)), None)
+    return real[: -len(ending)] + _DATA_ENDINGS[ending] if ending else real
+
+
+def _refuse_clashes(jobs: list[_Job]) -> None:
+    read = {_identity(path): path for job in jobs for path in job.reads}
+    written: dict[str, _Job] = {}
+    for job in jobs:
+        identity = _identity(job.target)
+        if identity in read:
+            raise ArgumentError(f"{job.target} would be written over the input {read[identity]}")
+        if (other := written.setdefault(identity, job)) is not job:
+            raise ArgumentError(f"{other.source} and {job.source} would both write {job.target}")
+
+
+def batch(
+    jobs: Iterable[Sequence[Any]],
+    *,
+    skip_existing: bool = False,
+    device: int | str | None = None,
+    scheduler: Scheduler = None,
+) -> list[str]:
+    """Runs each job, a tuple `(input, output, step, ...)`, and gives the outputs that it wrote.
+
+    The steps are those of `voxcl.run`; workers read the files that they name. All jobs are checked
+    first. A file that fails does not stop the others, and BatchError is raised at the end.
+    `scheduler` is an address or a client; the default is the open client, else a local cluster.
+    """
+    checked = []
+    for number, given in enumerate(jobs, start=1):
+        with named(f"job {number}"):
+            checked.append(_job(given))
+    _refuse_clashes(checked)
+    skips = _values.switch("skip_existing", skip_existing)
+    pending = [job for job in checked if not (skips and os.path.isfile(job.target))]
+    if not pending:
+        return []
+    for job in pending:
+        os.makedirs(os.path.dirname(job.target), exist_ok=True)
+    with connect(scheduler) as client:
+        futures = [client.submit(_Task(job, device), pure=False) for job in pending]
+        errors = {job.target: each.exception() for job, each in zip(pending, futures, strict=True)}
+    failures = {target: error for target, error in errors.items() if error is not None}
+    if not failures:
+        return list(errors)
+    lines = [f"{target}: {error}" for target, error in failures.items()][:_MOST_NAMED_FAILURES]
+    failure = BatchError("\n".join([f"{len(failures)} of {len(pending)} files failed:", *lines]))
+    failure.failures = failures
+    raise failure
