@@ -1,0 +1,118 @@
+#include "ops/render/camera.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/sizes.h"
+
+size_t vx_mask_words(const vx_window *window) {
+    return (size_t)(window->bands[0] + window->bands[1]) * (size_t)window->mask_words;
+}
+
+static double dot(const double a[3], const double b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* The range of x / w over the unit ball, or over the cube around it; x and w are rows that act on
+ * (point, 1). */
+static void image_range(const double x[4], const double w[4], bool ball, double range[2]) {
+    const double thickness = ball ? sqrt(dot(w, w)) : fabs(w[0]) + fabs(w[1]) + fabs(w[2]);
+    range[0] = INFINITY;
+    range[1] = -INFINITY;
+    if (w[3] + thickness < 0)
+        return;
+    if (w[3] <= thickness * (1 + 1e-3)) {
+        range[0] = -INFINITY;
+        range[1] = INFINITY;
+    } else if (ball) {
+        const double a = w[3] * w[3] - dot(w, w), b = x[3] * w[3] - dot(x, w);
+        const double root = sqrt(fmax(b * b - a * (x[3] * x[3] - dot(x, x)), 0));
+        range[0] = (b - root) / a;
+        range[1] = (b + root) / a;
+    } else {
+        for (int c = 0; c < 8; c++) {
+            const double corner[3] = {c & 1 ? 1 : -1, c & 2 ? 1 : -1, c & 4 ? 1 : -1};
+            const double at = (dot(x, corner) + x[3]) / (dot(w, corner) + w[3]);
+            range[0] = VX_MIN(range[0], at);
+            range[1] = VX_MAX(range[1], at);
+        }
+    }
+}
+
+/* Sets the solid's bit in the masks of the bands that its image touches. */
+static void mark(const vx_window *window, int body, int axis, const double range[2],
+                 uint32_t *masks) {
+    const double slack = 1 + (range[1] > range[0] ? 1e-3 * (range[1] - range[0]) : 0);
+    const double low = (range[0] - slack - window->first_band[axis]) / VX_BAND;
+    const double high = (range[1] + slack - window->first_band[axis]) / VX_BAND;
+    if (high < 0 || low >= window->bands[axis])
+        return;
+    masks += (size_t)axis * window->bands[0] * window->mask_words + body / 32;
+    const int last = (int)VX_MIN(high, window->bands[axis] - 1);
+    for (int band = (int)VX_MAX(low, 0); band <= last; band++)
+        masks[(size_t)band * window->mask_words] |= UINT32_C(1) << body % 32;
+}
+
+static void fold_body(const vx_camera *camera, const vx_affine *from_world, const vx_pose *pose,
+                      double reference, vx_sight *sight, double project[4][4]) {
+    const vx_affine seen = vx_affine_compose(from_world, &pose->to_world);
+    const vx_affine back = vx_affine_compose(&pose->from_world, &camera->to_world);
+    const double depth = seen.m[2][3];
+    for (int c = 0; c < 4; c++) {
+        project[2][c] = camera->cone ? seen.m[2][c] : c == 3;
+        project[3][c] = seen.m[2][c] - (c == 3 ? reference : 0);
+    }
+    for (int a = 0; a < 2; a++) {
+        const double centre = project[2][3] != 0 ? seen.m[a][3] / project[2][3] : 0;
+        sight->anchor[a] = (int32_t)(centre > 0 ? VX_MIN(centre, (double)camera->size[a] - 1) : 0);
+        for (int c = 0; c < 4; c++)
+            project[a][c] = seen.m[a][c] - sight->anchor[a] * project[2][c];
+    }
+    for (int a = 0; a < 3; a++) {
+        const double *row = back.m[a];
+        const double aside = sight->anchor[0] * row[0] + sight->anchor[1] * row[1];
+        const double direction = row[2] + (camera->cone ? aside : 0);
+        sight->origin[a] = (float)(row[3] + (camera->cone ? 0 : aside) + depth * direction);
+        sight->direction[a] = (float)direction;
+        sight->u[a] = (float)row[0];
+        sight->v[a] = (float)row[1];
+    }
+    sight->reach = (float)project[2][3];
+    sight->depth = (float)(depth - reference);
+    for (int n = 0; n < 16; n++)
+        sight->project[n] = (float)project[n / 4][n % 4];
+}
+
+bool vx_camera_fold(const vx_camera *camera, const vx_bodies *scene, const vx_window *window,
+                    vx_fan *fan, vx_sight *sights, uint32_t *masks, voxcl_error *err) {
+    vx_affine from_world;
+    if (!vx_affine_invert(&camera->to_world, &from_world))
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "a view's rays run in its detector's plane");
+    /* Depths count from near the scene's centre. */
+    double centre[3];
+    vx_affine_apply(&from_world, scene->centre, centre);
+    const double reference = (float)(camera->cone ? fmax(centre[2], 0) : centre[2]);
+    *fan = (vx_fan){.start = camera->cone ? (float)-reference : -FLT_MAX,
+                    .zero = (float)-reference,
+                    .time = (float)camera->time};
+    for (int a = 0; a < 3; a++) {
+        fan->ray[a] = (float)camera->to_world.m[a][2];
+        fan->u[a] = camera->cone ? (float)camera->to_world.m[a][0] : 0;
+        fan->v[a] = camera->cone ? (float)camera->to_world.m[a][1] : 0;
+    }
+    memset(masks, 0, vx_mask_words(window) * sizeof *masks);
+    for (int b = 0; b < scene->body_count; b++) {
+        double project[4][4];
+        fold_body(camera, &from_world, &scene->poses[b], reference, &sights[b], project);
+        const int form = scene->bodies[b].form;
+        for (int a = 0; a < 2 && form < VX_FORM_CURVE; a++) {
+            double range[2];
+            image_range(project[a], project[2], form == VX_FORM_BALL, range);
+            range[0] += sights[b].anchor[a];
+            range[1] += sights[b].anchor[a];
+            mark(window, b, a, range, masks);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,26 @@
+/* Folds a view and each body's placement, in double, into the numbers that kernels use. */
+#ifndef VX_CAMERA_H
+#define VX_CAMERA_H
+
+#include "ops/render/bodies.h"
+
+/* Float32 holds every pixel's and voxel's index up to here. */
+#define VX_MOST_RAYS_ALONG (INT64_C(1) << 24)
+
+/* The point at depth t on the ray of pixel (i, j) is to_world * (t i, t j, t) in a cone beam, and
+ * to_world * (i, j, t) in a parallel one. */
+typedef struct vx_camera {
+    vx_affine to_world;
+    bool cone;
+    int64_t size[2];
+    double time;
+} vx_camera;
+
+/* The count of a view's mask words. */
+size_t vx_mask_words(const vx_window *window);
+
+/* Writes a sight for each body, and the window's masks. Only the masks depend on the window. */
+bool vx_camera_fold(const vx_camera *camera, const vx_bodies *scene, const vx_window *window,
+                    vx_fan *fan, vx_sight *sights, uint32_t *masks, voxcl_error *err);
+
+#endif

@@ -1,0 +1,225 @@
+/* Finds where each pixel's whole line crosses triangles: one pass counts, and the next writes.
+ *
+ * A vertex is sheared so that the pixel's line becomes the origin of a plane, by an expression that
+ * all of its triangles share. The test that follows is exact and gives an edge the same answer from
+ * both sides, so a line crosses a closed surface an even number of times. Nothing is divided by w,
+ * so triangles may reach behind the source. */
+
+/* The hits of a run of pixels are interleaved. `side` is twice the body, plus 1 where the ray goes
+ * against a spline's normal. */
+typedef struct __attribute__((aligned(8))) hit {
+    float depth;
+    int side;
+} hit;
+
+typedef struct facet {
+    float4 a, b, c;
+    int body;
+    int2 anchor;
+    int2 low, high; /* the pixels that it may cover */
+    bool straddles; /* the source's plane */
+} facet;
+
+#define RASTER_PARAMETERS                                                                      \
+    global const vx_body *bodies, global const float4 *planes, global const vx_sight *sights,  \
+        global const int *faces, global const float4 *vertices, global uint *counts,           \
+        global const uint *firsts, global hit *hits, global uint *tallies, \
+ global int *queues, const vx_window window
+#define RASTER_ARGUMENTS \
+    bodies, planes, sights, faces, vertices, counts, firsts, hits, tallies, queues, window
+
+VX_INLINE int pixel_in(const vx_window *window, int i, int j) {
+    const int runs = (window->size[0] + VX_RUN - 1) / VX_RUN;
+    return (j - window->start[1]) * runs * VX_RUN + i - window->start[0];
+}
+
+/* The sign of a.x * b.y - a.y * b.x. */
+VX_INLINE int turn(float2 a, float2 b) {
+    float left = a.x * b.y, right = a.y * b.x;
+    if (left == right) {
+        const float product = left;
+        left = fma(a.x, b.y, -product);
+        right = fma(a.y, b.x, -product);
+    }
+    return (left > right) - (left < right);
+}
+
+/* 1 or -1 if the edge crosses the positive x axis, upwards or downwards. */
+VX_INLINE int crossing(float2 a, float2 b) {
+    const int rise = (b.y > 0) - (a.y > 0);
+    return rise != 0 && turn(a, b) == rise ? rise : 0;
+}
+
+VX_INLINE float2 shear(float4 vertex, float2 pixel) {
+    return (float2)(fma(-pixel.x, vertex.z, vertex.x), fma(-pixel.y, vertex.z, vertex.y));
+}
+
+VX_INLINE float area(float2 a, float2 b) {
+    const float right = a.y * b.x;
+    return fabs(fma(a.x, b.y, -right) - fma(a.y, b.x, -right));
+}
+
+VX_INLINE float2 least_of(float2 a, float2 b, float2 c) {
+    const float2 ab = b < a ? b : a;
+    return c < ab ? c : ab;
+}
+
+VX_INLINE float2 most_of(float2 a, float2 b, float2 c) {
+    return -least_of(-a, -b, -c);
+}
+
+/* Covers the rounding of a projected vertex. */
+VX_INLINE float2 margin(float2 at) {
+    return 1e-3f + 2e-6f * (at < 0 ? -at : at);
+}
+
+/* False if it covers none of the window. */
+VX_INLINE bool load_facet(facet *f, int triangle, RASTER_PARAMETERS) {
+    f->body = owner_of(bodies, window.body_count, triangle, true);
+    global const vx_body *body = bodies + f->body;
+    int corners[3];
+    if (body->form == VX_FORM_MESH)
+        vstore3(vload3(body->first_face + triangle - body->first_triangle, faces), 0, corners);
+    else
+        vx_net_corners(body->net, triangle - body->first_triangle, corners);
+    vertices += body->first_vertex;
+    const float4 a = f->a = vertices[corners[0]], b = f->b = vertices[corners[1]];
+    const float4 c = f->c = vertices[corners[2]];
+    f->anchor = vload2(0, sights[window.first_view * window.body_count + f->body].anchor);
+    const int2 start = (int2)(window.start[0], window.start[1]) - f->anchor;
+    float2 low = VX_CONVERT(float2, start);
+    float2 high = low + (float2)(window.size[0] - 1, window.size[1] - 1);
+    f->straddles = !(a.z * b.z > 0 && a.z * c.z > 0);
+    if (f->straddles) {
+        const float2 al = shear(a, low), bl = shear(b, low), cl = shear(c, low);
+        const float2 ah = shear(a, high), bh = shear(b, high), ch = shear(c, high);
+        const float2 least = least_of(least_of(al, bl, cl), ah, least_of(bh, ch, ch));
+        const float2 most = most_of(most_of(al, bl, cl), ah, most_of(bh, ch, ch));
+        if (least.x > 0 || least.y > 0 || most.x < 0 || most.y < 0)
+            return false;
+    } else {
+        const float2 pa = a.xy / a.z, pb = b.xy / b.z, pc = c.xy / c.z;
+        float2 least = least_of(pa, pb, pc), most = most_of(pa, pb, pc);
+        least = ceil(least - margin(least));
+        most = floor(most + margin(most));
+        low = least > low ? least : low;
+        high = most < high ? most : high;
+        if (low.x > high.x || low.y > high.y)
+            return false;
+    }
+    f->low = VX_CONVERT(int2, low) + f->anchor;
+    f->high = VX_CONVERT(int2, high) + f->anchor;
+    return true;
+}
+
+VX_INLINE void try_pixel(const facet *f, int i, int j, RASTER_PARAMETERS) {
+    const float2 pixel = (float2)(i - f->anchor.x, j - f->anchor.y);
+    const float2 a = shear(f->a, pixel), b = shear(f->b, pixel), c = shear(f->c, pixel);
+    const int winding = crossing(a, b) + crossing(b, c) + crossing(c, a);
+    if (winding == 0)
+        return;
+    const int at = pixel_in(&window, i, j);
+    const uint rank = atomic_inc(counts + at);
+    if (!window.writing)
+        return;
+    const float wa = area(b, c), wb = area(c, a), wc = area(a, b), total = wa + wb + wc;
+    float depth = f->a.w;
+    if (total > 0)
+        depth += (wb * (f->b.w - f->a.w) + wc * (f->c.w - f->a.w)) / total;
+    global const vx_body *body = bodies + f->body;
+    if (body->plane_count > 0) {
+        /* Hits beyond a clipping plane move onto it, where pairs of them cancel. */
+        const passage kept =
+            through_body(body, sights + window.first_view * window.body_count + f->body, planes,
+                         window.spread, i, j);
+        const float enter = FIRST_LANE(kept.enter), leave = FIRST_LANE(kept.leave);
+        depth = enter < leave ? clamp(depth, enter, leave) : 0;
+    }
+    hits[firsts[at / VX_RUN] + rank * VX_RUN + at % VX_RUN] =
+        (hit){depth, 2 * f->body + (winding > 0 && body->form != VX_FORM_MESH)};
+}
+
+/* Widens [least, most] to hold the part of an edge that lies within `slack` of a row. */
+VX_INLINE void widen_to_edge(float2 from, float2 to, float row, float slack, float *least,
+                             float *most) {
+    if (min(from.y, to.y) > row + slack || max(from.y, to.y) < row - slack)
+        return;
+    float2 share = (float2)(0, 1);
+    if (fabs(to.y - from.y) > slack)
+        share = clamp(((float2)(-slack, slack) + (row - from.y)) / (to.y - from.y), 0.0f, 1.0f);
+    const float2 x = from.x + share * (to.x - from.x);
+    *least = min(*least, min(x.x, x.y));
+    *most = max(*most, max(x.x, x.y));
+}
+
+/* The first and last column to try. A long thin triangle covers little of its box. */
+VX_INLINE int2 columns_in_row(const facet *f, int j) {
+    if (f->straddles || f->high.x - f->low.x < 16)
+        return (int2)(f->low.x, f->high.x);
+    const float2 a = f->a.xy / f->a.z, b = f->b.xy / f->b.z, c = f->c.xy / f->c.z;
+    const float2 margins = margin(most_of(fabs(a), fabs(b), fabs(c)));
+    const float row = j - f->anchor.y, slack = 8 * (margins.x + margins.y);
+    if (!(slack < 16))
+        return (int2)(f->low.x, f->high.x);
+    const float low = f->low.x - f->anchor.x, high = f->high.x - f->anchor.x;
+    float least = high + 32, most = low - 32;
+    widen_to_edge(a, b, row, slack, &least, &most);
+    widen_to_edge(b, c, row, slack, &least, &most);
+    widen_to_edge(c, a, row, slack, &least, &most);
+    return (int2)((int)max(least - slack - 1, low), (int)min(most + slack + 1, high)) + f->anchor.x;
+}
+
+kernel void raster_triangles(RASTER_PARAMETERS) {
+    const int triangle = get_global_id(0);
+    facet f;
+    if (triangle >= window.triangle_count || !load_facet(&f, triangle, RASTER_ARGUMENTS))
+        return;
+    const int pixels = (f.high.x - f.low.x + 1) * (f.high.y - f.low.y + 1);
+    if (pixels > VX_SMALL_AREA) {
+        const int queue = pixels > VX_MEDIUM_AREA;
+        const uint place = atomic_inc(tallies + VX_TALLY_QUEUED + 2 * window.writing + queue);
+        if (place < window.queue_length) {
+            queues[queue * window.queue_length + place] = triangle;
+            return;
+        }
+    }
+    for (int n = 0, i = f.low.x, j = f.low.y; n < pixels; n++) {
+        try_pixel(&f, i, j, RASTER_ARGUMENTS);
+        j += i == f.high.x;
+        i = i == f.high.x ? f.low.x : i + 1;
+    }
+}
+
+/* The first two axes of the range share a triangle's columns and rows, and the third the queue. */
+kernel void raster_queue(RASTER_PARAMETERS, int queue) {
+    const int length =
+        min(tallies[VX_TALLY_QUEUED + 2 * window.writing + queue], (uint)window.queue_length);
+    for (int place = get_global_id(2); place < length; place += get_global_size(2)) {
+        facet f;
+        if (!load_facet(&f, queues[queue * window.queue_length + place],
+                        RASTER_ARGUMENTS))
+            continue;
+        for (int j = f.low.y + get_global_id(1); j <= f.high.y; j += get_global_size(1)) {
+            const int2 columns = columns_in_row(&f, j);
+            for (int i = columns.x + get_global_id(0); i <= columns.y; i += get_global_size(0))
+                try_pixel(&f, i, j, RASTER_ARGUMENTS);
+        }
+    }
+}
+
+/* Gives each run of pixels its block of hits, and clears the counts for the second pass. */
+kernel void reserve_hits(global uint *counts, global uint *firsts, global uint *tallies,
+                         vx_window window) {
+    const int run = get_global_id(0);
+    if (run >= (window.size[0] + VX_RUN - 1) / VX_RUN * window.size[1])
+        return;
+    uint longest = 0;
+    for (int lane = 0; lane < VX_RUN; lane++) {
+        longest = max(longest, counts[run * VX_RUN + lane]);
+        counts[run * VX_RUN + lane] = 0;
+    }
+    const uint first = longest ? atomic_add(tallies + VX_TALLY_HITS, longest * VX_RUN) : 0;
+    firsts[run] = first;
+    if (first + (ulong)longest * VX_RUN > window.hit_room)
+        atomic_or(tallies + VX_TALLY_OVERFLOW, 1);
+}
