@@ -43,10 +43,7 @@ static bool is_spline(const vx_shape *shape) {
 }
 
 static int64_t point_count(const vx_shape *shape) {
-    const vx_spline *spline = &shape->spline;
-    return is_spline(shape)               ? (int64_t)spline->u.count * spline->v.count * spline->time.count
-           : shape->kind == VX_SHAPE_MESH ? (int64_t)shape->mesh.vertex_count
-                                          : 0;
+    return (int64_t)(is_spline(shape) ? vx_spline_point_count(&shape->spline) : shape->mesh.vertex_count);
 }
 
 static bool describe_spline(const vx_shape *shape, bool closed, vx_body *body, totals *sum,

@@ -48,10 +48,11 @@ static void mark(const vx_window *window, int body, int axis, const double range
     const double high = (range[1] + slack - window->first_band[axis]) / VX_BAND;
     if (high < 0 || low >= window->bands[axis])
         return;
-    masks += (size_t)axis * window->bands[0] * window->mask_words + body / 32;
+    const int64_t words = window->mask_words;
+    masks += words * axis * window->bands[0] + body / 32;
     const int last = (int)VX_MIN(high, window->bands[axis] - 1);
     for (int band = (int)VX_MAX(low, 0); band <= last; band++)
-        masks[(size_t)band * window->mask_words] |= UINT32_C(1) << body % 32;
+        masks[band * words] |= UINT32_C(1) << body % 32;
 }
 
 static void fold_body(const vx_camera *camera, const vx_affine *from_world, const vx_pose *pose,
