@@ -16,7 +16,7 @@ typedef enum voxcl_render_result {
     VOXCL_RENDER_DEPTH, /* mm from the source, or a parallel beam's pixel; infinite for a miss */
 } voxcl_render_result;
 
-/* `detector`, `signal`, `photons` and `seed` need an energy or a spectrum. */
+/* `response`, `signal`, `photons` and `seed` need an energy or a spectrum. */
 typedef struct voxcl_render_params {
     size_t struct_size;
     const voxcl_phantom *phantom;
@@ -26,7 +26,7 @@ typedef struct voxcl_render_params {
     int32_t supersample; /* rays along each side of a pixel */
     double energy;       /* keV, or 0 */
     const voxcl_spectrum *spectrum;
-    voxcl_detector detector;
+    voxcl_detector response;
     voxcl_signal signal;
     double photons; /* for each pixel, unattenuated; 0 for no noise */
     int32_t seed;
@@ -53,7 +53,7 @@ typedef struct voxcl_voxelize_params {
     double spacing[3];   /* mm */
     double time;         /* 0 to 1 */
     int32_t supersample; /* samples along each side of a voxel */
-    bool labels;         /* uint16 labels, or uint32 if one needs that, in place of densities */
+    bool labels;         /* uint16 labels in place of densities */
     uint8_t reserved[3]; /* 0 */
 } voxcl_voxelize_params;
 

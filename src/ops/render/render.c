@@ -35,10 +35,10 @@ static bool plan_physics(vx_job *job, voxcl_error *err) {
     rendering *state = job->state;
     if (params->energy == 0 && !params->spectrum)
         return (params->photons == 0 && params->signal == VOXCL_SIGNAL_LINE_INTEGRAL &&
-                params->detector == VOXCL_DETECTOR_INTEGRATING) ||
+                params->response == VOXCL_DETECTOR_INTEGRATING) ||
                vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "photons, signal and detector need an energy or a spectrum");
-    const vx_physics physics = {params->spectrum, params->energy,  params->detector,
+                       "photons, signal and response need an energy or a spectrum");
+    const vx_physics physics = {params->spectrum, params->energy,  params->response,
                                 params->signal,   params->photons, (uint64_t)VX_MAX(params->seed, 0)};
     state->detector = vx_detector_create(job->ctx, &physics, params->phantom->materials,
                                          params->phantom->material_count, err);
@@ -206,7 +206,7 @@ static const voxcl_param_info params[] = {
     {FIELD(energy), .kind = VOXCL_PARAM_NUMBER, .unit = "keV", .maximum = VX_HIGHEST_ENERGY,
      .help = "attenuate photons of this energy; 0 integrates the density"},
     {FIELD(spectrum), .kind = VOXCL_PARAM_SPECTRUM, .help = "attenuate this spectrum"},
-    {FIELD(detector), .kind = VOXCL_PARAM_CHOICE, .choices = vx_detector_names,
+    {FIELD(response), .kind = VOXCL_PARAM_CHOICE, .choices = vx_detector_names,
      .help = "whether the detector weighs photons by their energy, or counts them"},
     {FIELD(signal), .kind = VOXCL_PARAM_CHOICE, .choices = vx_signal_names,
      .help = "what a pixel holds: -ln(I / I0), or I"},

@@ -65,12 +65,7 @@ static bool plan(vx_job *job, voxcl_error *err) {
             return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                            "the volume would have more than 2^24 samples along %c", "xyz"[a]);
     state->kind = params->labels ? VX_TARGET_LABELS_16 : VX_TARGET_DENSITIES;
-    for (size_t s = 0; params->labels && s < phantom->shape_count; s++)
-        if (phantom->shapes[s].label > UINT16_MAX)
-            state->kind = VX_TARGET_LABELS_32;
-    job->output.type = !params->labels                      ? VOXCL_FLOAT32
-                       : state->kind == VX_TARGET_LABELS_16 ? VOXCL_UINT16
-                                                            : VOXCL_UINT32;
+    job->output.type = params->labels ? VOXCL_UINT16 : VOXCL_FLOAT32;
     state->camera = camera_of(grid, state->side, params->time);
     return vx_job_check_output(job, err) &&
            vx_tracer_open(&state->tracer, job, phantom->shapes, phantom->shape_count,
