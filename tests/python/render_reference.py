@@ -3,11 +3,12 @@
 import itertools
 
 import numpy as np
+import voxcl
 from scipy.interpolate import BSpline
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
-
-import voxcl
 
 SOLIDS = {
     "sphere": {"radius": 21},
@@ -23,7 +24,9 @@ SOLIDS = {
 
 def placement(rng, spread=8):
     """Turned, stretched and sheared."""
-    linear = Rotation.random(random_state=rng).as_matrix() @ (np.eye(3) + rng.uniform(-0.2, 0.2, (3, 3)))
+    linear = Rotation.random(random_state=rng).as_matrix() @ (
+        np.eye(3) + rng.uniform(-0.2, 0.2, (3, 3))
+    )
     return np.c_[linear, rng.uniform(-spread, spread, 3)]
 
 
@@ -55,7 +58,9 @@ def oblique_scan(rng, beam="cone", views=3, detector=(45, 37), pixel=2.1, sad=40
     u, v, w = axes[:, 0], axes[:, 1], axes[:, 2]
     ray = {"source": -sad * w + 9 * u} if beam == "cone" else {"direction": 3 * w + 0.4 * u}
     center = 0.3 * sad * w + 3 * v if beam == "cone" else 3 * v
-    return voxcl.Scan(detector, center=center, u=pixel * u, v=1.1 * pixel * v + 0.1 * u, **ray, **keys)
+    return voxcl.Scan(
+        detector, center=center, u=pixel * u, v=1.1 * pixel * v + 0.1 * u, **ray, **keys
+    )
 
 
 def rays(scan, shift=(0, 0)):
@@ -114,8 +119,8 @@ def segments(shapes, scan, shift=(0, 0)):
     with np.errstate(all="ignore"):
         for q in itertools.chain(*map(_constraints, shapes)):
             a, b, c = (((x @ q) * y).sum(-1) for x, y in [(d, d), (o, d), (o, o)])
-            root = np.sqrt(b * b - a * c)
-            cuts += [(-b - root) / a, (root - b) / a] if q[:3, :3].any() else [-c / (2 * b)]
+            far = -b - np.copysign(np.sqrt(b * b - a * c), b)
+            cuts += [far / a, c / far] if q[:3, :3].any() else [-c / (2 * b)]
     cuts = np.sort(np.clip(np.nan_to_num(np.stack(cuts, -1)), begin, 1e5))
     middles = (cuts[..., 1:] + cuts[..., :-1]) / 2
     top = top_shape(shapes, origins[..., None, :] + middles[..., None] * along[..., None, :])
@@ -155,5 +160,10 @@ def read_stl(path):
     return np.fromfile(path, facet, offset=84)["corners"].astype(float)
 
 
-def volume(triangles):
-    return np.linalg.det(triangles - triangles[0, 0]).sum() / 6
+def shell_volumes(triangles):
+    """Of each connected part; negative where it faces inwards."""
+    points, faces = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)
+    faces = faces.reshape(-1, 3)
+    links = coo_array((np.ones(faces.size), (faces.ravel(), np.roll(faces, 1, 1).ravel())))
+    shells = connected_components(links, directed=False)[1][faces[:, 0]]
+    return np.bincount(shells, np.linalg.det(triangles - points.mean(0))) / 6

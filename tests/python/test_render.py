@@ -5,10 +5,9 @@ import json
 import numpy as np
 import pytest
 import render_reference as ref
+import voxcl
 from conftest import data_files
 from scipy.spatial import ConvexHull
-
-import voxcl
 
 BEAMS = ["cone", "parallel"]
 POLYHEDRA = ["box", "pyramid", "tetrahedron"]
@@ -27,7 +26,9 @@ def assert_exact(shapes, scan, given=None):
     wrong = error > 1e-4 * np.abs(expected).max()
     if wrong.any():
         assert wrong.sum() <= 2
-        nudged = [ref.integrals(shapes, scan, 1e-3 * shift) for shift in np.r_[np.eye(2), -np.eye(2)]]
+        nudged = [
+            ref.integrals(shapes, scan, 1e-3 * shift) for shift in np.r_[np.eye(2), -np.eye(2)]
+        ]
         assert (error <= np.abs(nudged - expected).max(0))[wrong].all()
 
 
@@ -67,7 +68,9 @@ def test_a_small_shape_far_off_the_central_ray(kind):
     rng = np.random.default_rng(5)
     shape = ref.solid(kind, rng)
     shape["matrix"] = np.c_[shape["matrix"][:, :3] / 40, [900, 0, -700]]
-    scan = voxcl.Scan((37, 33), source=[0, 1000, 0], center=[1350, -500, -1050], u=[0.1, 0, 0], v=[0, 0, 0.1])
+    scan = voxcl.Scan(
+        (37, 33), source=[0, 1000, 0], center=[1350, -500, -1050], u=[0.1, 0, 0], v=[0, 0, 0.1]
+    )
     assert_exact([shape], scan)
     if kind == "box":
         assert_exact([shape], scan, [ref.as_mesh(shape)])
@@ -77,7 +80,10 @@ def test_a_small_shape_far_off_the_central_ray(kind):
 @pytest.mark.parametrize("clips", [0, 1])
 def test_shapes_around_and_behind_the_source(sad, clips):
     rng = np.random.default_rng(sad)
-    shapes = [ref.solid(kind, rng, clips, 20, density=n + 1) for n, kind in enumerate(["box", "sphere", "pyramid"])]
+    shapes = [
+        ref.solid(kind, rng, clips, 20, density=n + 1)
+        for n, kind in enumerate(["box", "sphere", "pyramid"])
+    ]
     scan = ref.oblique_scan(rng, views=6, detector=(23, 19), pixel=sad / 5, sad=sad)
     assert_exact(shapes, scan)
     assert_exact(shapes, scan, [ref.as_mesh(shapes[0]), shapes[1], ref.as_mesh(shapes[2])])
@@ -93,14 +99,20 @@ def test_rays_through_shared_edges_and_faces_count_once(meshes):
     np.testing.assert_allclose(pixels[:, 3:14, 3:14], 12, rtol=1e-6)
     assert pixels[0].sum() == pytest.approx(12**3, rel=1e-6)
     scan = voxcl.Scan.orbit(8, detector=13)
-    np.testing.assert_allclose(render(cubes, scan), ref.integrals([{"shape": "box", "size": [12] * 3}], scan), atol=1e-4)
+    np.testing.assert_allclose(
+        render(cubes, scan), ref.integrals([{"shape": "box", "size": [12] * 3}], scan), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("meshes", [False, True])
 def test_hundreds_of_shapes_on_one_ray(meshes):
     rng = np.random.default_rng(3)
     count = 300
-    middles, halves, values = rng.uniform(-90, 90, count), rng.uniform(0.1, 4, count), rng.random(count)
+    middles, halves, values = (
+        rng.uniform(-90, 90, count),
+        rng.uniform(0.1, 4, count),
+        rng.random(count),
+    )
     slabs = [
         {"shape": "box", "size": [30, 2 * half, 30], "center": [0, middle, 0], "density": value}
         for middle, half, value in zip(middles, halves, values, strict=True)
@@ -138,7 +150,8 @@ def test_a_parallel_view_of_a_mesh_sums_to_its_volume(path):
     pixel = np.linalg.norm(high - low) / 400
     scan = voxcl.Scan(401, direction=w, center=(low + high) / 2, u=pixel * u, v=pixel * v)
     total = np.asarray(voxcl.render(phantom, scan=scan)).sum(dtype=float) * pixel**2
-    assert total == pytest.approx(abs(ref.volume(np.array(mesh["vertices"])[mesh["triangles"]])), rel=2e-4)
+    shells = ref.shell_volumes(np.array(mesh["vertices"])[mesh["triangles"]])
+    assert total == pytest.approx(np.abs(shells).sum(), rel=2e-4)
 
 
 def test_a_moving_surface_is_seen_at_each_views_time():
@@ -149,19 +162,38 @@ def test_a_moving_surface_is_seen_at_each_views_time():
     scan = ref.oblique_scan(np.random.default_rng(2), time=times)
     pixels = render([surface], scan)
     for view, radius in enumerate(ref.basis(5, False, times) @ radii):
-        expected = ref.integrals([{"shape": "cylinder", "radius": radius, "length": 40}], scan)[view]
+        expected = ref.integrals([{"shape": "cylinder", "radius": radius, "length": 40}], scan)[
+            view
+        ]
         np.testing.assert_allclose(pixels[view], expected, atol=0.05)
         assert np.abs(pixels[view] - expected)[expected > 0].mean() < 1e-3
 
 
 def test_a_tube_that_crosses_itself_has_no_hole():
-    points = [[-40, 0, 0], [-20, 0, 0], [20, 0, 0], [40, 0, 0], [40, 0, 40], [0, 0, 40], [0, 0, 20], [0, 0, -20], [0, 0, -40]]
+    points = [
+        [-40, 0, 0],
+        [-20, 0, 0],
+        [20, 0, 0],
+        [40, 0, 0],
+        [40, 0, 40],
+        [0, 0, 40],
+        [0, 0, 20],
+        [0, 0, -20],
+        [0, 0, -40],
+    ]
     tube = {"shape": "curve", "points": np.repeat(points, 2, 0), "radius": 4, "samples": [200, 128]}
     assert render([tube], frontal(1, 1)).item() == pytest.approx(8, rel=1e-3)
 
 
 def test_a_ring_holds_the_volume_of_a_torus():
-    ring = {"shape": "curve", "points": ref.barrel([20], [0])[0], "periodic": ["u"], "radius": 5, "samples": [256, 256], "rotate": [20, 30, 0]}
+    ring = {
+        "shape": "curve",
+        "points": ref.barrel([20], [0])[0],
+        "periodic": ["u"],
+        "radius": 5,
+        "samples": [256, 256],
+        "rotate": [20, 30, 0],
+    }
     total = render([ring], frontal(201, 0.3)).sum(dtype=float) * 0.3**2
     assert total == pytest.approx(2 * np.pi**2 * 20 * 25, rel=1e-3)
 
@@ -190,7 +222,9 @@ def test_lengths_and_depths(beam):
 def test_supersampling_averages_rays():
     shapes, given = mixed_scene()
     scan = ref.oblique_scan(np.random.default_rng(4), views=2, detector=(21, 17), pixel=4)
-    fine = np.array([ref.integrals(shapes, scan, (i / 3, j / 3)) for i in (-1, 0, 1) for j in (-1, 0, 1)])
+    fine = np.array(
+        [ref.integrals(shapes, scan, (i / 3, j / 3)) for i in (-1, 0, 1) for j in (-1, 0, 1)]
+    )
     np.testing.assert_allclose(render(given, scan, supersample=3), fine.mean(0), atol=4e-3)
     masses = render(given[:1], scan, supersample=3, result="lengths")
     np.testing.assert_allclose(masses.squeeze(), render(given[:1], scan, supersample=3), rtol=1e-5)
@@ -203,11 +237,19 @@ def test_supersampling_averages_rays():
 def test_the_cut_changes_nothing(keywords):
     if "energy" in keywords:
         needs_xraylib()
-    surface = {"shape": "surface", "points": ref.barrel([0, 19, 24, 0], [-20, -20, 20, 20], 7), "periodic": ["u"], "samples": [24, 17], "density": 1.3}
+    surface = {
+        "shape": "surface",
+        "points": ref.barrel([0, 19, 24, 0], [-20, -20, 20, 20], 7),
+        "periodic": ["u"],
+        "samples": [24, 17],
+        "density": 1.3,
+    }
     shapes = [surface, *mixed_scene()[1]]
     scan = ref.oblique_scan(np.random.default_rng(4), detector=(131, 117), pixel=0.7, views=2)
     small = voxcl.Context(memory="64K")
-    np.testing.assert_array_equal(render(shapes, scan, context=small, **keywords), render(shapes, scan, **keywords))
+    np.testing.assert_array_equal(
+        render(shapes, scan, context=small, **keywords), render(shapes, scan, **keywords)
+    )
 
 
 def slab(thickness):
@@ -224,7 +266,9 @@ def needs_xraylib():
 def test_water_attenuates_at_60_kev():
     needs_xraylib()
     for keywords in [{}, {"supersample": 2}]:
-        assert render(slab(100), frontal(1, 1), energy=60, **keywords).item() == pytest.approx(2.06, abs=0.005)
+        assert render(slab(100), frontal(1, 1), energy=60, **keywords).item() == pytest.approx(
+            2.06, abs=0.005
+        )
     counts = render(slab(100), frontal(1, 1), energy=60, signal="counts").item()
     assert counts == pytest.approx(np.exp(-2.06), rel=0.005)
 
@@ -238,7 +282,9 @@ def test_a_spectrum_hardens(tmp_path):
     for response, weights in [("counting", photons), ("integrating", photons * energies)]:
         pixels = render(shapes, scan, spectrum=tmp_path / "lines.txt", response=response)
         np.testing.assert_allclose(pixels, -np.log(np.average(through, 0, weights)), atol=1e-5)
-    thin, thick = (render(slab(t), frontal(1, 1), spectrum=tmp_path / "lines.txt").item() / t for t in (1, 300))
+    thin, thick = (
+        render(slab(t), frontal(1, 1), spectrum=tmp_path / "lines.txt").item() / t for t in (1, 300)
+    )
     assert thick < 0.95 * thin
 
 
@@ -253,7 +299,9 @@ def test_supersampling_averages_intensities():
 def test_noise_is_poisson_and_seeded():
     needs_xraylib()
     keywords = {"energy": 60, "photons": 1000, "signal": "counts", "response": "counting"}
-    first, again, other = (render(slab(100), frontal(200, 1), seed=seed, **keywords) for seed in (1, 1, 2))
+    first, again, other = (
+        render(slab(100), frontal(200, 1), seed=seed, **keywords) for seed in (1, 1, 2)
+    )
     assert first.mean() == pytest.approx(1000 * np.exp(-2.059), rel=0.005)
     assert first.var() == pytest.approx(first.mean(), rel=0.03)
     assert (first == again).all()

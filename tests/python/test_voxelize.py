@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import render_reference as ref
-
 import voxcl
 
 
@@ -56,7 +55,9 @@ def test_the_cut_changes_nothing(keywords):
 @pytest.mark.parametrize("mesh", [False, True])
 def test_faces_through_voxel_centres_keep_the_volume(mesh):
     box = {"shape": "box", "size": [10, 14, 6]}
-    volume = np.asarray(voxcl.voxelize({"shapes": [ref.as_mesh(box) if mesh else box]}, size=21, spacing=1))
+    volume = np.asarray(
+        voxcl.voxelize({"shapes": [ref.as_mesh(box) if mesh else box]}, size=21, spacing=1)
+    )
     assert volume.sum() == volume[7:13, 3:17, 5:15].sum() == 10 * 14 * 6
 
 

@@ -17,9 +17,11 @@ typedef struct solid_planes {
 
 static const solid_planes planes_of[VX_SHAPE_MESH + 1] = {
     [VX_SHAPE_BOX] =
-        {6, {{1, 0, 0, 1}, {-1, 0, 0, 1}, {0, 1, 0, 1}, {0, -1, 0, 1}, {0, 0, 1, 1}, {0, 0, -1, 1}}},
+        {6,
+         {{1, 0, 0, 1}, {-1, 0, 0, 1}, {0, 1, 0, 1}, {0, -1, 0, 1}, {0, 0, 1, 1}, {0, 0, -1, 1}}},
     [VX_SHAPE_FRUSTUM] = {2, {{0, 0, 1, 1}, {0, 0, -1, 1}}},
-    [VX_SHAPE_PYRAMID] = {5, {{2, 0, 1, 1}, {-2, 0, 1, 1}, {0, 2, 1, 1}, {0, -2, 1, 1}, {0, 0, -1, 1}}},
+    [VX_SHAPE_PYRAMID] =
+        {5, {{2, 0, 1, 1}, {-2, 0, 1, 1}, {0, 2, 1, 1}, {0, -2, 1, 1}, {0, 0, -1, 1}}},
     [VX_SHAPE_TETRAHEDRON] = {4, {{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}, {1, 1, 1, 1}}},
 };
 
@@ -43,7 +45,8 @@ static bool is_spline(const vx_shape *shape) {
 }
 
 static int64_t point_count(const vx_shape *shape) {
-    return (int64_t)(is_spline(shape) ? vx_spline_point_count(&shape->spline) : shape->mesh.vertex_count);
+    return (int64_t)(is_spline(shape) ? vx_spline_point_count(&shape->spline)
+                                      : shape->mesh.vertex_count);
 }
 
 static bool describe_spline(const vx_shape *shape, bool closed, vx_body *body, totals *sum,
@@ -209,7 +212,7 @@ static void find_centre(vx_bodies *scene) {
 }
 
 bool vx_bodies_open(vx_bodies *scene, voxcl_context *ctx, const vx_shape *shapes, size_t count,
-                   bool closed, voxcl_error *err) {
+                    bool closed, voxcl_error *err) {
     /* Each table has a spare entry, since a buffer cannot be empty. */
     const size_t body_bytes = (count + 1) * sizeof(vx_body);
     if (!(scene->bodies = vx_allocate(body_bytes, err)) ||
@@ -231,7 +234,8 @@ bool vx_bodies_open(vx_bodies *scene, voxcl_context *ctx, const vx_shape *shapes
     bool done = faces != NULL;
     for (size_t s = 0; done && s < count; s++)
         done = fill(&shapes[s], &scene->bodies[s], &scene->poses[s], planes, points, faces, err);
-    done = done && (scene->body_table = vx_buffer_from_table(ctx, scene->bodies, body_bytes, err)) &&
+    done = done &&
+           (scene->body_table = vx_buffer_from_table(ctx, scene->bodies, body_bytes, err)) &&
            (scene->planes = vx_buffer_from_table(ctx, planes, plane_bytes, err)) &&
            (scene->points = vx_buffer_from_table(ctx, points, point_bytes, err)) &&
            (scene->faces = vx_buffer_from_table(ctx, faces, face_bytes, err));

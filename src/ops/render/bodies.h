@@ -19,10 +19,10 @@ typedef struct vx_bodies {
     vx_buffer *body_table, *planes, *points, *faces;
 } vx_bodies;
 
-/* Starts from zeros. Call vx_bodies_close whether or not it fails. Only with `closed` do splines get
- * triangles, and then one that encloses nothing is an error. */
+/* Starts from zeros. Call vx_bodies_close whether or not it fails. Only with `closed` do splines
+ * get triangles, and then one that encloses nothing is an error. */
 bool vx_bodies_open(vx_bodies *scene, voxcl_context *ctx, const vx_shape *shapes, size_t count,
-                   bool closed, voxcl_error *err);
+                    bool closed, voxcl_error *err);
 void vx_bodies_close(vx_bodies *scene);
 
 uint64_t vx_bodies_device_bytes(const vx_bodies *scene);

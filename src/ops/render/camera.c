@@ -81,8 +81,16 @@ static void fold_body(const vx_camera *camera, const vx_affine *from_world, cons
     }
     sight->reach = (float)project[2][3];
     sight->depth = (float)(depth - reference);
-    for (int n = 0; n < 16; n++)
+    double extent = 0;
+    for (int n = 0; n < 16; n++) {
         sight->project[n] = (float)project[n / 4][n % 4];
+        if (n < 8)
+            extent += fabs(project[n / 4][n % 4]);
+    }
+    /* A little more than rounding moves them, so that a ray in a face that two bodies share is in
+     * one of the two, and in the same one as for solids. */
+    sight->project[3] -= (float)(5e-7 * extent);
+    sight->project[7] -= (float)(5e-7 * VX_TIE_SLOPE * extent);
 }
 
 bool vx_camera_fold(const vx_camera *camera, const vx_bodies *scene, const vx_window *window,

@@ -65,7 +65,8 @@ static bool plan(vx_job *job, voxcl_error *err) {
     return true;
 }
 
-static void find_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {}
+static void find_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
+}
 
 static int64_t place_in(const vx_view *view, const voxcl_box *part, int components,
                         int64_t stride[3]) {

@@ -37,20 +37,19 @@ bool vx_place_vertices(vx_tracer *tracer, const vx_window *window, voxcl_error *
 static bool rasterise(vx_tracer *tracer, const vx_window *window, voxcl_error *err) {
     const vx_bodies *scene = &tracer->scene;
     int32_t queue = 0;
-    const vx_arg list[] = {VX_MEMORY(scene->body_table), VX_MEMORY(scene->planes),
-                           VX_MEMORY(tracer->sights),    VX_MEMORY(scene->faces),
-                           VX_MEMORY(tracer->vertices),  VX_MEMORY(tracer->counts),
-                           VX_MEMORY(tracer->firsts),    VX_MEMORY(tracer->hits),
-                           VX_MEMORY(tracer->tallies),   VX_MEMORY(tracer->queues),
-                           VX_VALUE(*window),            VX_VALUE(queue)};
+    const vx_arg list[] = {
+        VX_MEMORY(scene->body_table), VX_MEMORY(scene->planes),    VX_MEMORY(tracer->sights),
+        VX_MEMORY(scene->faces),      VX_MEMORY(tracer->vertices), VX_MEMORY(tracer->counts),
+        VX_MEMORY(tracer->firsts),    VX_MEMORY(tracer->hits),     VX_MEMORY(tracer->tallies),
+        VX_MEMORY(tracer->queues),    VX_VALUE(*window),           VX_VALUE(queue)};
     /* For the medium triangles and the large ones. */
     static const vx_range on_gpu[] = {{.items = {8, 4, 8192}, .group = {8, 4, 2}},
                                       {.items = {8, 256, 128}, .group = {8, 4, 2}}};
     static const vx_range on_cpu[] = {{.items = {1, 1, 64}, .group = {1, 1, 1}},
                                       {.items = {1, 1, 64}, .group = {1, 1, 1}}};
     const double started = vx_stage_begin(tracer->ctx);
-    bool done =
-        launch_line(tracer, "raster_triangles", window->triangle_count, list, VX_COUNT(list) - 1, err);
+    bool done = launch_line(tracer, "raster_triangles", window->triangle_count, list,
+                            VX_COUNT(list) - 1, err);
     for (; done && queue < 2; queue++) {
         vx_range range = (vx_traits(tracer->ctx)->cpu_shape ? on_cpu : on_gpu)[queue];
         range.items[1] = VX_MIN(range.items[1], window->size[1]);

@@ -38,8 +38,9 @@ static bool plan_physics(vx_job *job, voxcl_error *err) {
                 params->response == VOXCL_DETECTOR_INTEGRATING) ||
                vx_fail(err, VOXCL_ERROR_ARGUMENT,
                        "photons, signal and response need an energy or a spectrum");
-    const vx_physics physics = {params->spectrum, params->energy,  params->response,
-                                params->signal,   params->photons, (uint64_t)VX_MAX(params->seed, 0)};
+    const vx_physics physics = {params->spectrum, params->energy,
+                                params->response, params->signal,
+                                params->photons,  (uint64_t)VX_MAX(params->seed, 0)};
     state->detector = vx_detector_create(job->ctx, &physics, params->phantom->materials,
                                          params->phantom->material_count, err);
     return state->detector != NULL;
@@ -216,10 +217,11 @@ static const voxcl_param_info params[] = {
 };
 
 const vx_operation vx_render_operation = {
-    .info = {"render", "Simulate X-ray projections of a phantom",
-             "Gives a float32 image of NU x NV x views. With no energy or spectrum, a pixel is the\n"
-             "line integral of density, in g/cm3 times mm. Each view shows its own time.",
-             sizeof(voxcl_render_params)},
+    .info =
+        {"render", "Simulate X-ray projections of a phantom",
+         "Gives a float32 image of NU x NV x views. With no energy or spectrum, a pixel is the\n"
+         "line integral of density, in g/cm3 times mm. Each view shows its own time.",
+         sizeof(voxcl_render_params)},
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_render_params){.supersample = 1},

@@ -15,6 +15,8 @@
 #define VX_RUN 8
 /* A mask of solids covers so many rows, or columns. */
 #define VX_BAND 16
+/* A ray that lies in a face counts as a little further along u, and this share of that along v. */
+#define VX_TIE_SLOPE 0.618f
 /* A triangle whose box has more pixels than these is shared among a few work items, or many. */
 #define VX_SMALL_AREA 96
 #define VX_MEDIUM_AREA 8192

@@ -23,8 +23,8 @@ typedef struct facet {
 #define RASTER_PARAMETERS                                                                      \
     global const vx_body *bodies, global const float4 *planes, global const vx_sight *sights,  \
         global const int *faces, global const float4 *vertices, global uint *counts,           \
-        global const uint *firsts, global hit *hits, global uint *tallies, \
- global int *queues, const vx_window window
+        global const uint *firsts, global hit *hits, global uint *tallies, global int *queues, \
+        const vx_window window
 #define RASTER_ARGUMENTS \
     bodies, planes, sights, faces, vertices, counts, firsts, hits, tallies, queues, window
 
@@ -196,8 +196,7 @@ kernel void raster_queue(RASTER_PARAMETERS, int queue) {
         min(tallies[VX_TALLY_QUEUED + 2 * window.writing + queue], (uint)window.queue_length);
     for (int place = get_global_id(2); place < length; place += get_global_size(2)) {
         facet f;
-        if (!load_facet(&f, queues[queue * window.queue_length + place],
-                        RASTER_ARGUMENTS))
+        if (!load_facet(&f, queues[queue * window.queue_length + place], RASTER_ARGUMENTS))
             continue;
         for (int j = f.low.y + get_global_id(1); j <= f.high.y; j += get_global_size(1)) {
             const int2 columns = columns_in_row(&f, j);

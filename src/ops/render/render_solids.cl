@@ -80,8 +80,8 @@ VX_INLINE void keep_below(passage *p, const rays *r, floats level_rate, float4 p
     p->enter = rate < -level_rate ? greater(p->enter, t) : p->enter;
     const ints level = magnitude(rate) <= level_rate;
     if (any_lane(level)) {
-        /* A ray in a face that two solids share belongs to the one on the side of later pixels. */
-        const float outward = dot(plane.xyz, vload3(0, sight->u) + 0.618f * vload3(0, sight->v));
+        const float outward =
+            dot(plane.xyz, vload3(0, sight->u) + VX_TIE_SLOPE * vload3(0, sight->v));
         p->leave = level & (gap < (outward > 0 ? 1e-6f : -1e-6f)) ? -NEVER : p->leave;
     }
 }

@@ -86,7 +86,8 @@ static float3 tube_point(global const vx_body *body, global const float4 *points
         chord = spline_point(body, points, u + step, 0, time) -
                 spline_point(body, points, u - step, 0, time);
     const float3 aside = (float3)(body->aside[0], body->aside[1], body->aside[2]);
-    const float3 normal = normalize(cross(chord, aside)), binormal = normalize(cross(chord, normal));
+    const float3 normal = normalize(cross(chord, aside)),
+                 binormal = normalize(cross(chord, normal));
     return centre + body->radius * (cospi(2 * v) * normal + sinpi(2 * v) * binormal);
 }
 

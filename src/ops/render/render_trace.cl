@@ -128,8 +128,8 @@ kernel void pool_voxels(global const uint *fine, global uint *output, vx_pooling
             for (int y = 0; y < n; y++)
                 for (int x = 0; x < n; x++) {
                     const uint bits = fine[x + y * row + z * slice];
-                    excess += as_float(args.kind == VX_TARGET_DENSITIES ? bits : first) -
-                              as_float(first);
+                    excess +=
+                        as_float(args.kind == VX_TARGET_DENSITIES ? bits : first) - as_float(first);
                     count += bits == label;
                     next = bits > label ? min(next, bits) : next;
                 }

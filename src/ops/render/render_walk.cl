@@ -75,7 +75,8 @@ VX_INLINE void begin_walk(walk *w, kept_solids *kept, int i, int j, int view, WA
     w->kept_count = 0;
     int body = next_solid(w, window.body_count);
     for (; body >= 0 && w->kept_count < KEPT; body = next_solid(w, body)) {
-        const passage p = through_body(bodies + body, w->sights + body, planes, window.spread, i, j);
+        const passage p =
+            through_body(bodies + body, w->sights + body, planes, window.spread, i, j);
         if (any_lane(p.enter < p.leave)) {
             kept->passages[w->kept_count] = p;
             kept->bodies[w->kept_count++] = body;

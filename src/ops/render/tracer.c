@@ -36,7 +36,8 @@ static uint64_t share_out_lists(vx_tracer *tracer, const int64_t size[2], int64_
     const int64_t pixels = vx_round_up(size[0], VX_RUN) * size[1];
     tracer->most_pixels = VX_MIN(VX_MIN(pixels, 1 << 22), VX_MAX(share / 16 / PIXEL_BYTES, VX_RUN));
     tracer->queue_length = (int32_t)VX_MIN(scene->triangle_count, share / 128 + 1);
-    tracer->most_hits = VX_MIN(share * 3 / 4 / HIT_BYTES, tracer->most_pixels * scene->triangle_count);
+    tracer->most_hits =
+        VX_MIN(share * 3 / 4 / HIT_BYTES, tracer->most_pixels * scene->triangle_count);
     return (uint64_t)scene->vertex_count * sizeof(float[4]) +
            (uint64_t)(tracer->most_pixels * PIXEL_BYTES + tracer->most_hits * HIT_BYTES) +
            (uint64_t)(2 * tracer->queue_length + VX_TALLIES) * sizeof(int32_t);
@@ -58,7 +59,8 @@ bool vx_tracer_open(vx_tracer *tracer, vx_job *job, const vx_shape *shapes, size
     tracer->most_rays = VX_MAX((traits->cpu_shape ? 1 << 22 : 1 << 26) / weight, 1 << 14);
     if (tracer->scene.triangle_count > 0) {
         const int64_t triangles = traits->cpu_shape ? 1 << 20 : 1 << 26;
-        tracer->most_views = VX_MIN(tracer->most_views, triangles / tracer->scene.triangle_count + 1);
+        tracer->most_views =
+            VX_MIN(tracer->most_views, triangles / tracer->scene.triangle_count + 1);
         job->held_bytes += share_out_lists(tracer, size, share);
     }
     job->held_bytes +=
@@ -83,9 +85,13 @@ void vx_tracer_close(vx_tracer *tracer) {
 }
 
 vx_kernel *vx_tracer_kernel(vx_tracer *tracer, const char *name, voxcl_error *err) {
-    static const vx_source *const sources[] = {
-        &vx_cl_render_args, &vx_cl_render_splines, &vx_cl_render_solids, &vx_cl_render_raster,
-        &vx_cl_render_walk, &vx_cl_render_trace,   NULL};
+    static const vx_source *const sources[] = {&vx_cl_render_args,
+                                               &vx_cl_render_splines,
+                                               &vx_cl_render_solids,
+                                               &vx_cl_render_raster,
+                                               &vx_cl_render_walk,
+                                               &vx_cl_render_trace,
+                                               NULL};
     if (!tracer->program)
         tracer->program = vx_program_get(tracer->ctx, sources, &(vx_defines){0}, err);
     return vx_kernel_get(tracer->program, name, err);

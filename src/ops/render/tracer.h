@@ -9,10 +9,10 @@ typedef struct vx_tracer {
     voxcl_context *ctx;
     vx_bodies scene;
     vx_program *program;
-    int64_t most_rays; /* that keep a launch short */
-    int64_t most_views;    /* in one call */
-    int64_t most_pixels;   /* of a window of hit lists */
-    int64_t most_hits;     /* that the budget allows */
+    int64_t most_rays;   /* that keep a launch short */
+    int64_t most_views;  /* in one call */
+    int64_t most_pixels; /* of a window of hit lists */
+    int64_t most_hits;   /* that the budget allows */
     int32_t queue_length;
     vx_buffer *sights, *fans, *masks; /* of the views in hand */
     vx_buffer *vertices, *counts, *firsts, *hits, *tallies, *queues;
@@ -20,7 +20,8 @@ typedef struct vx_tracer {
 
 /* For a plan: it adds to the job's `held_bytes`. Starts from zeros. Call vx_tracer_close whether or
  * not it fails. */
-bool vx_tracer_open(vx_tracer *tracer, vx_job *job, const vx_shape *shapes, size_t count, const int64_t size[2], voxcl_error *err);
+bool vx_tracer_open(vx_tracer *tracer, vx_job *job, const vx_shape *shapes, size_t count,
+                    const int64_t size[2], voxcl_error *err);
 void vx_tracer_close(vx_tracer *tracer);
 
 /* As vx_each_launch, in parts of at most `most_voxels` and `most_slices`. */

@@ -25,7 +25,8 @@ static bool grid_around(const voxcl_voxelize_params *params, voxcl_grid *grid, v
     for (int a = 0; a < 3; a++) {
         extent[a] = 2 * fmax(-low[a], high[a]);
         if (!params->size[0] || params->size[a] > 1)
-            fitting = fmax(fitting, extent[a] / (params->size[0] ? (double)params->size[a] : USUAL_SIZE));
+            fitting =
+                fmax(fitting, extent[a] / (params->size[0] ? (double)params->size[a] : USUAL_SIZE));
     }
     for (int a = 0; a < 3; a++) {
         spacing[a] = params->spacing[a] != 0   ? params->spacing[a]
@@ -152,10 +153,11 @@ static const voxcl_param_info params[] = {
 };
 
 const vx_operation vx_voxelize_operation = {
-    .info = {"voxelize", "Sample a phantom on a grid",
-             "Gives densities in g/cm3, or labels. Without `like`, the grid is centred on the world\n"
-             "origin, and a missing `size` or `spacing` is chosen so that it holds the phantom.",
-             sizeof(voxcl_voxelize_params)},
+    .info =
+        {"voxelize", "Sample a phantom on a grid",
+         "Gives densities in g/cm3, or labels. Without `like`, the grid is centred on the world\n"
+         "origin, and a missing `size` or `spacing` is chosen so that it holds the phantom.",
+         sizeof(voxcl_voxelize_params)},
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_voxelize_params){.supersample = 1},
