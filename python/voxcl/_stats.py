@@ -1,1 +1,177 @@
-__all__: list[str] = []
+"""Statistics of an image's values."""
+
+import ctypes
+from collections.abc import Sequence
+from ctypes import POINTER, Structure, c_bool, c_double, c_int32, c_int64, c_size_t, c_void_p
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _abi, _context, _image, _values
+from ._abi import fields, lib
+from ._calls import call
+from ._context import Context
+from ._errors import ArgumentError
+from ._image import Image
+from ._store import Store, use_all
+from ._values import Array, Numbers
+
+__all__ = ["Stats", "StatsRow", "stats"]
+
+
+class voxcl_stats_params(Structure):
+    _fields_ = fields(
+        struct_size=c_size_t,
+        labels=c_void_p,
+        percentiles=POINTER(c_double),
+        percentile_count=c_size_t,
+        bins=c_size_t,
+        range=POINTER(c_double),
+        deviation=c_bool,
+        reserved=ctypes.c_uint8 * 7,
+    )
+
+
+class voxcl_stats_row(Structure):
+    _fields_ = fields(
+        frame=c_int64,
+        component=c_int32,
+        has_label=c_bool,
+        label=c_int64,
+        voxels=c_int64,
+        non_finite=c_int64,
+        volume_ml=c_double,
+        minimum=c_double,
+        maximum=c_double,
+        mean=c_double,
+        deviation=c_double,
+        percentiles=POINTER(c_double),
+        histogram=POINTER(c_int64),
+        histogram_min=c_double,
+        histogram_max=c_double,
+    )
+
+
+class StatsHandle(_abi.Handle):
+    __del__ = _abi._releasing(lib.voxcl_stats_release)
+
+
+_abi.declare(
+    {
+        "stats_compute": (StatsHandle, c_void_p, c_void_p, c_void_p, c_void_p),
+        "stats_at": (POINTER(voxcl_stats_row), c_void_p, c_size_t),
+        "stats_release": (None, c_void_p),
+    }
+)
+
+
+class StatsRow(NamedTuple):
+    """Of one component in one frame: of the whole image where `label` is None."""
+
+    frame: int
+    component: int
+    label: int | None
+    voxels: int
+    non_finite: int
+    volume_ml: float
+    minimum: float
+    maximum: float
+    mean: float
+    deviation: float
+    percentiles: dict[float, float]
+    histogram: "Array | None"
+    edges: "Array | None"
+
+
+class Stats(tuple[StatsRow, ...]):
+    """For each frame and each component: the whole image's row, then those of its labels.
+
+    With one frame and one component, `stats.mean` is short for `stats.row().mean`.
+    """
+
+    __slots__ = ()
+
+    def row(self, label: int | None = None, *, frame: int = 0, component: int = 0) -> StatsRow:
+        """The row of a label, or of the whole image."""
+        for row in self:
+            if (row.label, row.frame, row.component) == (label, frame, component):
+                return row
+        raise KeyError(f"no row has label {label}, frame {frame} and component {component}")
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in StatsRow._fields:
+            raise AttributeError(f"Stats has no attribute {name!r}")
+        if self[-1].frame or self[-1].component:
+            raise AttributeError(
+                f"each frame and component has its own {name}: "
+                f"use .row(frame=..., component=...).{name}"
+            )
+        return getattr(self[0], name)
+
+
+def _numbers(name: str, value: object) -> list[float]:
+    return [] if value is None else _values.finite_array(name, value).ravel().tolist()
+
+
+def _row(row: voxcl_stats_row, percentiles: list[float], bins: int) -> StatsRow:
+    return StatsRow(
+        row.frame,
+        row.component,
+        row.label if row.has_label else None,
+        row.voxels,
+        row.non_finite,
+        row.volume_ml,
+        row.minimum,
+        row.maximum,
+        row.mean,
+        row.deviation,
+        dict(zip(percentiles, row.percentiles, strict=False)) if percentiles else {},
+        np.array(row.histogram[:bins], np.int64) if bins else None,
+        np.linspace(row.histogram_min, row.histogram_max, bins + 1) if bins else None,
+    )
+
+
+def stats(
+    image: Image,
+    *,
+    labels: Image | None = None,
+    percentiles: "Numbers | None" = None,
+    bins: int | None = None,
+    range: Sequence[float] | None = None,
+    deviation: bool = True,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Stats:
+    """Statistics of the whole image, and of each label.
+
+    NaN and infinities are left out of them, and counted as `non_finite`.
+
+    labels: a label map on the image's grid
+    percentiles: those to find, from 0 to 100; exact, and interpolated as NumPy does
+    bins: how many the histogram has; default: no histogram
+    range: its two ends; default: the image's minimum and maximum
+    deviation: whether to find it, with n - 1 in the divisor; this takes a second pass
+    """
+    stores = {_image.checked("image", image)._store: False}
+    if labels is not None:
+        stores[_image.checked("labels", labels)._store] = False
+    params = voxcl_stats_params(ctypes.sizeof(voxcl_stats_params))
+    params.deviation = _values.switch("deviation", deviation)
+    if bins is not None:
+        params.bins = _values.integer("bins", bins, minimum=1)
+    if asked := _numbers("percentiles", percentiles):
+        params.percentiles, params.percentile_count = (c_double * len(asked))(*asked), len(asked)
+    if range is not None:
+        if len(ends := _numbers("range", range)) != 2:
+            raise ArgumentError(f"range must be two numbers, not {range}")
+        params.range = (c_double * 2)(*ends)
+    opened = _context.choose(device, context)._handle
+
+    def compute(handles: dict[Store, _abi.ImageHandle]) -> Any:
+        if labels is not None:
+            params.labels = handles[labels._store].value
+        return call(lib.voxcl_stats_compute, opened, handles[image._store], ctypes.byref(params))
+
+    result = use_all(stores, compute)
+    rows = _abi.listed(lambda index: lib.voxcl_stats_at(result, index))
+    return Stats([_row(row.contents, asked, params.bins) for row in rows])

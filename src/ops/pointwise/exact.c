@@ -1,0 +1,152 @@
+/* The operations that only compare and copy values: threshold, cast, clamp and mask. */
+#include "base/listener.h"
+#include "ops/pointwise/pointwise.h"
+
+static bool check_bounds(double lower, double upper, voxcl_error *err) {
+    if (isnan(lower) || isnan(upper))
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "a bound is NaN: leave it out to have none");
+    return lower <= upper ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT, "lower (%.10g) is above upper (%.10g): swap them",
+                   lower, upper);
+}
+
+/* The input's lowest and highest values within the bounds. False if it can have none. */
+static bool plan_bounds(const vx_job *job, double lower, double upper, uint64_t bits[2]) {
+    const voxcl_type type = voxcl_image_describe(job->inputs[0])->type;
+    const vx_type_traits *traits = vx_type(type);
+    const double ends[2] = {traits->is_float ? lower : ceil(lower),
+                            traits->is_float ? upper : floor(upper)};
+    for (int e = 0; e < 2; e++) {
+        bits[e] = vx_bits_of(ends[e], type, VOXCL_ROUND_NEAREST);
+        if (!traits->is_float && fabs(ends[e]) >= 0x1p53 && fabs(ends[e]) < traits->highest)
+            vx_warn(vx_listener(job->ctx),
+                    "a bound has 53 bits, so it may have been rounded: it is taken as %.0f",
+                    ends[e]);
+    }
+    return traits->is_float ||
+           (ends[0] <= ends[1] && ends[0] < traits->highest + 1 && ends[1] >= traits->lowest);
+}
+
+static bool check_threshold(const void *given, voxcl_error *err) {
+    const voxcl_threshold_params *params = given;
+    return check_bounds(params->lower, params->upper, err);
+}
+
+static bool plan_threshold(vx_job *job, voxcl_error *err) {
+    const voxcl_threshold_params *params = job->params;
+    vx_formula *formula =
+        &vx_pointwise_plan(job, VX_THRESHOLD, params->type, VOXCL_ROUND_NEAREST)->formula;
+    if (!vx_plan_constant(job, "outside", params->outside, &formula->to[0], err) ||
+        !vx_plan_constant(job, "inside", params->inside, &formula->to[1], err))
+        return false;
+    if (!plan_bounds(job, params->lower, params->upper, formula->from))
+        formula->to[1] = formula->to[0];
+    return true;
+}
+
+static const voxcl_param_info threshold_params[] = {
+    {VX_ANY_NUMBER(threshold, lower, "lower"), .help = "the lowest value that is inside"},
+    {VX_ANY_NUMBER(threshold, upper, "upper"), .help = "the highest value that is inside"},
+    {VX_ANY_NUMBER(threshold, inside, "inside"), .help = "the result within the bounds"},
+    {VX_ANY_NUMBER(threshold, outside, "outside"), .help = "the result elsewhere"},
+    {VX_RESULT_TYPE(threshold)},
+};
+
+const vx_operation vx_threshold_operation = {
+    .info = {"threshold", "Mark the values between two bounds",
+             "Both bounds are inclusive, and either may be left out. NaN is outside.",
+             sizeof(voxcl_threshold_params)},
+    VX_POINTWISE(threshold_params),
+    .defaults = &(const voxcl_threshold_params){.lower = -INFINITY, .upper = INFINITY, .inside = 1},
+    .check = check_threshold,
+    .plan = plan_threshold,
+};
+
+static bool check_cast(const void *given, voxcl_error *err) {
+    return ((const voxcl_cast_params *)given)->type != VOXCL_TYPE_SAME ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT, "cast needs `type`, such as float32 or uint8");
+}
+
+static bool plan_cast(vx_job *job, voxcl_error *err) {
+    const voxcl_cast_params *params = job->params;
+    vx_formula *formula =
+        &vx_pointwise_plan(job, VX_CLAMP, params->type, params->rounding)->formula;
+    formula->to[0] = vx_bits_of(-INFINITY, params->type, params->rounding);
+    formula->to[1] = vx_bits_of(INFINITY, params->type, params->rounding);
+    return true;
+}
+
+static const voxcl_param_info cast_params[] = {
+    {VX_RESULT_TYPE(cast), .required = true},
+    {VX_RESULT_ROUNDING(cast)},
+};
+
+const vx_operation vx_cast_operation = {
+    .info = {"cast", "Change the pixel type",
+             "Values that an integer type cannot hold are rounded and clamped, and NaN becomes 0.",
+             sizeof(voxcl_cast_params)},
+    VX_POINTWISE(cast_params),
+    .defaults = &(const voxcl_cast_params){0},
+    .check = check_cast,
+    .plan = plan_cast,
+};
+
+static bool check_clamp(const void *given, voxcl_error *err) {
+    const voxcl_clamp_params *params = given;
+    return check_bounds(params->lower, params->upper, err);
+}
+
+static bool plan_clamp(vx_job *job, voxcl_error *err) {
+    const voxcl_clamp_params *params = job->params;
+    vx_pointwise *state = vx_pointwise_plan(job, VX_CLAMP, VOXCL_TYPE_SAME, VOXCL_ROUND_NEAREST);
+    return plan_bounds(job, params->lower, params->upper, state->formula.to) ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "%s has no value from %.10g to %.10g: cast the image to float32 first",
+                   voxcl_type_name(job->output.type), params->lower, params->upper);
+}
+
+static const voxcl_param_info clamp_params[] = {
+    {VX_ANY_NUMBER(clamp, lower, "lower"), .help = "the lowest value of the result"},
+    {VX_ANY_NUMBER(clamp, upper, "upper"), .help = "the highest value of the result"},
+};
+
+const vx_operation vx_clamp_operation = {
+    .info = {"clamp", "Hold values between two bounds", "Either bound may be left out. NaN stays.",
+             sizeof(voxcl_clamp_params)},
+    VX_POINTWISE(clamp_params),
+    .defaults = &(const voxcl_clamp_params){.lower = -INFINITY, .upper = INFINITY},
+    .check = check_clamp,
+    .plan = plan_clamp,
+};
+
+static bool plan_mask(vx_job *job, voxcl_error *err) {
+    const voxcl_mask_params *params = job->params;
+    if (!vx_check_pairing(job->inputs[0], params->mask, "mask", err))
+        return false;
+    job->inputs[1] = params->mask;
+    vx_pointwise *state = vx_pointwise_plan(job, VX_MASK, VOXCL_TYPE_SAME, VOXCL_ROUND_NEAREST);
+    return vx_plan_constant(job, "outside", params->outside, &state->formula.to[0], err);
+}
+
+static const voxcl_param_info mask_params[] = {
+    {.name = "mask",
+     VX_FIELD(mask, mask),
+     .kind = VOXCL_PARAM_IMAGE,
+     .required = true,
+     .help = "an image on the input's grid"},
+    {VX_ANY_NUMBER(mask, outside, "outside"), .help = "the result where the mask is 0"},
+};
+
+const vx_operation vx_mask_operation = {
+    .info = {"mask", "Keep the values where a mask is not 0",
+             "A mask of one frame or one component serves all of the input's.",
+             sizeof(voxcl_mask_params)},
+    VX_POINTWISE(mask_params),
+    .defaults = &(const voxcl_mask_params){0},
+    .plan = plan_mask,
+};
+
+VX_PUBLIC_FUNCTION(threshold, threshold)
+VX_PUBLIC_FUNCTION(cast, cast)
+VX_PUBLIC_FUNCTION(clamp, clamp)
+VX_PUBLIC_FUNCTION(mask, mask)

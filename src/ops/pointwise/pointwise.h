@@ -1,0 +1,58 @@
+/* What the pointwise operations share. Each plans a formula, and one kernel runs them all. */
+#ifndef VX_POINTWISE_H
+#define VX_POINTWISE_H
+
+#include <math.h>
+#include <stddef.h>
+
+#include "engine/pixel_io.h"
+#include "model/pixel.h"
+#include "ops/pointwise/pointwise_args.h"
+#include "voxcl/pointwise.h"
+
+typedef struct vx_pointwise {
+    vx_formula formula;
+    voxcl_type real; /* of the arithmetic */
+    voxcl_rounding rounding;
+} vx_pointwise;
+
+/* Begins a plan, once the other image is among the job's inputs. Gives the job's state. */
+vx_pointwise *vx_pointwise_plan(vx_job *job, int kind, voxcl_type type, voxcl_rounding rounding);
+
+/* `value`, rounded and clamped. */
+uint64_t vx_bits_of(double value, voxcl_type type, voxcl_rounding rounding);
+
+/* A parameter that is written to the output as it is. */
+bool vx_plan_constant(const vx_job *job, const char *name, double value, uint64_t *bits,
+                      voxcl_error *err);
+
+/* Fails unless `other`, the parameter `name`, can be paired with `image` value by value. */
+bool vx_check_pairing(const voxcl_image *image, const voxcl_image *other, const char *name,
+                      voxcl_error *err);
+
+void vx_pointwise_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs);
+bool vx_pointwise_run(vx_job *job, const vx_piece *piece, voxcl_error *err);
+
+/* Entries of a table of parameters; `topic` names their struct. */
+#define VX_FIELD(topic, field) .offset = offsetof(voxcl_##topic##_params, field)
+#define VX_ANY_NUMBER(topic, field, flag) \
+    .name = flag, VX_FIELD(topic, field), .minimum = -INFINITY, .maximum = INFINITY
+#define VX_RESULT_TYPE(topic)                                                                    \
+    .name = "type", VX_FIELD(topic, type), .kind = VOXCL_PARAM_CHOICE, .choices = vx_type_names, \
+    .help = "the output's pixel type"
+#define VX_RESULT_ROUNDING(topic)                                              \
+    .name = "rounding", VX_FIELD(topic, rounding), .kind = VOXCL_PARAM_CHOICE, \
+    .choices = vx_rounding_names, .help = "how values become integers"
+
+/* The fields of a vx_operation that they have in common. */
+#define VX_POINTWISE(table)                                                              \
+    .params = table, .param_count = VX_COUNT(table), .state_size = sizeof(vx_pointwise), \
+    .needs = vx_pointwise_needs, .run = vx_pointwise_run
+
+#define VX_PUBLIC_FUNCTION(name, topic)                                                   \
+    voxcl_image *voxcl_##name(voxcl_context *ctx, voxcl_image *input,                     \
+                              const voxcl_##topic##_params *params, voxcl_error *err) {   \
+        return voxcl_operation_run(ctx, &vx_##name##_operation.info, input, params, err); \
+    }
+
+#endif

@@ -1,0 +1,90 @@
+/* Passes over one component of one frame, with its labels, within the memory budget. */
+#ifndef VX_PASSES_H
+#define VX_PASSES_H
+
+#include "engine/stream.h"
+#include "ops/stats/keys.h"
+
+typedef struct vx_feed {
+    voxcl_context *ctx;
+    vx_stream streams[2]; /* the image and its labels */
+    int64_t box_voxels;   /* the most in one launch */
+    size_t table_bytes;   /* of device memory, for a pass's own use */
+} vx_feed;
+
+/* Images that fit go to the device and stay there, leaving room for the output of `job`. That and
+ * `labels` may be NULL. Always call vx_feed_close. */
+bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_image *labels,
+                  const vx_job *job, voxcl_error *err);
+void vx_feed_close(vx_feed *feed);
+
+enum {
+    VX_ALL_COMPONENTS = -1
+};
+
+/* What a pass reads. */
+typedef struct vx_voxel_set {
+    vx_feed *feed;
+    vx_stream *values;
+    vx_stream *labels; /* or NULL */
+    int64_t frame;
+    int component;
+} vx_voxel_set;
+
+voxcl_type vx_voxel_set_type(const vx_voxel_set *set);
+int64_t vx_voxel_set_size(const vx_voxel_set *set);
+
+/* `launch` adds to results on the device, which are new if `first`. `collect` brings them to the
+ * host, before they can overflow and at the end. */
+typedef struct vx_pass {
+    bool (*launch)(void *user, vx_buffer *values, vx_buffer *labels, const vx_span *span,
+                   bool first, voxcl_error *err);
+    bool (*collect)(void *user, voxcl_error *err);
+    void *user;
+} vx_pass;
+
+bool vx_run_pass(const vx_voxel_set *set, const vx_pass *pass, voxcl_error *err);
+
+/* summary.c: of the finite values, whatever their labels. */
+typedef struct vx_summary {
+    vx_interval keys;
+    int64_t count;
+    long double sum; /* not finite where this pass cannot tell */
+} vx_summary;
+
+bool vx_summarise(const vx_voxel_set *set, vx_summary *summary, voxcl_error *err);
+
+/* Of the job's input, over all frames and components; 0 to 0 if no value is finite. */
+bool vx_finite_range(const vx_job *job, double range[2], voxcl_error *err);
+
+/* tally.c: intervals are sorted by label and key, and do not overlap. Gives `width` numbers for
+ * each, to free(): its counts in that many bins, or with `sums` the words of its sums. */
+int64_t *vx_tally(const vx_voxel_set *set, const vx_interval *intervals, size_t count, size_t width,
+                  bool sums, voxcl_error *err);
+
+/* Counts in as many bins as pay, which it gives in `width`, and sets the intervals' scales. */
+int64_t *vx_tally_finely(const vx_voxel_set *set, vx_interval *intervals, size_t count,
+                         size_t *width, voxcl_error *err);
+
+vx_interval vx_interval_bin(const vx_interval *interval, size_t bin);
+
+/* search.c: the search for the value of one rank among those of a label. */
+typedef struct vx_rank {
+    vx_interval keys; /* starts as the range of all values, and ends as one key */
+    double fraction;  /* of the way from the label's lowest value to its highest */
+    bool rounds_up;   /* to the next rank */
+    int64_t count;    /* of the label's finite values; starts as 0 */
+    int64_t rank;     /* among the values in `keys` */
+} vx_rank;
+
+bool vx_find_ranks(const vx_voxel_set *set, vx_rank *ranks, size_t count, voxcl_error *err);
+
+typedef struct vx_label {
+    uint64_t key;
+    int64_t value, voxels;
+} vx_label;
+
+/* The distinct values of a label image, in rising order, to free(). */
+vx_label *vx_find_labels(const vx_voxel_set *set, size_t *count, voxcl_error *err);
+
+#endif

@@ -1,0 +1,119 @@
+/* The first pass: range, count and sum. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "ops/stats/passes.h"
+
+extern const vx_source vx_cl_stats_args, vx_cl_stats_summary;
+
+enum {
+    GPU_GROUP = 256,
+    GPU_GROUPS_PER_UNIT = 4,
+    GPU_LOADS_AT_ONCE = 4,
+    /* Few enough values for each that the rounding of a float32 error term stays negligible. */
+    CPU_GROUPS = 512,
+    FEWEST_GROUP_VALUES = 4096
+};
+
+typedef struct summary_pass {
+    voxcl_type type;
+    vx_kernel *kernel;
+    vx_range range;
+    size_t groups;
+    vx_buffer *buffer;
+    vx_partial *partials;
+    vx_summary *summary;
+} summary_pass;
+
+static bool launch(void *user, vx_buffer *values, vx_buffer *labels, const vx_span *span,
+                   bool first, voxcl_error *err) {
+    (void)labels;
+    const summary_pass *pass = user;
+    const int32_t is_first = first;
+    const vx_arg list[] = {VX_MEMORY(values), VX_MEMORY(pass->buffer), VX_VALUE(*span),
+                           VX_VALUE(is_first)};
+    return vx_launch(pass->kernel, &pass->range, list, VX_COUNT(list), err);
+}
+
+static bool collect(void *user, voxcl_error *err) {
+    const summary_pass *pass = user;
+    if (!vx_buffer_to_table(pass->buffer, pass->partials, err))
+        return false;
+    vx_summary all = *pass->summary;
+    const long double sign = (long double)vx_key_coding_of(pass->type).sign;
+    for (const vx_partial *part = pass->partials; part < pass->partials + pass->groups; part++) {
+        if (!part->count)
+            continue;
+        float terms[2];
+        memcpy(terms, &part->sum, sizeof terms);
+        all.keys.first = VX_MIN(all.keys.first, part->lowest);
+        all.keys.last = VX_MAX(all.keys.last, part->highest);
+        all.count += (int64_t)part->count;
+        all.sum += pass->type == VOXCL_FLOAT32 ? (long double)terms[0] + terms[1]
+                                               : (long double)part->sum - sign * part->count;
+    }
+    *pass->summary = all;
+    return true;
+}
+
+static vx_kernel *kernel_for(voxcl_context *ctx, voxcl_type type, int group, voxcl_error *err) {
+    static const vx_source *const sources[] = {&vx_cl_stats_args, &vx_cl_stats_summary, NULL};
+    const vx_type_traits *traits = vx_type(type);
+    const char *name = traits->size == 4   ? "uint"
+                       : traits->size == 8 ? "ulong"
+                       : traits->size == 2 ? "ushort"
+                                           : "uchar";
+    vx_defines defines = {0};
+    vx_define(&defines, "VALUE_T=%s", name);
+    vx_define(&defines, "BYTES=%zu", traits->size);
+    vx_define(&defines, "FLOAT=%d", traits->is_float);
+    vx_define(&defines, "GROUP=%d", group);
+    vx_define(&defines, "DEPTH=%d", GPU_LOADS_AT_ONCE);
+    return vx_kernel_get(vx_program_get(ctx, sources, &defines, err), "summarise", err);
+}
+
+bool vx_summarise(const vx_voxel_set *set, vx_summary *summary, voxcl_error *err) {
+    voxcl_context *ctx = set->feed->ctx;
+    const bool cpu = vx_traits(ctx)->cpu_shape;
+    const int group = cpu ? 1 : GPU_GROUP;
+    size_t groups =
+        cpu ? CPU_GROUPS : voxcl_context_device(ctx)->compute_units * GPU_GROUPS_PER_UNIT;
+    groups = VX_MIN(groups, set->feed->table_bytes / sizeof(vx_partial));
+    groups = VX_MIN(groups, (size_t)vx_divide_up(vx_voxel_set_size(set), FEWEST_GROUP_VALUES));
+    summary_pass pass = {
+        .type = vx_voxel_set_type(set),
+        .range = {.items = {(int64_t)groups * group, 1, 1}, .group = {group, 1, 1}},
+        .groups = groups,
+        .summary = summary};
+    *summary = (vx_summary){.keys.first = UINT64_MAX};
+    const bool done = (pass.kernel = kernel_for(ctx, pass.type, group, err)) &&
+                      (pass.partials = vx_allocate(groups * sizeof(vx_partial), err)) &&
+                      (pass.buffer = vx_buffer_create(ctx, groups * sizeof(vx_partial), err)) &&
+                      vx_run_pass(set, &(const vx_pass){launch, collect, &pass}, err);
+    if (voxcl_type_size(pass.type) == 8)
+        summary->sum = NAN;
+    vx_buffer_release(pass.buffer);
+    free(pass.partials);
+    return done;
+}
+
+bool vx_finite_range(const vx_job *job, double range[2], voxcl_error *err) {
+    const voxcl_image_desc *desc = voxcl_image_describe(job->inputs[0]);
+    vx_feed feed;
+    vx_voxel_set set = {&feed, &feed.streams[0], NULL, 0, VX_ALL_COMPONENTS};
+    vx_summary summary;
+    uint64_t first = UINT64_MAX, last = 0;
+    bool done = vx_feed_open(&feed, job->ctx, job->inputs[0], NULL, job, err);
+    for (; done && set.frame < desc->frames; set.frame++) {
+        done = vx_summarise(&set, &summary, err);
+        first = VX_MIN(first, summary.keys.first);
+        last = VX_MAX(last, summary.keys.last);
+    }
+    vx_feed_close(&feed);
+    range[0] = first <= last ? (double)vx_key_value(desc->type, first) : 0;
+    range[1] = first <= last ? (double)vx_key_value(desc->type, last) : 0;
+    return done;
+}
