@@ -48,6 +48,13 @@ vx_affine vx_tetrahedron_placement(const double *corners) {
     return placement;
 }
 
+void vx_make_name(char name[VX_LONGEST_NAME + 1], const char *text, size_t length) {
+    vx_format(name, VX_LONGEST_NAME + 1, "%.*s", (int)length, text);
+    for (char *c = name; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = ' ';
+}
+
 bool vx_add_clip(vx_shape_traits *traits, const double plane[4], voxcl_error *err) {
     if (traits->clip_count == VX_MOST_CLIPS)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "more than the limit of %d clipping planes",

@@ -36,6 +36,9 @@ typedef struct vx_shape_traits {
     double clips[VX_MOST_CLIPS][4]; /* in the world; of any length but 0 */
 } vx_shape_traits;
 
+/* Makes any text one line of limited length. */
+void vx_make_name(char name[VX_LONGEST_NAME + 1], const char *text, size_t length);
+
 bool vx_add_clip(vx_shape_traits *traits, const double plane[4], voxcl_error *err);
 
 /* Takes over the form's points and mesh, after a failure too, and does no more if `err` is set.

@@ -15,6 +15,8 @@ bool vx_scene_parse(const char *text, const char *path, vx_builder *builder, vox
 
 /* `text` is that of the file at `path`. Errors do not name it. */
 bool vx_forbild_read(const char *text, const char *path, vx_builder *builder, voxcl_error *err);
+bool vx_forbild_parse(const char *content, bool was_preprocessed, vx_builder *builder,
+                      voxcl_error *err);
 
 bool vx_build_shepp_logan(vx_builder *builder, voxcl_error *err);
 bool vx_build_torso(vx_builder *builder, voxcl_error *err);

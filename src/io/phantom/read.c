@@ -16,7 +16,7 @@ enum {
 static const struct {
     const char *name;
     bool (*build)(vx_builder *builder, voxcl_error *err);
-} builtins[] = {{"shepp-logan", vx_build_shepp_logan}};
+} builtins[] = {{"shepp-logan", vx_build_shepp_logan}, {"torso", vx_build_torso}};
 
 const char *voxcl_phantom_builtin(size_t index) {
     return index < VX_COUNT(builtins) ? builtins[index].name : NULL;
@@ -25,10 +25,7 @@ const char *voxcl_phantom_builtin(size_t index) {
 static bool add_stl(const char *bytes, size_t size, const char *path, vx_builder *builder,
                     voxcl_error *err) {
     char name[VX_LONGEST_NAME + 1];
-    vx_format(name, sizeof name, "%s", vx_file_name(path));
-    for (char *c = name; *c; c++)
-        if ((unsigned char)*c < ' ')
-            *c = ' ';
+    vx_make_name(name, vx_file_name(path), strlen(vx_file_name(path)));
     const vx_shape_traits traits = {.name = name, .material = VX_DEFAULT_MATERIAL, .density = 1};
     vx_shape form = {.kind = VX_SHAPE_MESH, .placement = vx_affine_identity()};
     vx_stl_parse(bytes, size, &form.mesh, err);
@@ -51,7 +48,8 @@ static bool add_content(const char *bytes, size_t size, const char *path, vx_bui
         return vx_fail(err, VOXCL_ERROR_FORMAT,
                        "not a JSON scene, a FORBILD file or an STL mesh; if it is UTF-16 text, "
                        "save it as UTF-8");
-    return add_scene(bytes, path, builder, err);
+    const bool is_json = vx_ends_with(path, ".json") || strstr(bytes, "\"voxcl_sc");
+    return (is_json ? add_scene : vx_forbild_read)(bytes, path, builder, err);
 }
 
 static voxcl_phantom *read_file(const char *path, voxcl_error *err) {
