@@ -33,7 +33,7 @@ static void describe(const voxcl_phantom *phantom) {
     printf("bounds     %g, %g, %g to %g, %g, %g mm\nmaterials ", low[0], low[1], low[2], high[0],
            high[1], high[2]);
     for (size_t n = 0; voxcl_phantom_material(phantom, n); n++)
-        printf("%s %s", n ? ";" : "", voxcl_phantom_material(phantom, n));
+        printf("%s %s", n ? "," : "", voxcl_phantom_material(phantom, n));
     printf("\n\n%5s  %-11s  %7s  %-12s  %s\n", "label", "shape", "g/cm3", "material", "name");
     for (size_t n = 0; voxcl_phantom_shape_name(phantom, n); n++)
         printf("%5d  %-11s  %7g  %-12s  %s\n", voxcl_phantom_shape_label(phantom, n),
@@ -49,7 +49,7 @@ static int run(const invocation *call) {
     }
     voxcl_error err = {0};
     const char *scene = flag_value(call, "scene");
-    voxcl_phantom *phantom = voxcl_phantom_read(call->operands[0], call->read.listener, &err);
+    voxcl_phantom *phantom = voxcl_phantom_read(call->operands[0], &call->read.listener, &err);
     if (scene)
         voxcl_phantom_write(phantom, scene, &err);
     if (phantom && flag_value(call, "json"))

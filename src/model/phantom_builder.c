@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "model/material.h"
 
 #define FARTHEST 1e9 /* mm */
 #define DENSEST 1e6
@@ -129,6 +130,17 @@ static void *copy_of(const void *data, size_t bytes, voxcl_error *err) {
     return copy ? memcpy(copy, data, bytes) : NULL;
 }
 
+/* A build without xraylib cannot judge a name, and needs none but for attenuation. */
+static bool look_up(const char *name, double *usual_density, voxcl_error *err) {
+    vx_material material = {.density = 1};
+    voxcl_error problem = {0};
+    const bool known =
+        vx_same_text(name, VX_DEFAULT_MATERIAL) || vx_material_find(name, &material, &problem);
+    *usual_density = known ? material.density : 0;
+    return known || problem.code == VOXCL_ERROR_UNSUPPORTED ||
+           vx_fail(err, VOXCL_ERROR_FORMAT, "%s", problem.message);
+}
+
 static bool find_material(vx_builder *builder, const char *name, int *index, voxcl_error *err) {
     for (*index = 0; (size_t)*index < builder->material_count; ++*index)
         if (strcmp(builder->materials[*index], name) == 0)
@@ -136,6 +148,8 @@ static bool find_material(vx_builder *builder, const char *name, int *index, vox
     if (builder->material_count == VX_MOST_MATERIALS)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "more than the limit of %d materials",
                        VX_MOST_MATERIALS);
+    if (!look_up(name, &builder->usual_densities[*index], err))
+        return false;
     builder->materials[*index] = copy_of(name, strlen(name) + 1, err);
     builder->material_count += builder->materials[*index] != NULL;
     return builder->materials[*index] != NULL;
@@ -143,18 +157,24 @@ static bool find_material(vx_builder *builder, const char *name, int *index, vox
 
 static bool give_traits(vx_builder *builder, vx_shape *form, const vx_shape_traits *traits,
                         voxcl_error *err) {
-    if (!(traits->density >= 0 && traits->density <= DENSEST))
+    if (!find_material(builder, traits->material, &form->material, err))
+        return false;
+    form->density =
+        isnan(traits->density) ? builder->usual_densities[form->material] : traits->density;
+    if (isnan(traits->density) && form->density == 0)
+        return vx_fail(err, VOXCL_ERROR_FORMAT,
+                       "give its density in g/cm3: no usual one is known for %s", traits->material);
+    if (form->density < 0 || form->density > DENSEST)
         return vx_fail(err, VOXCL_ERROR_FORMAT,
                        "its density is %g, and must be from 0 to %g g/cm3: densities are absolute, "
                        "since a shape replaces what it covers",
                        traits->density, DENSEST);
-    form->density = traits->density;
     form->label = traits->label ? traits->label : (int)builder->count + 1;
     form->name = copy_of(traits->name, strlen(traits->name) + 1, err);
     form->clip_count = traits->clip_count;
     if (form->clip_count)
         form->clips = copy_of(traits->clips, form->clip_count * sizeof *form->clips, err);
-    return err->code == VOXCL_OK && find_material(builder, traits->material, &form->material, err);
+    return err->code == VOXCL_OK;
 }
 
 static bool make_room(vx_builder *builder, const vx_shape *form, voxcl_error *err) {

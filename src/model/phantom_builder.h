@@ -21,6 +21,7 @@ typedef struct vx_builder {
     struct vx_entry *entries;
     size_t count;
     char *materials[VX_MOST_MATERIALS];
+    double usual_densities[VX_MOST_MATERIALS]; /* or 0 */
     size_t material_count;
     uint64_t triangles;
 } vx_builder;
@@ -29,7 +30,7 @@ typedef struct vx_builder {
 typedef struct vx_shape_traits {
     const char *name;
     const char *material;
-    double density;
+    double density; /* NAN: the material's usual one */
     double priority;
     int label; /* 0: the shape's number, from 1 */
     size_t clip_count;

@@ -27,10 +27,8 @@ static bool read_property(vx_forbild_text *text, block *read) {
     if (!vx_forbild_word(text, key))
         return vx_forbild_fail(text, "rho, formula or \"}\"");
     const bool is_density = vx_same_text(key, "rho") || vx_same_text(key, "dichte");
-    if (vx_same_text(key, "union"))
-        return vx_fail(text->err, VOXCL_ERROR_UNSUPPORTED,
-                       "union= marks a file that was edited for RTK, whose densities add up; use "
-                       "the original FORBILD file, in which a shape replaces what it covers");
+    if (!vx_forbild_is_plain(key, text->err))
+        return false;
     if (!is_density && !vx_same_text(key, "formula") && !vx_same_text(key, "formel"))
         return vx_fail(text->err, VOXCL_ERROR_FORMAT,
                        "unknown key \"%s\"; rho and formula follow a shape", key);

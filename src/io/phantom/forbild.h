@@ -35,6 +35,9 @@ bool vx_forbild_vector(vx_forbild_text *text, double vector[3]);
 /* Puts the current line before the error, with its file if that is an included one. */
 bool vx_forbild_locate(const vx_forbild_text *text, bool was_preprocessed);
 
+/* Refuses the key that RTK has added to the language. */
+bool vx_forbild_is_plain(const char *word, voxcl_error *err);
+
 /* Reads what stands between [ and ], and adds its clipping planes to the traits. */
 bool vx_forbild_shape(vx_forbild_text *text, vx_shape *form, vx_shape_traits *traits);
 

@@ -112,6 +112,13 @@ static bool read_clip(vx_forbild_text *text, key found, vx_shape_traits *traits)
     return vx_add_clip(traits, plane, text->err);
 }
 
+bool vx_forbild_is_plain(const char *word, voxcl_error *err) {
+    return !vx_same_text(word, "union") ||
+           vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                   "union= marks a file that was edited for RTK, whose densities add up; use "
+                   "the original FORBILD file, in which a shape replaces what it covers");
+}
+
 static bool fail_key(const struct figure *figure, const char *word, voxcl_error *err) {
     char known[100] = "";
     for (int n = 0; n < KEY_COUNT; n++)
@@ -125,15 +132,15 @@ static bool read_key(vx_forbild_text *text, values *read, vx_shape_traits *trait
     char word[VX_LONGEST_NAME + 1];
     if (!vx_forbild_word(text, word))
         return vx_forbild_fail(text, "a key or \"]\"");
-    key found = vx_same_text(word, "achse") ? AXIS : X;
-    while (found < KEY_COUNT && !vx_same_text(word, "achse") &&
-           !vx_same_text(word, key_names[found]))
+    const char *english = vx_same_text(word, "achse") ? "axis" : word;
+    key found = X;
+    while (found < KEY_COUNT && !vx_same_text(english, key_names[found]))
         found++;
     const char next = vx_forbild_peek(text);
     if ((found <= Z && (next == '<' || next == '>')) || (found == R && next == '('))
         return read_clip(text, found, traits);
     if (!(read->figure->keys & BIT(found)))
-        return fail_key(read->figure, word, text->err);
+        return vx_forbild_is_plain(word, text->err) && fail_key(read->figure, word, text->err);
     if (read->given & BIT(found))
         return vx_fail(text->err, VOXCL_ERROR_FORMAT, "%s is given twice", word);
     read->given |= BIT(found);

@@ -1,6 +1,8 @@
 /* Reads a JSON scene: its shapes, their placements, and what they inherit from compounds. */
 #include "io/phantom/scene.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 #define COMMON_KEYS \
@@ -14,7 +16,6 @@ enum {
 typedef struct setting {
     vx_affine placement;
     vx_shape_traits traits;
-    bool has_density;
     int depth;
     char name[VX_LONGEST_NAME + 1];
 } setting;
@@ -68,10 +69,11 @@ static bool read_clips(const vx_scene_item *item, const vx_affine *frame, vx_sha
 static bool read_setting(const vx_scene_item *item, const setting *outer, setting *own) {
     vx_shape_traits *traits = &own->traits;
     vx_scene_text(item, "material", VX_LONGEST_NAME, &traits->material);
+    if (json_object_get(item->object, "material"))
+        traits->density = NAN;
     vx_scene_numbers(item, "density", 1, &traits->density);
     vx_scene_numbers(item, "priority", 1, &traits->priority);
     vx_scene_whole(item, "label", 1, 1, VX_MOST_SHAPES, &traits->label);
-    own->has_density |= json_object_get(item->object, "density") != NULL;
     return read_placement(item, &own->placement) && read_clips(item, &outer->placement, traits);
 }
 
@@ -80,9 +82,6 @@ static bool read_shape(const vx_scene_item *item, const char *kind, const settin
     vx_shape form = {0};
     if (vx_scene_form(item, kind, COMMON_KEYS, &form))
         form.placement = vx_affine_compose(&own->placement, &form.placement);
-    if (!own->has_density && !vx_same_text(own->traits.material, VX_DEFAULT_MATERIAL))
-        vx_fail(item->err, VOXCL_ERROR_FORMAT, "give the \"density\" of its %s, in g/cm3",
-                own->traits.material);
     return vx_builder_add(builder, &form, &own->traits, item->err);
 }
 

@@ -16,18 +16,12 @@ static const struct {
     const char *material;
     double density;
 } tissues[] = {
-    [VX_FAT] = {"Adipose Tissue (ICRP)", 0.92},
-    [VX_MUSCLE] = {"Muscle, Skeletal", 1.04},
-    [VX_LIVER] = {"Tissue, Soft (ICRP)", 1.06},
-    [VX_STOMACH] = {"Tissue, Soft (ICRP)", 1.02},
-    [VX_GAS] = {"Air, Dry (near sea level)", 0.0012},
-    [VX_LUNG] = {"Lung (ICRP)", 0.2},
-    [VX_AIRWAY] = {"Air, Dry (near sea level)", 0.0012},
-    [VX_VESSEL] = {"Blood (ICRP)", 1.06},
-    [VX_MYOCARDIUM] = {"Muscle, Skeletal", 1.04},
-    [VX_CHAMBER] = {"Blood (ICRP)", 1.06},
-    [VX_CORTEX] = {"Bone, Cortical (ICRP)", 1.75},
-    [VX_SPONGY_BONE] = {"Bone, Compact (ICRU)", 1.12},
+    [VX_FAT] = {"adipose", 0.92},       [VX_MUSCLE] = {"muscle", 1.04},
+    [VX_LIVER] = {"soft tissue", 1.06}, [VX_STOMACH] = {"soft tissue", 1.02},
+    [VX_GAS] = {"air", 0.0012},         [VX_LUNG] = {"lung", 0.2},
+    [VX_AIRWAY] = {"air", 0.0012},      [VX_VESSEL] = {"blood", 1.06},
+    [VX_MYOCARDIUM] = {"muscle", 1.04}, [VX_CHAMBER] = {"blood", 1.06},
+    [VX_CORTEX] = {"bone", 1.75},       [VX_SPONGY_BONE] = {"compact bone", 1.12},
 };
 
 static void add(const vx_torso *torso, vx_organ organ, vx_shape *form) {
