@@ -1,0 +1,72 @@
+/* From projections to a volume. Thread-safe; the result is a new float32 image that the caller
+ * owns.
+ *
+ * The projections are NU x NV x views, of any pixel type. The output grid starts as `like`, else as
+ * the scan's field of view, and `spacing` and `size` change it about its centre. Given both and no
+ * `like`, it is centred on the world origin. */
+#ifndef VOXCL_RECONSTRUCT_H
+#define VOXCL_RECONSTRUCT_H
+
+#include "voxcl/project.h"
+
+VOXCL_BEGIN
+
+typedef struct voxcl_backproject_params {
+    size_t struct_size;
+    const voxcl_scan *scan;
+    const voxcl_grid *like;
+    double spacing[3]; /* mm */
+    int64_t size[3];
+    voxcl_precision precision;
+    bool adjoint;     /* weigh each value as the transpose of voxcl_project would */
+    bool reserved[3]; /* false */
+} voxcl_backproject_params;
+
+static inline voxcl_backproject_params voxcl_backproject_defaults(void) {
+    voxcl_backproject_params params;
+    voxcl_operation_defaults(voxcl_operation_find("backproject"), &params, sizeof params);
+    return params;
+}
+
+/* Each voxel is the sum, over the views, of the bilinear value where its centre falls. */
+VOXCL_API voxcl_image *voxcl_backproject(voxcl_context *ctx, voxcl_image *projections,
+                                         const voxcl_backproject_params *params, voxcl_error *err);
+
+typedef enum voxcl_ramp {
+    VOXCL_RAMP_RAM_LAK = 0,
+    VOXCL_RAMP_SHEPP_LOGAN,
+    VOXCL_RAMP_COSINE,
+    VOXCL_RAMP_HAMMING,
+    VOXCL_RAMP_HANN,
+} voxcl_ramp;
+
+/* With `flat` or `i0` the projections are counts; otherwise they are line integrals. */
+typedef struct voxcl_fdk_params {
+    size_t struct_size;
+    const voxcl_scan *scan;
+    const voxcl_grid *like;
+    double spacing[3]; /* mm */
+    int64_t size[3];
+    voxcl_image *flat; /* counts with no object, NU x NV; several exposures are averaged */
+    voxcl_image *dark; /* likewise, with no beam */
+    double i0;         /* in place of `flat`, one level for all pixels; 0: not given */
+    double cutoff;     /* of the filter, as a fraction of the Nyquist frequency */
+    double mu_water;   /* per mm */
+    voxcl_ramp filter;
+    voxcl_precision precision;
+    bool hu;          /* give Hounsfield units */
+    bool reserved[7]; /* false */
+} voxcl_fdk_params;
+
+static inline voxcl_fdk_params voxcl_fdk_defaults(void) {
+    voxcl_fdk_params params;
+    voxcl_operation_defaults(voxcl_operation_find("fdk"), &params, sizeof params);
+    return params;
+}
+
+/* Filtered backprojection of a circular scan. A warning tells of short-scan or offset weights. */
+VOXCL_API voxcl_image *voxcl_fdk(voxcl_context *ctx, voxcl_image *projections,
+                                 const voxcl_fdk_params *params, voxcl_error *err);
+
+VOXCL_END
+#endif

@@ -1,0 +1,57 @@
+/* What fdk and backproject share: views come to the device a batch at a time, are prepared, and are
+ * added to a piece of the volume. */
+#ifndef VX_BATCHES_H
+#define VX_BATCHES_H
+
+#include "device/texture.h"
+#include "engine/stream.h"
+#include "ops/reconstruct/coverage.h"
+#include "ops/reconstruct/sight.h"
+#include "voxcl/reconstruct.h"
+
+/* Those from VX_TABLE_FIELDS on may be absent. */
+typedef enum vx_table {
+    VX_TABLE_MATRICES,
+    VX_TABLE_WEIGHTS,
+    VX_TABLE_FLAWED,
+    VX_TABLE_FIELDS,
+    VX_TABLE_RAMP,
+    VX_TABLES
+} vx_table;
+
+/* The state of both operations. */
+typedef struct vx_batches {
+    vx_stream stream; /* whose image is retained */
+    voxcl_scan *scan;
+    vx_orbit orbit;
+    vx_sight sight;
+    vx_rows_args rows;
+    vx_back_args back;
+    void *tables[VX_TABLES]; /* to free() */
+    size_t table_bytes[VX_TABLES];
+    vx_buffer *buffers[VX_TABLES];
+    voxcl_image_desc texture_desc;
+    voxcl_storage storage; /* a texture's, if views are sampled through one */
+    vx_texture texture;
+    int32_t batch;       /* views */
+    uint64_t room_bytes; /* for one upload */
+    int32_t work_groups; /* that have a place in global memory for their transform; 0: local */
+} vx_batches;
+
+/* Takes the job's input, and completes the scan with it. */
+bool vx_batches_begin(vx_job *job, const voxcl_scan *scan, voxcl_error *err);
+
+/* Call it with the output's grid, the weights and `rows` settled. */
+bool vx_batches_plan(vx_job *job, voxcl_precision precision, voxcl_error *err);
+
+void vx_batches_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs);
+bool vx_batches_run(vx_job *job, const vx_piece *piece, voxcl_error *err);
+bool vx_batches_finish(vx_job *job, voxcl_error *err);
+void vx_batches_release(void *state);
+
+/* Of one transform's working memory. */
+static inline size_t vx_work_bytes(const vx_batches *state) {
+    return (size_t)state->rows.length / 16 * 17 * (size_t)state->sight.bundle * sizeof(float);
+}
+
+#endif

@@ -1,0 +1,186 @@
+/* Runs one piece of a reconstruction. */
+#include "base/sizes.h"
+#include "engine/pixel_io.h"
+#include "ops/reconstruct/batches.h"
+
+extern const vx_source vx_cl_reconstruct_args, vx_cl_reconstruct_rows, vx_cl_reconstruct_cpu,
+    vx_cl_reconstruct_gpu;
+
+typedef struct piece_run {
+    vx_kernel *prepare, *backproject;
+    vx_rows_args rows;
+    vx_back_args back;
+} piece_run;
+
+static bool is_textured(const vx_batches *state) {
+    return state->storage.place == VOXCL_TEXTURE;
+}
+
+static bool find_kernels(const vx_job *job, piece_run *run, voxcl_error *err) {
+    static const vx_source *const sources[] = {&vx_cl_pixel_io,         &vx_cl_reconstruct_args,
+                                               &vx_cl_reconstruct_rows, &vx_cl_reconstruct_cpu,
+                                               &vx_cl_reconstruct_gpu,  NULL};
+    const vx_batches *state = job->state;
+    vx_job with_input = *job;
+    with_input.inputs[0] = state->stream.image;
+    vx_defines defines = {0};
+    vx_define_pixels(&defines, &with_input, &(vx_piece){0}, VOXCL_ROUND_NEAREST);
+    vx_define(&defines, "WORK_IS_LOCAL=%d", !state->work_groups);
+    vx_define(&defines, "TEXTURED=%d", is_textured(state));
+    vx_limit_registers(job->ctx, &defines, 64);
+    vx_program *program = vx_program_get(job->ctx, sources, &defines, err);
+    run->prepare = vx_kernel_get(program, "prepare_rows", err);
+    run->backproject = vx_kernel_get(
+        program, state->sight.by_columns ? "backproject_columns" : "backproject_anyhow", err);
+    return run->prepare && run->backproject;
+}
+
+static bool upload_tables(const vx_job *job, voxcl_error *err) {
+    vx_batches *state = job->state;
+    for (int t = 0; t < VX_TABLES && err->code == VOXCL_OK; t++)
+        if (state->tables[t] && !state->buffers[t])
+            state->buffers[t] =
+                vx_buffer_from_table(job->ctx, state->tables[t], state->table_bytes[t], err);
+    if (err->code == VOXCL_OK && is_textured(state) && !state->texture.memory)
+        vx_texture_create(job->ctx, &state->texture_desc, &state->storage, &state->texture, err);
+    return err->code == VOXCL_OK;
+}
+
+/* A kernel reads no table that is absent, so any other may take its place. */
+static vx_buffer *table(const vx_batches *state, vx_table which) {
+    return state->buffers[state->buffers[which] ? which : VX_TABLE_MATRICES];
+}
+
+static bool prepare_views(const vx_job *job, const vx_piece *piece, piece_run *run,
+                          const voxcl_box *box, voxcl_error *err) {
+    vx_batches *state = job->state;
+    vx_view raw;
+    if (!vx_stream_next(&state->stream, box, &raw, err))
+        return false;
+    vx_rows_args *args = &run->rows;
+    args->first_view = (int32_t)box->start[2];
+    args->views = (int32_t)box->size[2];
+    args->first_slot = args->first_view - run->back.first_view;
+    args->input_offset = vx_view_offset(&raw, (int64_t[]){0, 0, box->start[2]}, 1);
+    args->input_stride[state->orbit.transposed] = 1;
+    args->input_stride[!state->orbit.transposed] = raw.box.size[0];
+    args->input_stride[2] = raw.box.size[0] * raw.box.size[1];
+    const int group = vx_traits(job->ctx)->cpu_shape ? 1 : 128;
+    const int64_t groups = state->work_groups
+                               ? state->work_groups
+                               : (int64_t)args->views * args->rows / state->sight.bundle;
+    const vx_arg work = state->work_groups ? (vx_arg)VX_MEMORY(piece->scratch[1])
+                                           : (vx_arg){VX_MAX(vx_work_bytes(state), 64), NULL};
+    const vx_arg list[] = {VX_MEMORY(raw.buffer),
+                           VX_MEMORY(piece->scratch[0]),
+                           VX_MEMORY(table(state, VX_TABLE_WEIGHTS)),
+                           VX_MEMORY(table(state, VX_TABLE_FIELDS)),
+                           VX_MEMORY(table(state, VX_TABLE_RAMP)),
+                           VX_MEMORY(table(state, VX_TABLE_FLAWED)),
+                           work,
+                           VX_VALUE(*args)};
+    const double started = vx_stage_begin(job->ctx);
+    const bool done =
+        vx_launch(run->prepare, &(vx_range){{groups * group, 1, 1}, {group, 1, 1}, {0}}, list,
+                  VX_COUNT(list), err);
+    vx_stage_end(job->ctx, args->length ? "filter" : "weigh", started);
+    return done;
+}
+
+/* Uploads only the rows that the piece sees, of as many views at a time as there is room for. */
+static bool prepare_batch(const vx_job *job, const vx_piece *piece, piece_run *run,
+                          voxcl_error *err) {
+    const vx_batches *state = job->state;
+    const int up = !state->orbit.transposed;
+    const int64_t top = run->rows.first_row - VX_BORDER_ROWS, last = run->rows.detector[1] - 1;
+    voxcl_box box = {.start = {0, 0, run->back.first_view}, .frame = piece->output.box.frame};
+    box.size[!up] = run->rows.detector[0];
+    box.start[up] = VX_MAX(0, VX_MIN(top, last));
+    box.size[up] = VX_MAX(0, VX_MIN(top + run->rows.rows - 1, last)) + 1 - box.start[up];
+    const uint64_t each = (uint64_t)(box.size[0] * box.size[1]) *
+                          vx_pixel_bytes(voxcl_image_describe(state->stream.image));
+    const int64_t most = state->room_bytes ? (int64_t)(state->room_bytes / each) : state->batch;
+    for (const int64_t end = box.start[2] + run->back.views; box.start[2] < end;
+         box.start[2] += most) {
+        box.size[2] = VX_MIN(most, end - box.start[2]);
+        if (!prepare_views(job, piece, run, &box, err))
+            return false;
+    }
+    const voxcl_box texels = {.start = {0, run->rows.first_row, 0},
+                              .size = {run->rows.width, run->rows.rows, run->back.views}};
+    return !is_textured(state) ||
+           vx_texture_store(&state->texture, &texels, piece->scratch[0], err);
+}
+
+static int64_t blocks_along(const vx_back_args *args, int axis, int64_t side) {
+    return vx_divide_up(args->start[axis] % side + args->size[axis], side);
+}
+
+static vx_range range_of(const vx_back_args *args, bool by_columns, bool cpu) {
+    const int32_t *size = args->size;
+    enum {
+        BLOCK_ITEMS = VX_BLOCK_SIDE * VX_BLOCK_SIDE
+    };
+    if (!by_columns)
+        return (vx_range){.items = {size[0], size[1], vx_divide_up(size[2], VX_RUN_LENGTH)},
+                          .group = {16, 8, 1}};
+    if (cpu)
+        return (vx_range){.items = {vx_divide_up(size[0], VX_CPU_COLUMNS), size[1],
+                                    vx_divide_up(size[2], VX_CPU_LENGTH)},
+                          .group = {1, 16, 1}};
+    return (vx_range){.items = {blocks_along(args, 0, VX_BLOCK_SIDE) * BLOCK_ITEMS,
+                                blocks_along(args, 1, VX_BLOCK_SIDE),
+                                blocks_along(args, 2, VX_BLOCK_LENGTH)},
+                      .group = {BLOCK_ITEMS, 1, 1}};
+}
+
+static bool backproject_part(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
+                             voxcl_error *err) {
+    const vx_batches *state = job->state;
+    const vx_sight *sight = &state->sight;
+    const piece_run *run = user;
+    const int64_t *held = piece->output.box.size, stride[3] = {1, held[0], held[0] * held[1]};
+    vx_back_args args = run->back;
+    args.offset = vx_view_offset(&piece->output, part->start, 1);
+    for (int a = 0; a < 3; a++) {
+        args.stride[a] = stride[sight->order[a]];
+        args.start[a] = (int32_t)part->start[sight->order[a]];
+        args.size[a] = (int32_t)part->size[sight->order[a]];
+    }
+    const bool cpu = vx_traits(job->ctx)->cpu_shape;
+    const vx_range range = range_of(&args, sight->by_columns, cpu);
+    const vx_arg list[] = {
+        VX_MEMORY(is_textured(state) ? state->texture.memory : piece->scratch[0]),
+        VX_MEMORY(piece->output.buffer),
+        VX_MEMORY(table(state, VX_TABLE_MATRICES)),
+        VX_VALUE(args),
+        {(size_t)sight->tile[0] * (size_t)sight->tile[1] * 2 * sizeof(float), NULL}};
+    const bool tiled = sight->by_columns && !cpu;
+    return vx_launch(run->backproject, &range, list, VX_COUNT(list) - !tiled, err);
+}
+
+bool vx_batches_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
+    const vx_batches *state = job->state;
+    piece_run run = {.rows = state->rows, .back = state->back};
+    if (!find_kernels(job, &run, err) || !upload_tables(job, err))
+        return false;
+    vx_sight_rows(&state->sight, &piece->output.box, &run.rows.first_row, &run.rows.rows);
+    run.back.first_row = run.rows.first_row;
+    run.back.rows = run.rows.rows;
+    const int32_t count = (int32_t)state->scan->count;
+    for (int32_t first = 0; first < count; first += state->batch) {
+        const bool last = count - first <= state->batch;
+        run.back.first_view = first;
+        run.back.views = last ? count - first : state->batch;
+        run.back.gain = last ? state->back.gain : 1;
+        run.back.bias = last ? state->back.bias : 0;
+        if (!prepare_batch(job, piece, &run, err))
+            return false;
+        const double started = vx_stage_begin(job->ctx);
+        const bool done = vx_each_launch(job, piece, backproject_part, &run, err);
+        vx_stage_end(job->ctx, "backproject", started);
+        if (!done)
+            return false;
+    }
+    return true;
+}

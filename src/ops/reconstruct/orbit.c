@@ -1,0 +1,261 @@
+#include "ops/reconstruct/orbit.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/vector.h"
+#include "model/grid.h"
+
+#define MOST_TILT 20.0     /* degrees, of the detector's rows out of the orbit's plane */
+#define MOST_SLANT 5.0     /* degrees, of parallel rays out of it */
+#define MOST_WOBBLE 0.03   /* of the source along the axis, over the radius */
+#define FAR_AWAY 1e4       /* a parallel beam's source, in detector widths */
+#define STRAIGHT_DRIFT 0.9 /* the share of the heights' variance that a helix explains */
+
+static bool is_cone(const voxcl_scan *scan) {
+    return scan->beam == VOXCL_BEAM_CONE;
+}
+
+/* A unit vector that turns with the view. */
+static void heading(const voxcl_scan *scan, size_t n, double out[3]) {
+    const voxcl_view *view = &scan->views[n];
+    if (is_cone(scan))
+        vx_cross(view->u, view->v, out);
+    else
+        memcpy(out, view->source, sizeof view->source);
+    vx_normalise(out);
+}
+
+/* The direction in which the headings vary least, by inverse iteration on their covariance. */
+static bool find_axis(const voxcl_scan *scan, double axis[3], voxcl_error *err) {
+    double mean[3] = {0}, spread[3][3] = {{0}}, adjugate[3][3], direction[3];
+    for (size_t n = 0; n < scan->count; n++) {
+        heading(scan, n, direction);
+        for (int r = 0; r < 3; r++) {
+            mean[r] += direction[r] / (double)scan->count;
+            for (int c = 0; c < 3; c++)
+                spread[r][c] += direction[r] * direction[c] / (double)scan->count;
+        }
+    }
+    for (int e = 0; e < 9; e++)
+        spread[e / 3][e % 3] -= mean[e / 3] * mean[e % 3];
+    int best = 0;
+    for (int r = 0; r < 3; r++) {
+        vx_cross(spread[(r + 1) % 3], spread[(r + 2) % 3], adjugate[r]);
+        if (adjugate[r][r] > adjugate[best][best])
+            best = r;
+    }
+    if (!(adjugate[best][best] > 1e-13))
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "the scan's %zu view(s) cover no arc about an axis", scan->count);
+    memcpy(axis, adjugate[best], sizeof direction);
+    for (int round = 0; round < 8; round++) {
+        for (int r = 0; r < 3; r++)
+            direction[r] = vx_dot(adjugate[r], axis);
+        vx_normalise(direction);
+        memcpy(axis, direction, sizeof direction);
+    }
+    return true;
+}
+
+static void transpose(voxcl_scan *scan) {
+    for (voxcl_view *view = scan->views; view < scan->views + scan->count; view++) {
+        const voxcl_view old = *view;
+        memcpy(view->u, old.v, sizeof old.v);
+        memcpy(view->v, old.u, sizeof old.u);
+    }
+    const int64_t width = scan->detector[0];
+    scan->detector[0] = scan->detector[1];
+    scan->detector[1] = width;
+}
+
+/* In degrees. */
+static double elevation(const double direction[3], const double axis[3]) {
+    return asin(fmin(1, fabs(vx_dot(direction, axis)) / vx_length(direction))) * 180 / M_PI;
+}
+
+/* By least squares, the point of the plane that is equally far from all sources; of a parallel
+ * beam, the one that stays in one column of the detector. */
+static bool find_centre(const voxcl_scan *scan, double plane[2][3], vx_orbit *orbit,
+                        voxcl_error *err) {
+    vx_affine sums = {{{0}}}, solved;
+    double height = 0;
+    for (size_t n = 0; n < scan->count; n++) {
+        const double *point = is_cone(scan) ? scan->views[n].source : scan->views[n].center;
+        const double x = vx_dot(point, plane[0]), y = vx_dot(point, plane[1]);
+        double equation[4] = {2 * x, 2 * y, 1, -x * x - y * y};
+        if (!is_cone(scan)) {
+            double direction[3];
+            heading(scan, n, direction);
+            equation[0] = -vx_dot(direction, plane[1]);
+            equation[1] = vx_dot(direction, plane[0]);
+            equation[3] = -equation[0] * x - equation[1] * y;
+        }
+        for (int e = 0; e < 12; e++)
+            sums.m[e / 4][e % 4] += equation[e / 4] * equation[e % 4];
+        height += vx_dot(point, orbit->axis) / (double)scan->count;
+    }
+    if (!vx_affine_invert(&sums, &solved))
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the scan's source covers no arc about an axis");
+    for (int a = 0; a < 3; a++)
+        orbit->centre[a] =
+            solved.m[0][3] * plane[0][a] + solved.m[1][3] * plane[1][a] + height * orbit->axis[a];
+    return true;
+}
+
+static vx_orbit_view frame_view(const voxcl_scan *scan, size_t n, double plane[2][3],
+                                const vx_orbit *orbit) {
+    const voxcl_view *view = &scan->views[n];
+    const double middle[2] = {(double)(scan->detector[0] - 1) / 2,
+                              (double)(scan->detector[1] - 1) / 2};
+    double source[3], pixel[3], frame[3][3];
+    for (int a = 0; a < 3; a++) {
+        source[a] = is_cone(scan) ? view->source[a] - orbit->centre[a] : -view->source[a];
+        pixel[a] =
+            view->center[a] - orbit->centre[a] - middle[0] * view->u[a] - middle[1] * view->v[a];
+    }
+    const double x = vx_dot(source, plane[0]), y = vx_dot(source, plane[1]), away = hypot(x, y);
+    vx_orbit_view framed = {
+        .angle = atan2(y, x), .radius = away, .height = vx_dot(source, orbit->axis)};
+    for (int a = 0; a < 3; a++) {
+        frame[0][a] = -(x * plane[0][a] + y * plane[1][a]) / away;
+        frame[2][a] = orbit->axis[a];
+    }
+    vx_cross(frame[2], frame[0], frame[1]);
+    for (int r = 0; r < 3; r++) {
+        framed.first[r] = vx_dot(pixel, frame[r]) - (is_cone(scan) ? vx_dot(source, frame[r]) : 0);
+        framed.across[r] = vx_dot(view->u, frame[r]);
+        framed.up[r] = vx_dot(view->v, frame[r]);
+    }
+    if (!is_cone(scan)) {
+        framed.first[0] = framed.radius =
+            FAR_AWAY * (double)scan->detector[0] * vx_length(scan->views[0].u);
+        framed.across[0] = framed.up[0] = 0;
+        framed.height = framed.first[2] + middle[0] * framed.across[2] + middle[1] * framed.up[2];
+        framed.first[2] -= framed.height;
+    }
+    const double level = -(framed.first[2] + middle[0] * framed.across[2]) / framed.up[2];
+    framed.fan_row = fmax(0, fmin(level, 2 * middle[1]));
+    return framed;
+}
+
+/* One coordinate of a ray in the fan's row. */
+static double ray(const vx_orbit_view *view, double column, int axis) {
+    return view->first[axis] + column * view->across[axis] + view->fan_row * view->up[axis];
+}
+
+double vx_orbit_column(const vx_orbit_view *view, double fan) {
+    return (tan(fan) * ray(view, 0, 0) - ray(view, 0, 1)) /
+           (view->across[1] - tan(fan) * view->across[0]);
+}
+
+/* From the detector to the axis. */
+static double shrinkage(const vx_orbit_view *view) {
+    return view->radius / ray(view, vx_orbit_column(view, 0), 0);
+}
+
+/* A real gantry wobbles, so a small rise counts only if it is steady. */
+static bool check_flat(const voxcl_scan *scan, const vx_orbit_view *views, voxcl_error *err) {
+    double turned = 0, low = INFINITY, high = -INFINITY, t = 0, tt = 0, th = 0, hh = 0;
+    for (size_t n = 0; n < scan->count; n++) {
+        turned += n ? remainder(views[n].angle - views[n - 1].angle, 2 * M_PI) : 0;
+        const double height = views[n].height; /* whose mean is 0 */
+        low = fmin(low, height);
+        high = fmax(high, height);
+        t += turned;
+        tt += turned * turned;
+        th += turned * height;
+        hh += height * height;
+    }
+    const double row = fabs(views->up[2] * shrinkage(views));
+    const bool steady = th * th > STRAIGHT_DRIFT * hh * (tt - t * t / (double)scan->count);
+    if (high - low > (steady ? row : MOST_WOBBLE * views->radius))
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "the scan moves %.4g mm along its axis, so it is %s, not a circle",
+                       high - low, steady ? "a helix" : "a helix or another path");
+    return true;
+}
+
+static bool check_upright(const voxcl_scan *scan, const double axis[3], voxcl_error *err) {
+    for (size_t n = 0; n < scan->count; n++) {
+        const double tilt = elevation(scan->views[n].u, axis),
+                     slant = is_cone(scan) ? 0 : elevation(scan->views[n].source, axis);
+        if (tilt > MOST_TILT || slant > MOST_SLANT)
+            return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                           "in view %zu the %s lie %.3g degrees out of the orbit's plane; the "
+                           "limit is %g",
+                           n, tilt > MOST_TILT ? "detector's rows" : "rays",
+                           tilt > MOST_TILT ? tilt : slant,
+                           tilt > MOST_TILT ? MOST_TILT : MOST_SLANT);
+    }
+    return true;
+}
+
+static bool find_fan(const voxcl_scan *scan, vx_orbit *orbit, voxcl_error *err) {
+    orbit->fan[0] = -INFINITY;
+    orbit->fan[1] = INFINITY;
+    for (size_t n = 0; n < scan->count; n++) {
+        const vx_orbit_view *view = &orbit->views[n];
+        const double last = (double)scan->detector[0] - 1;
+        const double a = atan2(ray(view, 0, 1), ray(view, 0, 0)),
+                     b = atan2(ray(view, last, 1), ray(view, last, 0));
+        if (!(a * b < 0 && fmax(fabs(a), fabs(b)) < M_PI / 2))
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "in view %zu the detector does not see the axis of rotation: check "
+                           "its offset",
+                           n);
+        orbit->fan[0] = fmax(orbit->fan[0], fmin(a, b));
+        orbit->fan[1] = fmin(orbit->fan[1], fmax(a, b));
+    }
+    return true;
+}
+
+bool vx_orbit_find(voxcl_scan *scan, vx_orbit *orbit, voxcl_error *err) {
+    if (!find_axis(scan, orbit->axis, err))
+        return false;
+    orbit->transposed =
+        elevation(scan->views->u, orbit->axis) > elevation(scan->views->v, orbit->axis);
+    if (orbit->transposed)
+        transpose(scan);
+    if (!check_upright(scan, orbit->axis, err))
+        return false;
+    double plane[2][3];
+    vx_cross(orbit->axis, scan->views->u, plane[0]);
+    vx_normalise(plane[0]);
+    vx_cross(orbit->axis, plane[0], plane[1]);
+    if (!find_centre(scan, plane, orbit, err))
+        return false;
+    orbit->views = vx_allocate(scan->count * sizeof *orbit->views, err);
+    if (!orbit->views)
+        return false;
+    for (size_t n = 0; n < scan->count; n++)
+        orbit->views[n] = frame_view(scan, n, plane, orbit);
+    return check_flat(scan, orbit->views, err) && find_fan(scan, orbit, err);
+}
+
+voxcl_grid vx_orbit_grid(const vx_orbit *orbit, const voxcl_scan *scan, double fan) {
+    const double rows = (double)scan->detector[1], share = 1 / (double)scan->count;
+    double radius = 0, pitch = 0, row_pitch = 0, middle = 0;
+    for (const vx_orbit_view *view = orbit->views; view < orbit->views + scan->count; view++) {
+        const double shrunk = shrinkage(view);
+        const double rise = view->first[2] + vx_orbit_column(view, 0) * view->across[2] +
+                            (rows - 1) / 2 * view->up[2];
+        radius += share * view->radius * sin(fan);
+        pitch += share * shrunk * fabs(view->across[1]);
+        row_pitch += share * shrunk * fabs(view->up[2]);
+        middle += share * (view->height + shrunk * rise);
+    }
+    int64_t size[3];
+    double spacing[3], origin[3];
+    for (int a = 0; a < 3; a++) {
+        const double along = fabs(orbit->axis[a]);
+        const double extent =
+            rows * row_pitch * along + (2 * radius + pitch) * sqrt(fmax(0, 1 - along * along));
+        spacing[a] = along > M_SQRT1_2 ? row_pitch : pitch;
+        size[a] = (int64_t)fmin(fmax(1, round(extent / spacing[a])), (double)VX_LONGEST_AXIS);
+        origin[a] =
+            orbit->centre[a] + middle * orbit->axis[a] - spacing[a] * (double)(size[a] - 1) / 2;
+    }
+    return voxcl_grid_make(size, spacing, origin, NULL);
+}

@@ -1,0 +1,226 @@
+/* fdk and backproject: their parameters, their output grid and their weights. */
+#include <math.h>
+#include <stddef.h>
+
+#include "base/listener.h"
+#include "base/sizes.h"
+#include "base/vector.h"
+#include "model/grid.h"
+#include "model/pixel.h"
+#include "ops/reconstruct/batches.h"
+#include "ops/reconstruct/tables.h"
+
+#define SHORTEST_TRANSFORM 16
+
+static bool is_centred(const voxcl_grid *like, const double spacing[3], const int64_t size[3]) {
+    return !like && spacing[0] != 0 && size[0] != 0;
+}
+
+/* `fan` gives the field of view, if that is wanted. */
+static bool plan_grid(vx_job *job, const voxcl_grid *like, const double spacing[3],
+                      const int64_t size[3], double fan, voxcl_error *err) {
+    const vx_batches *state = job->state;
+    voxcl_grid *grid = &job->output.grid;
+    if (is_centred(like, spacing, size))
+        *grid = voxcl_grid_make((int64_t[]){3, 3, size[2] ? 3 : 1}, NULL,
+                                (double[]){-1, -1, size[2] ? -1 : 0}, NULL);
+    else
+        *grid = like ? *like : vx_orbit_grid(&state->orbit, state->scan, fan);
+    return vx_grid_resize(grid, spacing, size, err);
+}
+
+/* A voxel meets as many rays as its cross-section holds, for its own length each. */
+static void weigh_as_adjoint(const voxcl_scan *scan, const voxcl_view *view, double voxel_volume,
+                             vx_view_weights *weights) {
+    double normal[3], ray[3];
+    vx_cross(view->u, view->v, normal);
+    if (scan->beam == VOXCL_BEAM_PARALLEL) {
+        weights->scale =
+            (float)(voxel_volume * vx_length(view->source) / fabs(vx_dot(normal, view->source)));
+        return;
+    }
+    for (int a = 0; a < 3; a++) {
+        ray[a] = view->center[a] - view->source[a] -
+                 (double)(scan->detector[0] - 1) / 2 * view->u[a] -
+                 (double)(scan->detector[1] - 1) / 2 * view->v[a];
+        weights->first[a] = (float)ray[a];
+        weights->across[a] = (float)view->u[a];
+        weights->up[a] = (float)view->v[a];
+    }
+    weights->scale = (float)(voxel_volume * fabs(vx_dot(normal, ray)) / vx_dot(normal, normal));
+}
+
+static bool plan_backproject(vx_job *job, voxcl_error *err) {
+    const voxcl_backproject_params *params = job->params;
+    vx_batches *state = job->state;
+    if (!vx_batches_begin(job, params->scan, err))
+        return false;
+    const voxcl_scan *scan = state->scan;
+    if (!params->like && !is_centred(NULL, params->spacing, params->size) &&
+        !vx_orbit_find(state->scan, &state->orbit, err))
+        return vx_error_prefix(err,
+                               "give `like`, or `size` and `spacing`, for want of a field of view");
+    const double fan = fmax(-state->orbit.fan[0], state->orbit.fan[1]);
+    if (!plan_grid(job, params->like, params->spacing, params->size, fan, err))
+        return false;
+    const vx_affine to_world = vx_grid_affine(&job->output.grid);
+    vx_view_weights *weights = state->tables[VX_TABLE_WEIGHTS];
+    for (size_t n = 0; n < scan->count; n++) {
+        weights[n].scale = 1;
+        if (params->adjoint)
+            weigh_as_adjoint(scan, &scan->views[n], fabs(vx_affine_determinant(&to_world)),
+                             &weights[n]);
+    }
+    state->back.by_distance = params->adjoint && scan->beam == VOXCL_BEAM_CONE;
+    state->rows =
+        (vx_rows_args){.left = 1,
+                       .width = (int32_t)scan->detector[0] + 2,
+                       .weighing = state->back.by_distance ? VX_WEIGH_BY_LENGTH : VX_WEIGH_EVENLY};
+    return vx_batches_plan(job, params->precision, err);
+}
+
+static bool check_fdk(const void *given, voxcl_error *err) {
+    const voxcl_fdk_params *params = given;
+    return !params->flat || params->i0 == 0 ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT, "give `flat` or `i0`, not both");
+}
+
+static bool plan_counts(vx_job *job, voxcl_error *err) {
+    const voxcl_fdk_params *params = job->params;
+    vx_batches *state = job->state;
+    state->rows.counts = params->flat || params->i0 > 0;
+    if (!state->rows.counts) {
+        const voxcl_type type = voxcl_image_describe(state->stream.image)->type;
+        if (!vx_type(type)->is_float && !params->dark)
+            vx_warn(vx_listener(job->ctx),
+                    "the %s projections are taken as line integrals; if they are counts, give "
+                    "`flat` or `i0`",
+                    voxcl_type_name(type));
+        return !params->dark || vx_fail(err, VOXCL_ERROR_ARGUMENT, "`dark` needs `flat` or `i0`");
+    }
+    state->table_bytes[VX_TABLE_FIELDS] =
+        (size_t)(state->scan->detector[0] * state->scan->detector[1]) * 2 * sizeof(float);
+    state->tables[VX_TABLE_FIELDS] =
+        vx_field_table(params, state->scan, state->orbit.transposed, err);
+    return state->tables[VX_TABLE_FIELDS] != NULL;
+}
+
+static bool plan_fdk(vx_job *job, voxcl_error *err) {
+    const voxcl_fdk_params *params = job->params;
+    vx_batches *state = job->state;
+    vx_coverage coverage;
+    if (!vx_batches_begin(job, params->scan, err) ||
+        !vx_orbit_find(state->scan, &state->orbit, err) ||
+        !vx_coverage_find(state->scan, &state->orbit, &coverage, state->tables[VX_TABLE_WEIGHTS],
+                          err) ||
+        !plan_grid(job, params->like, params->spacing, params->size, coverage.fan, err) ||
+        !vx_coverage_judge(&coverage, &state->orbit, &job->output.grid, vx_listener(job->ctx), err))
+        return false;
+    const int32_t filtered =
+        coverage.widening[0] + (int32_t)state->scan->detector[0] + coverage.widening[1];
+    int32_t length = SHORTEST_TRANSFORM;
+    while (length < 2 * filtered)
+        length *= 2;
+    state->rows = (vx_rows_args){.left = coverage.widening[0] + 1,
+                                 .width = filtered + 2,
+                                 .held_rows = 1,
+                                 .length = length,
+                                 .weighing = VX_WEIGH_BY_COSINE,
+                                 .redundancy = coverage.redundancy};
+    state->back.by_distance = state->scan->beam == VOXCL_BEAM_CONE;
+    if (params->hu) {
+        state->back.gain = (float)(1000 / params->mu_water);
+        state->back.bias = -1000;
+    }
+    state->table_bytes[VX_TABLE_RAMP] = (size_t)length * 3 * sizeof(float);
+    state->tables[VX_TABLE_RAMP] = vx_ramp_table(length, params->filter, params->cutoff, err);
+    return state->tables[VX_TABLE_RAMP] && plan_counts(job, err) &&
+           vx_batches_plan(job, params->precision, err);
+}
+
+static const char *const precision_names[] = {"fast", "exact", NULL};
+static const char *const ramp_names[] = {"ram-lak", "shepp-logan", "cosine",
+                                         "hamming", "hann",        NULL};
+
+#define FIELD(field) .name = #field, .offset = offsetof(PARAMS, field)
+
+/* clang-format off */
+#define SHARED_PARAMS                                                                             \
+    {FIELD(scan), .kind = VOXCL_PARAM_SCAN, .required = true,                                     \
+     .help = "where the source and the detector were in each view"},                              \
+    {FIELD(like), .kind = VOXCL_PARAM_GRID, .help = "take the output grid from this image"},      \
+    {FIELD(spacing), .kind = VOXCL_PARAM_NUMBERS, .unit = "mm", .minimum = 1e-9, .maximum = 1e9,  \
+     .help = "the volume's voxel spacing"},                                                       \
+    {FIELD(size), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", .minimum = 1,                     \
+     .maximum = VX_LONGEST_AXIS, .help = "the volume's size"},                                    \
+    {FIELD(precision), .kind = VOXCL_PARAM_CHOICE, .choices = precision_names,                    \
+     .help = "exact forbids the 8-bit weights of a GPU's texture unit"}
+/* clang-format on */
+
+#define GRID_HELP                                                                                \
+    "The grid is that of `like`, else the field of view; `spacing` and `size` change it about\n" \
+    "its centre. Given both and no `like`, it is centred on the world origin."
+
+#define SHARED_STEPS                                                                    \
+    .state_size = sizeof(vx_batches), .needs = vx_batches_needs, .run = vx_batches_run, \
+    .finish = vx_batches_finish, .release = vx_batches_release
+
+#define PARAMS voxcl_backproject_params
+static const voxcl_param_info backproject_params[] = {
+    SHARED_PARAMS,
+    {FIELD(adjoint), .kind = VOXCL_PARAM_SWITCH,
+     .help = "weigh each value as the transpose of `project` would"},
+};
+#undef PARAMS
+
+const vx_operation vx_backproject_operation = {
+    .info =
+        {"backproject", "Smear projections back through a volume, unfiltered",
+         "Each voxel is the sum, over the views, of the value where its centre falls.\n" GRID_HELP,
+         sizeof(voxcl_backproject_params)},
+    .params = backproject_params,
+    .param_count = VX_COUNT(backproject_params),
+    .defaults = &(const voxcl_backproject_params){0},
+    .plan = plan_backproject,
+    SHARED_STEPS,
+};
+
+#define PARAMS voxcl_fdk_params
+static const voxcl_param_info fdk_params[] = {
+    SHARED_PARAMS,
+    {FIELD(filter), .kind = VOXCL_PARAM_CHOICE, .choices = ramp_names,
+     .help = "the ramp filter's window, from sharpest to smoothest"},
+    {FIELD(cutoff), .kind = VOXCL_PARAM_NUMBER, .minimum = 0.01, .maximum = 1,
+     .help = "where the filter ends, as a fraction of the Nyquist frequency"},
+    {FIELD(hu), .kind = VOXCL_PARAM_SWITCH, .help = "give Hounsfield units"},
+    {FIELD(mu_water), .kind = VOXCL_PARAM_NUMBER, .unit = "1/mm", .minimum = 1e-9, .maximum = 1e9,
+     .help = "the attenuation of water, for `hu`"},
+    {FIELD(flat), .kind = VOXCL_PARAM_IMAGE,
+     .help = "the projections are counts, and these are the counts with no object"},
+    {FIELD(dark), .kind = VOXCL_PARAM_IMAGE, .help = "the counts with no beam"},
+    {FIELD(i0), .kind = VOXCL_PARAM_NUMBER, .minimum = 0, .maximum = 1e30,
+     .help = "the projections are counts, and this is the count with no object"},
+};
+
+const vx_operation vx_fdk_operation = {
+    .info = {"fdk", "Reconstruct a volume from a circular scan",
+             "Filtered backprojection for cone, fan and parallel beams. Short-scan and\n"
+             "offset-detector weights are applied where the scan needs them.\n" GRID_HELP,
+             sizeof(voxcl_fdk_params)},
+    .params = fdk_params,
+    .param_count = VX_COUNT(fdk_params),
+    .defaults = &(const voxcl_fdk_params){.cutoff = 1, .mu_water = VOXCL_MU_WATER},
+    .check = check_fdk,
+    .plan = plan_fdk,
+    SHARED_STEPS,
+};
+
+voxcl_image *voxcl_backproject(voxcl_context *ctx, voxcl_image *projections,
+                               const voxcl_backproject_params *params, voxcl_error *err) {
+    return voxcl_operation_run(ctx, &vx_backproject_operation.info, projections, params, err);
+}
+
+voxcl_image *voxcl_fdk(voxcl_context *ctx, voxcl_image *projections, const voxcl_fdk_params *params,
+                       voxcl_error *err) {
+    return voxcl_operation_run(ctx, &vx_fdk_operation.info, projections, params, err);
+}

@@ -1,0 +1,83 @@
+/* Kernel arguments. The host and the kernels both compile this header.
+ *
+ * Backprojection reads prepared views: weighted, perhaps filtered, and set in a border, so that
+ * whatever falls outside them is zero. Their coordinates (u, v) count from the border's corner. */
+#ifndef VX_RECONSTRUCT_ARGS_H
+#define VX_RECONSTRUCT_ARGS_H
+
+#define VX_BORDER_ROWS 2
+
+/* Rows are prepared in bundles, half as the real part of one transform and half as the imaginary.
+ */
+#define VX_CPU_BUNDLE 16
+#define VX_GPU_BUNDLE 2
+
+#define VX_MOST_BATCH 64 /* views in one launch of backprojection */
+
+/* A GPU's work group does a block of columns, and stages what it sees of a view in strips. */
+#define VX_BLOCK_SIDE 16
+#define VX_BLOCK_LENGTH 32
+#define VX_STRIP_ROWS 6
+
+/* A CPU's work item does a few long columns. */
+#define VX_CPU_COLUMNS 16
+#define VX_CPU_LENGTH 256
+#define VX_CPU_STEEPEST 8 /* rows from one voxel to the next */
+
+#define VX_RUN_LENGTH 8 /* voxels for each work item, in any geometry */
+
+#define VX_WEIGH_EVENLY 0
+#define VX_WEIGH_BY_LENGTH 1
+#define VX_WEIGH_BY_COSINE 2
+
+#define VX_RAYS_EQUAL 0
+#define VX_RAYS_SHORT_SCAN 1
+#define VX_RAYS_OFFSET 2
+
+/* The ray to pixel (i, j) is first + i across + j up. For FDK, x points from the source to the axis
+ * and z along the axis. */
+typedef struct vx_view_weights {
+    float first[3], across[3], up[3];
+    float scale;
+    float turned;  /* radians since the start of a short scan */
+    float fan_row; /* where fan angles are measured */
+} vx_view_weights;
+
+/* How rays that are measured twice share their weight. The angles are in radians. */
+typedef struct vx_redundancy {
+    int32_t kind;
+    float overscan; /* half of the arc beyond a half turn */
+    float overlap;  /* the fan angle of the narrow side's edge, negated */
+    float plateau;  /* the fan angle up to which both sides weigh the same */
+} vx_redundancy;
+
+typedef struct vx_rows_args {
+    int64_t input_offset; /* of pixel (0, 0) of the first view, which the buffer may not hold */
+    int64_t input_stride[3];
+    int32_t detector[2];
+    int32_t first_view, views;
+    int32_t first_slot; /* among the prepared views */
+    int32_t first_row, rows, width;
+    int32_t left;      /* the u of pixel 0 */
+    int32_t held_rows; /* that repeat the detector's edge */
+    int32_t length;    /* of the transform; 0 for no filter */
+    int32_t weighing;
+    int32_t counts;
+    vx_redundancy redundancy;
+    int32_t unused;
+} vx_rows_args;
+
+/* Axes are in the kernels' order, with columns along the last. */
+typedef struct vx_back_args {
+    int64_t offset; /* of the launch's first voxel */
+    int64_t stride[3];
+    int32_t start[3], size[3];
+    int32_t centre[3]; /* the index that the matrices count from */
+    int32_t first_view, views;
+    int32_t first_row, rows, width;
+    int32_t tile_pitch;
+    int32_t by_distance; /* divide by its square */
+    float gain, bias;    /* applied on storing */
+} vx_back_args;
+
+#endif

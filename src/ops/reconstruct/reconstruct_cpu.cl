@@ -1,0 +1,150 @@
+/* Backprojection on a CPU, as reconstruct_gpu.cl describes it, from transposed views. */
+#if VX_CPU
+
+#define ACROSS(row, x_, y_) ((row).x * (x_) + ((row).y * (y_) + (row).w))
+#define LANE_NUMBERS (0, 1, 2, 3, 4, 5, 6, 7)
+
+/* Eight values and the eight that follow them in memory. */
+#define GATHER_PAIRS(space, PLACE, firsts, seconds)                                            \
+    const float8 firsts##_early =                                                              \
+        (float8)(VX_LOAD(space, float, 2, PLACE(0)), VX_LOAD(space, float, 2, PLACE(1)),       \
+                 VX_LOAD(space, float, 2, PLACE(4)), VX_LOAD(space, float, 2, PLACE(5))),      \
+                 firsts##_late = (float8)(VX_LOAD(space, float, 2, PLACE(2)),                  \
+                                          VX_LOAD(space, float, 2, PLACE(3)),                  \
+                                          VX_LOAD(space, float, 2, PLACE(6)),                  \
+                                          VX_LOAD(space, float, 2, PLACE(7)));                 \
+    const float8 firsts = (float8)(firsts##_early.s02, firsts##_late.s02, firsts##_early.s46,  \
+                                   firsts##_late.s46),                                         \
+                 seconds = (float8)(firsts##_early.s13, firsts##_late.s13, firsts##_early.s57, \
+                                    firsts##_late.s57)
+
+/* Positions along the line are 32.32 fixed point, and so the same in any piece. */
+VX_INLINE void add_line(float *sums, int count, const float *line, long position, long step) {
+    uint8 fractions = (uint)position + (uint8)LANE_NUMBERS * (uint)step;
+    int k = 0;
+    for (; k + 8 <= count; k += 8, position += 8 * step, fractions += 8 * (uint)step) {
+#define ON_LINE(lane) (line + ((position + lane * step) >> 32))
+        GATHER_PAIRS(private, ON_LINE, below, above);
+        const float8 fraction = as_float8(fractions >> 9 | 0x3f800000) - 1;
+        const float8 value = VX_MADD(fraction, above - below, below);
+        VX_STORE(private, float, 8, sums + k, VX_LOAD(private, float, 8, sums + k) + value);
+    }
+    for (; k < count; k++, position += step) {
+        const float *pair = line + (position >> 32);
+        const float fraction = as_float((uint)position >> 9 | 0x3f800000) - 1;
+        const float value = VX_MADD(fraction, pair[1] - pair[0], pair[0]);
+        sums[k] += value;
+    }
+}
+
+/* How many of `count` steps, from the first, lie below `limit`. `step` is not negative. */
+VX_INLINE int steps_below(long position, long step, int count, long limit) {
+    if (position >= limit)
+        return 0;
+    return position + (count - 1) * step < limit ? count : (limit - position + step - 1) / step;
+}
+
+/* Blends the two detector columns that a column of voxels falls between, and samples the blend. */
+VX_INLINE void add_view(float *sums, int length, global const float *view,
+                        global const float4 *matrix, const vx_back_args *args, int3 first) {
+    const float nearness = 1 / ACROSS(matrix[2], first.x, first.y);
+    const float u = ACROSS(matrix[0], first.x, first.y) * nearness;
+    if (!(u >= 0 && u < args->width - 1))
+        return;
+    const long step = (long)(matrix[1].z * nearness * 0x1p32f), end = (long)(args->rows - 1) << 32;
+    long position = (long)(ACROSS(matrix[1], first.x, first.y) * nearness * 0x1p32f) +
+                    first.z * step - ((long)args->first_row << 32);
+    const long rising = step < 0 ? end - 1 - position : position, pace = step < 0 ? -step : step;
+    const int from = steps_below(rising, pace, length, 0),
+              count = steps_below(rising, pace, length, end) - from;
+    if (count <= 0)
+        return;
+    position += from * step;
+    const long lowest = (step < 0 ? position + (count - 1) * step : position) >> 32;
+    const int rows = (int)((count - 1) * pace >> 32) + 3;
+    const float weight = args->by_distance ? nearness * nearness : 1;
+    const float right = (u - (int)u) * weight, left = weight - right;
+    global const float *column = view + (long)(int)u * args->rows + lowest;
+    float line[VX_CPU_LENGTH * VX_CPU_STEEPEST + 16];
+    for (int r = 0; r < rows; r += 8)
+        VX_STORE(private, float, 8, line + r,
+                 VX_MADD(left, VX_LOAD(global, float, 8, column + r),
+                         right * VX_LOAD(global, float, 8, column + args->rows + r)));
+    add_line(sums + from, count, line, position - (lowest << 32), step);
+}
+
+kernel void backproject_columns(global const float *restrict prepared,
+                                global float *restrict volume,
+                                global const float4 *restrict matrices, vx_back_args args) {
+    const int i0 = get_global_id(0) * VX_CPU_COLUMNS, j = get_global_id(1),
+              k0 = get_global_id(2) * VX_CPU_LENGTH;
+    if (j >= args.size[1])
+        return;
+    const int columns = min(args.size[0] - i0, VX_CPU_COLUMNS),
+              length = min(args.size[2] - k0, VX_CPU_LENGTH);
+    volume += args.offset + i0 * args.stride[0] + j * args.stride[1] + k0 * args.stride[2];
+    float sums[VX_CPU_COLUMNS][VX_CPU_LENGTH];
+    for (int k = 0; k < length; k++)
+        for (int i = 0; i < columns; i++)
+            sums[i][k] = args.first_view ? volume[i * args.stride[0] + k * args.stride[2]] : 0;
+    const int3 first =
+        (int3)(args.start[0] + i0 - args.centre[0], args.start[1] + j - args.centre[1],
+               args.start[2] + k0 - args.centre[2]);
+    for (int n = 0; n < args.views; n++)
+        for (int i = 0; i < columns; i++)
+            add_view(sums[i], length, prepared + (long)n * args.rows * args.width,
+                     matrices + 3 * (args.first_view + n), &args, first + (int3)(i, 0, 0));
+    for (int k = 0; k < length; k++)
+        for (int i = 0; i < columns; i++)
+            volume[i * args.stride[0] + k * args.stride[2]] = sums[i][k] * args.gain + args.bias;
+}
+
+VX_INLINE float8 sample_view(global const float *view, const vx_back_args *args, float8 u, float8 v,
+                             int8 seen) {
+    seen &= (u >= 0) & (u < (float)(args->width - 1)) & (v >= (float)args->first_row) &
+            (v < (float)(args->first_row + args->rows - 1));
+    /* The others go to the first column, which is zero. */
+    u = as_float8(as_int8(u) & seen);
+    v = as_float8(as_int8(v - (float)args->first_row) & seen);
+    const int8 column = VX_CONVERT(int8, u), row = VX_CONVERT(int8, v);
+    const float8 right = u - VX_CONVERT(float8, column), up = v - VX_CONVERT(float8, row);
+    const int8 at = column * args->rows + row;
+#define ON_LEFT(lane) (view + at.s##lane)
+#define ON_RIGHT(lane) (view + args->rows + at.s##lane)
+    GATHER_PAIRS(global, ON_LEFT, left_below, left_above);
+    GATHER_PAIRS(global, ON_RIGHT, right_below, right_above);
+    const float8 below = VX_MADD(right, right_below - left_below, left_below),
+                 above = VX_MADD(right, right_above - left_above, left_above);
+    return VX_MADD(up, above - below, below);
+}
+
+kernel void backproject_anyhow(global const float *restrict prepared, global float *restrict volume,
+                               global const float4 *restrict matrices, vx_back_args args) {
+    const int i = get_global_id(0), j = get_global_id(1), k0 = get_global_id(2) * VX_RUN_LENGTH;
+    if (i >= args.size[0] || j >= args.size[1])
+        return;
+    const int length = min(args.size[2] - k0, VX_RUN_LENGTH);
+    volume += args.offset + i * args.stride[0] + j * args.stride[1] + k0 * args.stride[2];
+    float held[VX_RUN_LENGTH];
+    for (int k = 0; k < VX_RUN_LENGTH; k++)
+        held[k] = args.first_view && k < length ? volume[k * args.stride[2]] : 0;
+    float8 sums = VX_LOAD(private, float, 8, held);
+    const float x = args.start[0] + i - args.centre[0], y = args.start[1] + j - args.centre[1];
+    const float8 z = (float)(args.start[2] + k0 - args.centre[2]) + (float8)LANE_NUMBERS;
+    for (int n = 0; n < args.views; n++) {
+        global const float4 *matrix = matrices + 3 * (args.first_view + n);
+        const float8 depth = VX_MADD(matrix[2].z, z, ACROSS(matrix[2], x, y));
+        const int8 seen = depth > 1e-9f;
+        const float8 nearness = as_float8(as_int8(1 / depth) & seen);
+        const float8 value =
+            sample_view(prepared + (long)n * args.rows * args.width, &args,
+                        VX_MADD(matrix[0].z, z, ACROSS(matrix[0], x, y)) * nearness,
+                        VX_MADD(matrix[1].z, z, ACROSS(matrix[1], x, y)) * nearness, seen);
+        sums += args.by_distance ? value * nearness * nearness : value;
+    }
+    VX_STORE(private, float, 8, held, sums *args.gain + args.bias);
+    for (int k = 0; k < length; k++)
+        volume[k * args.stride[2]] = held[k];
+}
+
+#endif

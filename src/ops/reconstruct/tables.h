@@ -1,0 +1,16 @@
+/* Tables that the preparation of rows reads. The caller frees each. */
+#ifndef VX_RECONSTRUCT_TABLES_H
+#define VX_RECONSTRUCT_TABLES_H
+
+#include "model/scan.h"
+#include "voxcl/reconstruct.h"
+
+/* `length` complex turns for the transform, then `length` gains in bit-reversed order. */
+float *vx_ramp_table(int32_t length, voxcl_ramp filter, double cutoff, voxcl_error *err);
+
+/* For each pixel of the scan's detector, the dark level and 1 / (flat - dark), or 0 for a dead one.
+ * `transposed`: the scan's u is the images' y. */
+float *vx_field_table(const voxcl_fdk_params *params, const voxcl_scan *scan, bool transposed,
+                      voxcl_error *err);
+
+#endif
