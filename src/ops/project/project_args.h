@@ -6,7 +6,7 @@
 #define VX_PROJECT_ARGS_H
 
 #define VX_STACK_TILE 32 /* planes and columns that a GPU's work group turns */
-#define VX_STACK_RUN 4   /* planes of one work item of a GPU */
+#define VX_STACK_RUN 4   /* values of one work item of a GPU */
 
 /* Positions along the axis are 32.32 fixed point, with voxel k from k to k + 1. */
 #define VX_WINDOW_START(args, plane) ((args)->window_start + (plane) * (args)->window_step)
@@ -25,7 +25,7 @@ typedef struct vx_stack_args {
     int64_t window_start, window_step, window_width; /* a plane is the mean of its window */
     vx_slab slab;
     int32_t last_voxel;
-    int32_t run;               /* columns of one work item of a CPU */
+    int32_t columns;           /* of one work item of a CPU */
     float lowest, shift, gain; /* a voxel counts as (max(value, lowest) + shift) * gain */
     float window_scale;        /* 1 / window_width */
 } vx_stack_args;

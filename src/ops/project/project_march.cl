@@ -1,6 +1,13 @@
 /* Adds a slab's samples to each ray's sum. The sum goes on where the slab before left it, and
  * nothing else depends on the slab, so every cut gives the same bits. */
 
+#if VX_CPU
+#define LANES 8
+typedef float8 lanes;
+#else
+typedef float lanes;
+#endif
+
 /* The second value wins where the first is NaN. */
 #if VX_CPU
 #define LOWER(a, b) ((a) < (b) ? (a) : (b))
@@ -156,9 +163,9 @@ kernel void march_buffer(global const float *planes, global const vx_rays *table
             if (plane + BATCH <= r.enter)                                                      \
                 continue;                                                                      \
             float values[BATCH];                                                               \
-            _Pragma("unroll") for (int b = 0; b < BATCH; b++) values[b] =                      \
+            UNROLLED for (int b = 0; b < BATCH; b++) values[b] =                               \
                 SAMPLE(planes, &r, &args.slab, plane + b, layer + b);                          \
-            _Pragma("unroll") for (int b = 0; b < BATCH; b++) sum =                            \
+            UNROLLED for (int b = 0; b < BATCH; b++) sum =                                     \
                 add_sample(sum, &r, plane + b, values[b]);                                     \
         }                                                                                      \
         *pixel = sum;                                                                          \

@@ -1,42 +1,52 @@
-/* Makes a slab of float32 planes from the volume. */
+/* Makes a slab of float32 planes from the volume. A work item does a run of a plane's values at
+ * once: they share the window, and their loads overlap. */
 
 #if VX_CPU
-#define LANES 8
-typedef float8 lanes;
+#define RUN 8
 #else
-#define LANES 1
-typedef float lanes;
+#define RUN VX_STACK_RUN
 #endif
 
-/* Lanes past `count` repeat the last. */
-VX_INLINE lanes load_voxels(global const in_t *at, long stride, int count) {
+typedef VX_JOIN(float, RUN) run;
+
+typedef union run_values {
+    run all;
+    float each[RUN];
+} run_values;
+
+/* Values past the `last` repeat it. */
+VX_INLINE run load_run(global const in_t *at, long stride, int last) {
+#define VALUE(n) (float)to_real(at[(n < last ? n : last) * stride])
 #if VX_CPU
 #if !IN_EMULATED
-    if (stride == 1 && count >= LANES)
+    if (stride == 1 && last >= RUN - 1)
         return VX_CONVERT(float8, VX_LOAD(global, IN_T, 8, at));
 #endif
-#define LANE(l) (float)to_real(at[(l < count ? l : count - 1) * stride])
-    return (float8)(LANE(0), LANE(1), LANE(2), LANE(3), LANE(4), LANE(5), LANE(6), LANE(7));
+    return (run)(VALUE(0), VALUE(1), VALUE(2), VALUE(3), VALUE(4), VALUE(5), VALUE(6), VALUE(7));
 #else
-    return (float)to_real(*at);
+    return (run)(VALUE(0), VALUE(1), VALUE(2), VALUE(3));
 #endif
 }
 
-VX_INLINE lanes plane_value(global const in_t *volume, const vx_stack_args *args, int column,
-                            int row, int plane) {
+/* The run goes right from (column, row), or down. Past the plane's edge, the edge repeats. */
+VX_INLINE run plane_values(global const in_t *volume, const vx_stack_args *args, int column,
+                           int row, int plane, bool down) {
+    const int last_column = args->slab.size[0] - 1, last_row = args->slab.size[1] - 1;
+    column = column < last_column ? column : last_column;
+    row = row < last_row ? row : last_row;
     global const in_t *line =
         volume + (args->offset + column * args->stride[1] + row * args->stride[2]);
     const long start = VX_WINDOW_START(args, args->slab.first + plane);
     const long end = start + args->window_width;
-    lanes sum = 0;
+    run sum = 0;
     long from = start;
     for (int k = VX_WINDOW_FIRST(start); from < end; k++) {
         const long next = (long)(k + 1) << 32, to = next < end ? next : end;
         const int held = k < 0 ? 0 : k < args->last_voxel ? k : args->last_voxel;
-        lanes value = load_voxels(line + held * args->stride[0], args->stride[1],
-                                  args->slab.size[0] - column);
-        value = value < args->lowest ? (lanes)args->lowest : value;
-        sum = VX_MADD((lanes)((float)(to - from) * args->window_scale), value + args->shift, sum);
+        run value = load_run(line + held * args->stride[0], args->stride[down ? 2 : 1],
+                             down ? last_row - row : last_column - column);
+        value = value < args->lowest ? (run)args->lowest : value;
+        sum = VX_MADD((run)((float)(to - from) * args->window_scale), value + args->shift, sum);
         from = to;
     }
     return sum * args->gain;
@@ -45,65 +55,65 @@ VX_INLINE lanes plane_value(global const in_t *volume, const vx_stack_args *args
 #if VX_CPU
 
 kernel void stack_buffer(global const in_t *volume, global float *planes, vx_stack_args args) {
-    const int width = args.slab.size[0], height = args.slab.size[1];
-    const int first = get_global_id(0) * args.run, row = get_global_id(1);
-    const int end = first + args.run < width ? first + args.run : width;
+    const int pitch = args.slab.size[0] + 1, rows = args.slab.size[1] + 1;
+    const int first = get_global_id(0) * args.columns, row = get_global_id(1);
+    const int end = first + args.columns < pitch ? first + args.columns : pitch;
     for (int plane = 0; plane < args.slab.count; plane++) {
-        global float *out = planes + (plane * (height + 1) + row) * (width + 1);
-        for (int column = first; column < end; column += LANES) {
-            const union {
-                float8 all;
-                float each[LANES];
-            } value = {plane_value(volume, &args, column, row < height ? row : height - 1, plane)};
-            if (column + LANES <= width)
-                VX_STORE(global, float, 8, out + column, value.all);
+        global float *out = planes + (plane * rows + row) * pitch;
+        for (int column = first; column < end; column += RUN) {
+            const run_values values = {plane_values(volume, &args, column, row, plane, false)};
+            if (column + RUN <= pitch)
+                VX_STORE(global, float, 8, out + column, values.all);
             else
-                for (int l = 0; column + l < width; l++)
-                    out[column + l] = value.each[l];
+                for (int n = 0; column + n < pitch; n++)
+                    out[column + n] = values.each[n];
         }
-        if (end == width)
-            out[width] = out[width - 1];
     }
 }
 
 #else
 
+#define UNROLLED _Pragma("unroll")
+
 /* `rim` is 1 to repeat the last row and column. Planes across x are read along x, and turned in
  * local memory. */
 #define STACK_KERNELS(name, target, rim, STORE)                                                    \
     kernel void name(global const in_t *volume, target planes, vx_stack_args args) {               \
-        const int column = get_global_id(0), row = get_global_id(1);                               \
-        const int width = args.slab.size[0], height = args.slab.size[1];                           \
-        if (column >= width + rim || row >= height + rim)                                          \
+        const int columns = args.slab.size[0] + rim, rows = args.slab.size[1] + rim;               \
+        const int column = get_global_id(0), top = get_global_id(1) * RUN;                         \
+        const int plane = get_global_id(2);                                                        \
+        if (column >= columns || top >= rows)                                                      \
             return;                                                                                \
-        const int first = get_global_id(2) * VX_STACK_RUN;                                         \
-        for (int plane = first; plane < min(first + VX_STACK_RUN, args.slab.count); plane++)       \
-            STORE(                                                                                 \
-                column, plane,                                                                     \
-                plane_value(volume, &args, min(column, width - 1), min(row, height - 1), plane));  \
+        const run_values values = {plane_values(volume, &args, column, top, plane, true)};         \
+        UNROLLED for (int n = 0; n < RUN; n++) {                                                   \
+            if (top + n < rows)                                                                    \
+                STORE(column, top + n, plane, values.each[n]);                                     \
+        }                                                                                          \
     }                                                                                              \
     kernel void name##_turned(global const in_t *volume, target planes, vx_stack_args args) {      \
         local float tile[VX_STACK_TILE][VX_STACK_TILE + 1];                                        \
+        const int columns = args.slab.size[0] + rim, rows = args.slab.size[1] + rim;               \
         const int first = get_group_id(0) * VX_STACK_TILE, left = get_group_id(1) * VX_STACK_TILE; \
-        const int row = get_group_id(2), width = args.slab.size[0], height = args.slab.size[1];    \
-        const int count = min(VX_STACK_TILE, args.slab.count - first);                             \
-        const int columns = min(VX_STACK_TILE, width + rim - left);                                \
-        for (int p = get_local_id(0); p < count; p += get_local_size(0))                           \
-            for (int c = get_local_id(1); c < columns; c += get_local_size(1))                     \
-                tile[c][p] = plane_value(volume, &args, min(left + c, width - 1),                  \
-                                         min(row, height - 1), first + p);                         \
+        const int depth = min(VX_STACK_TILE, args.slab.count - first), row = get_group_id(2);      \
+        const int width = min(VX_STACK_TILE, columns - left);                                      \
+        for (int p = get_local_id(0); p < depth; p += get_local_size(0))                           \
+            for (int c = get_local_id(1) * RUN; c < width; c += get_local_size(1) * RUN) {         \
+                const run_values values = {                                                        \
+                    plane_values(volume, &args, left + c, row, first + p, false)};                 \
+                UNROLLED for (int n = 0; n < RUN; n++) tile[c + n][p] = values.each[n];            \
+            }                                                                                      \
         barrier(CLK_LOCAL_MEM_FENCE);                                                              \
-        for (int c = get_local_id(0); c < columns; c += get_local_size(0))                         \
-            for (int p = get_local_id(1); p < count; p += get_local_size(1))                       \
-                STORE(left + c, first + p, tile[c][p]);                                            \
+        for (int c = get_local_id(0); c < width; c += get_local_size(0))                           \
+            for (int p = get_local_id(1); p < depth; p += get_local_size(1))                       \
+                STORE(left + c, row, first + p, tile[c][p]);                                       \
     }
 
-#define TO_BUFFER(column, plane, value) \
-    planes[((plane) * (height + 1) + row) * (width + 1) + (column)] = (value)
+#define TO_BUFFER(column, row, plane, value) \
+    planes[((plane)*rows + (row)) * columns + (column)] = (value)
 STACK_KERNELS(stack_buffer, global float *, 1, TO_BUFFER)
 
 #if TEXTURES
-#define TO_TEXTURE(column, plane, value) \
+#define TO_TEXTURE(column, row, plane, value) \
     write_imagef(planes, (int4)(column, row, plane, 0), (float4)(value))
 STACK_KERNELS(stack_texture, write_only image2d_array_t, 0, TO_TEXTURE)
 #endif

@@ -19,7 +19,7 @@ enum {
     MOST_PLANES_A_SLAB = 2048, /* the layers that every driver allows a texture */
     FEWEST_PLANES_A_SLAB = 16, /* so that setting up a ray costs less than its samples */
     CPU_SLAB_BYTES = 8 << 20,  /* stays in the cache while all views pass through it */
-    GPU_SLAB_BYTES = 512 << 20
+    GPU_SLAB_BYTES = 128 << 20
 };
 
 vx_program *vx_project_program(const vx_job *job, voxcl_image *volume, voxcl_error *err) {
@@ -217,11 +217,11 @@ bool vx_slab_fill(vx_slabs *slabs, const vx_job *job, vx_program *program, int a
     const bool textured = slabs->across[axis].textured;
     const int64_t columns = slab->size[0] + !textured, rows = slab->size[1] + !textured;
     const char *name = textured ? "stack_texture" : "stack_buffer";
-    vx_range range = {{columns, rows, vx_divide_up(slab->count, VX_STACK_RUN)}, {32, 8, 1}, {0}};
+    vx_range range = {{columns, vx_divide_up(rows, VX_STACK_RUN), slab->count}, {32, 8, 1}, {0}};
     if (vx_traits(job->ctx)->cpu_shape) {
         /* Across x, a few rows of the volume serve all the planes. */
-        args.run = axis == 0 ? 8 : slab->size[0];
-        range = (vx_range){{vx_divide_up(slab->size[0], args.run), rows, 1}, {1, 1, 1}, {0}};
+        args.columns = axis == 0 ? 8 : (int32_t)columns;
+        range = (vx_range){{vx_divide_up(columns, args.columns), rows, 1}, {1, 1, 1}, {0}};
     } else if (axis == 0) {
         name = textured ? "stack_texture_turned" : "stack_buffer_turned";
         range.items[0] = vx_round_up(slab->count, VX_STACK_TILE);
