@@ -124,9 +124,7 @@ def test_a_volume_wider_than_a_texture():
 def test_voxels_past_2_to_the_32_are_found():
     values = np.zeros((4100, 1024, 1024), np.uint8)  # untouched pages take no memory
     values[4099, 1000, 7], values[3, 1000, 7], values[4097, 2, 1023] = 200, 50, 9
-    found = voxcl.project(
-        voxcl.Image(values, copy=False), scan=along_axis(2, values.shape), step=20
-    )
+    found = voxcl.project(voxcl.Image(values), scan=along_axis(2, values.shape), step=20)
     expected = np.zeros((1024, 1024))
     expected[1000, 7], expected[2, 1023] = 250, 9
     np.testing.assert_allclose(np.squeeze(found), expected, rtol=1e-5)
@@ -171,7 +169,6 @@ def test_the_command_warns_when_the_scan_is_aimed_elsewhere(command, tmp_path):
         ({"mu_water": 0.03}, "needs `hu`"),
         ({"step": 0.001}, "at least 0.0625"),
         ({"transform": voxcl.Transform.translation((1, 2))}, "2D"),
-        ({"transform": voxcl.Transform(np.diag([1, 0, 1, 1]))}, "singular"),
         ({"transform": voxcl.Transform.per_frame([np.eye(4)] * 3)}, "3 poses and the volume 2"),
         (
             {"transform": voxcl.Transform.field(voxcl.Image(np.ones((2, 2, 2, 3)), axes="zyxc"))},

@@ -47,7 +47,9 @@ static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
 }
 
 static bool finish(vx_job *job, voxcl_error *err) {
-    return is_picture(job) || vx_sweep_finish(job, err);
+    if (!is_picture(job))
+        vx_warn_if_all_miss(job);
+    return true;
 }
 
 static void release(void *given) {

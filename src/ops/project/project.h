@@ -28,7 +28,7 @@ extern const vx_operation vx_project_operation;
 /* sweep.c: the line integrals. */
 bool vx_sweep_plan(vx_job *job, voxcl_error *err);
 bool vx_sweep_piece(vx_job *job, const vx_piece *piece, voxcl_error *err);
-bool vx_sweep_finish(vx_job *job, voxcl_error *err);
+void vx_warn_if_all_miss(const vx_job *job);
 
 /* picture.c: a job of its own gives the line integrals, which become this one's input. */
 void vx_picture_plan(vx_job *job);

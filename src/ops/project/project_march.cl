@@ -110,7 +110,7 @@ kernel void march_buffer(global const float *planes, global const vx_rays *table
         if (enter >= leave)
             continue;
         if (args.watch)
-            *hit = 1;
+            atomic_or(hit, 1);
         global float *pixel = out + (long)column * COMPONENTS;
         const bool dense = COMPONENTS == 1 && count == LANES;
         union {
@@ -155,7 +155,7 @@ kernel void march_buffer(global const float *planes, global const vx_rays *table
         if (r.enter >= r.leave)                                                                \
             return;                                                                            \
         if (args.watch)                                                                        \
-            *hit = 1;                                                                          \
+            atomic_or(hit, 1);                                                                 \
         global float *pixel = output + rays->output + args.component + row * args.row_stride + \
                               (long)column * COMPONENTS;                                       \
         float sum = *pixel, plane = args.slab.first;                                           \

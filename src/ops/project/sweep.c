@@ -93,20 +93,28 @@ static vx_march_args march_args(const sweep *work, int axis, const vx_slab *slab
                               (float)((double)voxels / (double)state->slabs.across[axis].count),
                           .axis = axis,
                           .cone = scan->beam == VOXCL_BEAM_CONE,
-                          .watch = !state->hit,
                           .component = component};
     for (int a = 0; a < 2; a++)
         args.corner[a] = (float)((double)box->start[a] - (double)(scan->detector[a] - 1) / 2);
     return args;
 }
 
+/* Once a ray has hit, later launches are spared the report. */
+static bool look_for_hit(vx_projection *state, voxcl_error *err) {
+    int32_t hit = state->hit;
+    const bool known = hit || vx_buffer_to_table(state->hit_flag, &hit, err);
+    state->hit = hit;
+    return known;
+}
+
 /* Sends all the axis's rays through one slab, in launches of a bounded number of samples. */
 static bool march(sweep *work, vx_march_args args, vx_buffer *planes, voxcl_error *err) {
-    const vx_projection *state = work->job->state;
+    vx_projection *state = work->job->state;
     const bool cpu = vx_traits(work->job->ctx)->cpu_shape;
     vx_kernel *kernel = vx_kernel_get(
         work->program, state->slabs.across[args.axis].textured ? "march_texture" : "march_buffer",
         err);
+    /* An argument that goes unused still needs a buffer. */
     const vx_buffer *flag = state->hit ? work->table : state->hit_flag;
     const int64_t height = work->output->box.size[1], end = work->first_view[args.axis + 1];
     const int64_t room =
@@ -119,6 +127,7 @@ static bool march(sweep *work, vx_march_args args, vx_buffer *planes, voxcl_erro
             args.views = (int32_t)VX_MIN(views, end - view);
             args.first_row = (int32_t)row;
             args.end_row = (int32_t)VX_MIN(row + rows, height);
+            args.watch = !state->hit;
             const int64_t lines = args.end_row - row;
             const vx_range range =
                 cpu ? (vx_range){{lines, args.views, 1}, {1, 1, 1}, {0}}
@@ -127,6 +136,7 @@ static bool march(sweep *work, vx_march_args args, vx_buffer *planes, voxcl_erro
                                    VX_MEMORY(work->output->buffer), VX_MEMORY(flag),
                                    VX_VALUE(args)};
             if (!vx_launch(kernel, &range, list, VX_COUNT(list), err) ||
+                !look_for_hit(state, err) ||
                 !report_progress(work, (double)(lines * args.views * args.slab.count), err))
                 return false;
         }
@@ -189,17 +199,13 @@ bool vx_sweep_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     return going;
 }
 
-bool vx_sweep_finish(vx_job *job, voxcl_error *err) {
+void vx_warn_if_all_miss(const vx_job *job) {
     const vx_projection *state = job->state;
-    int32_t hit = state->hit;
-    if (!hit && !vx_buffer_to_table(state->hit_flag, &hit, err))
-        return false;
     const double *centre = state->setup.poses[0].centre;
-    if (!hit)
+    if (!state->hit)
         vx_warn(vx_listener(job->ctx),
                 "every ray misses the volume, so the projections are all zero. The volume's centre "
                 "is at (%.6g, %.6g, %.6g) mm in the scan's space: aim the scan there, or move the "
                 "volume with a transform",
                 centre[0], centre[1], centre[2]);
-    return true;
 }
