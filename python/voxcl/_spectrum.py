@@ -68,7 +68,7 @@ class Spectrum:
             (_values.text("a filter's material", name), _values.number("a filter's thickness", mm))
             for name, mm in filters.items()
         ]
-        array = (voxcl_tube_filter * len(layers))(*layers)
+        array = (voxcl_tube_filter * len(layers))(*(voxcl_tube_filter(*each) for each in layers))
         voltage = _values.number("kvp", kvp)
         return cls._adopt(call(lib.voxcl_spectrum_tube, voltage, array, len(layers)))
 
