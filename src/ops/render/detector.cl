@@ -73,17 +73,17 @@ VX_INLINE float noisy_signal(arrival arrived, global const float *rays, global c
                              const vx_detector_args *args, ulong state) {
     const float mean = args->photons * arrived.photons * exp(-arrived.shift);
     if (mean < FEW_PHOTONS) {
-        float wait = -log(uniform(&state));
+        float wait = -log(draw_uniform(&state));
         return args->gains_differ ? count_few(rays, table, args, wait, &state)
                                   : count_arrivals(mean, &wait, &state);
     }
-    const float count = poisson(mean, &state);
+    const float count = draw_poisson(mean, &state);
     if (!args->gains_differ)
         return count;
     /* The sum of so many photons' energies is nearly normal. */
     const float gain = arrived.signal / arrived.photons;
     const float variance = fmax(arrived.squared_signal / arrived.photons - gain * gain, 0.0f);
-    return fmax(count * gain + sqrt(count * variance) * normal(&state), 0.0f);
+    return fmax(count * gain + sqrt(count * variance) * draw_normal(&state), 0.0f);
 }
 
 kernel void detect(global const float *thickness, global const float8 *table, global float *output,

@@ -16,34 +16,34 @@ VX_INLINE ulong start_sequence(ulong seed, long index) {
 }
 
 /* Never 0 or 1. */
-VX_INLINE float uniform(ulong *state) {
+VX_INLINE float draw_uniform(ulong *state) {
     *state += GOLDEN_STEP;
     return ((float)(uint)(scramble(*state) >> 41) + 0.5f) * 0x1p-23f;
 }
 
-VX_INLINE float normal(ulong *state) {
-    const float radius = sqrt(-2 * log(uniform(state)));
-    return radius * cospi(2 * uniform(state));
+VX_INLINE float draw_normal(ulong *state) {
+    const float radius = sqrt(-2 * log(draw_uniform(state)));
+    return radius * cospi(2 * draw_uniform(state));
 }
 
 /* Counts the arrivals of a Poisson process in its next `mean`. `wait` is the time to the first. */
 VX_INLINE float count_arrivals(float mean, float *wait, ulong *state) {
     float count = 0;
     for (*wait -= mean; *wait < 0; count++)
-        *wait -= log(uniform(state));
+        *wait -= log(draw_uniform(state));
     return count;
 }
 
 /* Hoermann's transformed rejection, for a mean of FEW_PHOTONS or more. The probability is
  * Stirling's, in terms of the excess over the mean so that float keeps its digits. Past a million,
  * where it would not, the distribution is normal to a skew of 0.001. */
-VX_INLINE float poisson(float mean, ulong *state) {
+VX_INLINE float draw_poisson(float mean, ulong *state) {
     const float spread = sqrt(mean), whole = floor(mean);
     if (!(mean < 1e6f))
-        return rint(mean + spread * normal(state));
+        return rint(mean + spread * draw_normal(state));
     const float b = 0.931f + 2.53f * spread, a = 0.02483f * b - 0.059f;
     for (;;) {
-        const float u = uniform(state) - 0.5f, v = uniform(state), edge = 0.5f - fabs(u);
+        const float u = draw_uniform(state) - 0.5f, v = draw_uniform(state), edge = 0.5f - fabs(u);
         const float count = whole + floor((2 * a / edge + b) * u + (mean - whole) + 0.43f);
         if (edge >= 0.07f && v <= 0.9277f - 3.6224f / (b - 2))
             return count;
