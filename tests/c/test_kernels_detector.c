@@ -153,7 +153,7 @@ static void noise_has_the_mean_and_variance_of_counted_photons(void **state) {
     const int pixels = is_simulated ? 64 : 100000;
     const voxcl_box box = {.size = {pixels, 1, 1}};
     float *thickness = uniform_thickness((size_t)pixels);
-    static const double levels[] = {0.5, 6, 21, 24, 300, 1e5, 1e8};
+    static const double levels[] = {0.5, 6, 21, 24, 300, 1e5, 2e6, 1e8};
     for (size_t choice = 0; choice < 2 * COUNT(levels); choice++) {
         const vx_physics physics = {.spectrum = spectrum,
                                     .detector = (voxcl_detector)(choice % 2),
@@ -175,7 +175,7 @@ static void noise_has_the_mean_and_variance_of_counted_photons(void **state) {
         assert_true(fabs(squares / pixels - variance) <
                     4 * sqrt((fourth + 2 * variance * variance) / pixels));
         assert_true(fabs(neighbours / pixels) < 4 * variance / sqrt(pixels));
-        if (physics.detector == VOXCL_DETECTOR_COUNTING && mean < 1e6)
+        if (physics.detector == VOXCL_DETECTOR_COUNTING && mean < 2e6)
             assert_true(poisson_misfit(counts, pixels, mean) < 4);
         free(counts);
     }

@@ -40,7 +40,7 @@ VX_INLINE float count_arrivals(float mean, float *wait, ulong *state) {
 VX_INLINE float draw_poisson(float mean, ulong *state) {
     const float spread = sqrt(mean), whole = floor(mean);
     if (!(mean < 1e6f))
-        return rint(mean + spread * draw_normal(state));
+        return whole + rint(mean - whole + spread * draw_normal(state));
     const float b = 0.931f + 2.53f * spread, a = 0.02483f * b - 0.059f;
     for (;;) {
         const float u = draw_uniform(state) - 0.5f, v = draw_uniform(state), edge = 0.5f - fabs(u);
