@@ -1,0 +1,70 @@
+/* The bilateral filter, alone or with a guide. */
+#include <math.h>
+
+#include "base/sizes.h"
+#include "model/grid.h"
+#include "model/pixel.h"
+#include "ops/filter/gaussian.h"
+#include "voxcl/neighbourhood.h"
+
+/* ITK's. The small term keeps a whole number from rising with the rounding of a spacing. */
+#define REACH(sigma) ceil(2.5 * (sigma)-1e-5)
+
+static bool plan_guide(vx_job *job, voxcl_image *guide, voxcl_error *err) {
+    const voxcl_image_desc *input = &job->output, *desc = voxcl_image_describe(guide);
+    if (!vx_grid_equal(&input->grid, &desc->grid))
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the guide is on another grid: resample it");
+    job->inputs[1] = guide;
+    return true;
+}
+
+static bool plan(vx_job *job, voxcl_error *err) {
+    const voxcl_bilateral_params *params = job->params;
+    double sigma[3], scales[4];
+    if (!vx_filter_begin(job, params->type, err) ||
+        !vx_sigma_in_voxels(job, params->sigma, sigma, err) ||
+        (params->guide && !plan_guide(job, params->guide, err)))
+        return false;
+    const double halved_bits = 0.5 / log(2);
+    vx_pass pass = {.kind = VX_PASS_BILATERAL};
+    for (int a = 0; a < 3; a++) {
+        const bool smoothed = sigma[a] > 1e-3;
+        if (smoothed)
+            pass.radius[a] = (int32_t)(params->radius[a] ? (double)params->radius[a] : REACH(sigma[a]));
+        scales[a] = smoothed ? -halved_bits / (sigma[a] * sigma[a]) : 0;
+    }
+    if (!vx_filter_check_window(pass.radius, "give a smaller sigma or radius", err))
+        return false;
+    scales[3] = sqrt(halved_bits) / params->range;
+    vx_filter_add_numbers(job->state, scales, VX_COUNT(scales));
+    vx_filter_add(job, pass);
+    return vx_filter_end(job);
+}
+
+#define FIELD(field) .name = #field, .offset = offsetof(voxcl_bilateral_params, field)
+
+static const voxcl_param_info params[] = {
+    {VX_SIGMA_PARAM(voxcl_bilateral_params), .maximum = VX_LARGEST_LENGTH, .required = true,
+     .help = "the standard deviation in space; 0 leaves an axis alone"},
+    {FIELD(range), .kind = VOXCL_PARAM_NUMBER, .minimum = 1e-30, .maximum = 1e30, .required = true,
+     .help = "the standard deviation in value; larger steps count as edges"},
+    {FIELD(guide), .kind = VOXCL_PARAM_IMAGE,
+     .help = "take the edges from this image, on the same grid"},
+    {FIELD(radius), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", .minimum = 1,
+     .maximum = VX_WIDEST_WINDOW, .help = "of the window; default: 2.5 sigmas, rounded up"},
+    {VX_TYPE_PARAM(voxcl_bilateral_params)},
+};
+
+const vx_operation vx_bilateral_operation = {
+    .info = {"bilateral", "Smooth, but not across edges",
+             "A neighbour's weight falls with its distance and with its difference in value.\n"
+             "Samples that are not finite are skipped. Borders hold the edge value.",
+             sizeof(voxcl_bilateral_params)},
+    .defaults = &(const voxcl_bilateral_params){0},
+    VX_FILTER_OPERATION(params, plan),
+};
+
+voxcl_image *voxcl_bilateral(voxcl_context *ctx, voxcl_image *input,
+                             const voxcl_bilateral_params *given, voxcl_error *err) {
+    return voxcl_operation_run(ctx, &vx_bilateral_operation.info, input, given, err);
+}

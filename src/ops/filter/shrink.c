@@ -1,0 +1,161 @@
+/* Shrinking by whole factors, and pyramids of it. */
+#include <math.h>
+
+#include "base/sizes.h"
+#include "model/grid.h"
+#include "model/pixel.h"
+#include "ops/filter/gaussian.h"
+#include "ops/resample/labels.h"
+#include "voxcl/smooth.h"
+
+static bool check(const void *given, voxcl_error *err) {
+    const voxcl_shrink_params *params = given;
+    for (int a = 0; a < 3; a++) {
+        if (params->sigma[a] < 0 || params->sigma[a] > VX_LARGEST_LENGTH)
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT, "sigma is %g; it must be from 0 to %g",
+                           params->sigma[a], VX_LARGEST_LENGTH);
+        if (params->pick && params->sigma[a] > 0)
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "pick copies values, but sigma blends them: give only one");
+    }
+    return true;
+}
+
+/* Makes the output's grid, and a pass that copies the voxel at each centre or just before it. */
+static vx_pass plan_grid(vx_job *job, bool between[3]) {
+    const voxcl_shrink_params *params = job->params;
+    voxcl_grid *grid = &job->output.grid;
+    vx_pass pass = {.kind = VX_PASS_COPY};
+    vx_affine new_to_old = vx_affine_identity();
+    for (int a = 0; a < 3; a++) {
+        const int64_t old = grid->size[a], factor = old > 1 ? VX_MAX(params->factor[a], 1) : 1;
+        grid->size[a] = VX_MAX(old / factor, 1);
+        const int64_t left_over = old - 1 - factor * (grid->size[a] - 1);
+        new_to_old.m[a][a] = pass.step[a] = (int32_t)factor;
+        new_to_old.m[a][3] = (double)left_over / 2;
+        pass.shift[a] = (int32_t)(left_over / 2);
+        between[a] = left_over % 2;
+    }
+    const vx_affine old = vx_grid_affine(grid), shrunk = vx_affine_compose(&old, &new_to_old);
+    vx_grid_set_affine(grid, &shrunk);
+    return pass;
+}
+
+static void add_decimation(vx_job *job, const vx_pass *whole, int axis, bool between,
+                           double sigma) {
+    double taps[2 * VX_WIDEST_TAPS + 2] = {0};
+    vx_pass pass = {VX_PASS_DECIMATE, .axis = axis, .between = between};
+    pass.step[axis] = whole->step[axis];
+    pass.shift[axis] = whole->shift[axis];
+    pass.radius[axis] = vx_gaussian_taps(vx_add_recursion(job, axis, sigma), taps);
+    const int count = 2 * pass.radius[axis] + 1 + between;
+    /* The mean of the two smoothed voxels that the centre lies between. */
+    for (int k = count - 1; between && k >= 0; k--)
+        taps[k] = (taps[k] + (k ? taps[k - 1] : 0)) / 2;
+    pass.table[axis] = vx_filter_add_numbers(job->state, taps, count);
+    vx_filter_add(job, pass);
+}
+
+static bool plan(vx_job *job, voxcl_error *err) {
+    const voxcl_shrink_params *params = job->params;
+    double spacing[3], millimetres[3], sigma[3];
+    bool between[3];
+    if (!vx_filter_begin(job, params->type, err))
+        return false;
+    voxcl_grid_split(&job->output.grid, spacing, NULL, NULL);
+    vx_pass whole = plan_grid(job, between);
+    bool blend_asked = false;
+    for (int a = 0; a < 3; a++) {
+        blend_asked |= params->sigma[a] > 0;
+        millimetres[a] = !isnan(params->sigma[a]) ? params->sigma[a]
+                         : whole.step[a] > 1      ? whole.step[a] * spacing[a] / 2
+                                                  : 0;
+    }
+    if (params->pick || (!blend_asked && vx_marked_as_labels(job->inputs[0]))) {
+        for (int a = 0; a < 3; a++)
+            whole.shift[a] += between[a];
+        vx_filter_add(job, whole);
+        return vx_filter_end(job);
+    }
+    if (!vx_sigma_in_voxels(job, millimetres, sigma, err))
+        return false;
+    for (int a = 2; a >= 0; a--) {
+        if (whole.step[a] > 1) {
+            add_decimation(job, &whole, a, between[a], sigma[a]);
+            sigma[a] = 0;
+        }
+    }
+    vx_add_gaussian(job, sigma);
+    return vx_filter_end(job);
+}
+
+#define FIELD(field) .name = #field, .offset = offsetof(voxcl_shrink_params, field)
+
+static const voxcl_param_info params[] = {
+    {FIELD(factor), .kind = VOXCL_PARAM_COUNTS, .minimum = 1, .maximum = 1 << 20, .required = true,
+     .help = "input voxels for each of the output"},
+    {VX_SIGMA_PARAM(voxcl_shrink_params), .minimum = -INFINITY, .maximum = INFINITY,
+     .help = "of the smoothing; default: half the factor times the spacing"},
+    {FIELD(pick), .kind = VOXCL_PARAM_SWITCH,
+     .help = "copy the nearest voxel with no smoothing, as labels need"},
+    {VX_TYPE_PARAM(voxcl_shrink_params)},
+};
+
+const vx_operation vx_shrink_operation = {
+    .info = {"shrink", "Shrink by a whole factor",
+             "The spacing grows by the factor, the size is rounded down, and the centre stays.\n"
+             "A file marked as a label map is picked from, not smoothed.",
+             sizeof(voxcl_shrink_params)},
+    .defaults = &(const voxcl_shrink_params){.sigma = {NAN, NAN, NAN}},
+    .check = check,
+    VX_FILTER_OPERATION(params, plan),
+};
+
+voxcl_image *voxcl_shrink(voxcl_context *ctx, voxcl_image *input, const voxcl_shrink_params *given,
+                          voxcl_error *err) {
+    return voxcl_operation_run(ctx, &vx_shrink_operation.info, input, given, err);
+}
+
+static voxcl_shrink_params level_params(const voxcl_pyramid_params *pyramid, voxcl_image *input,
+                                        int level) {
+    voxcl_shrink_params shrink = voxcl_shrink_defaults();
+    shrink.type = pyramid->type;
+    shrink.pick = pyramid->pick;
+    const bool last = level == pyramid->levels - 1;
+    double spacing[3];
+    voxcl_grid_split(&voxcl_image_describe(input)->grid, spacing, NULL, NULL);
+    for (int a = 0; a < 3; a++) {
+        shrink.factor[a] = pyramid->factors ? pyramid->factors[3 * level + a]
+                                            : INT64_C(1) << (pyramid->levels - 1 - level);
+        if (pyramid->sigmas)
+            shrink.sigma[a] = pyramid->sigmas[3 * level + a];
+        else if (shrink.factor[a] == 1 && !last && !shrink.pick && !vx_marked_as_labels(input))
+            shrink.sigma[a] = spacing[a] / 2;
+    }
+    return shrink;
+}
+
+bool voxcl_pyramid(voxcl_context *ctx, voxcl_image *input, const voxcl_pyramid_params *given,
+                   voxcl_image **levels, voxcl_error *err) {
+    VX_ENTER(err, false);
+    voxcl_pyramid_params pyramid = voxcl_pyramid_defaults();
+    if (!vx_given(input, err) || !vx_given(levels, err) ||
+        !vx_options_copy(&pyramid, sizeof pyramid, given, err))
+        return false;
+    if (pyramid.levels < 1 || pyramid.levels > VOXCL_PYRAMID_MOST_LEVELS)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "levels is %d; it must be from 1 to %d",
+                       pyramid.levels, VOXCL_PYRAMID_MOST_LEVELS);
+    for (int level = 0; level < pyramid.levels; level++) {
+        const voxcl_shrink_params shrink = level_params(&pyramid, input, level);
+        voxcl_operation_check(&vx_shrink_operation.info, &shrink, err);
+    }
+    for (int level = 0; level < pyramid.levels; level++) {
+        const voxcl_shrink_params shrink = level_params(&pyramid, input, level);
+        levels[level] = voxcl_shrink(ctx, input, &shrink, err);
+    }
+    for (int level = 0; err->code != VOXCL_OK && level < pyramid.levels; level++) {
+        voxcl_image_release(levels[level]);
+        levels[level] = NULL;
+    }
+    return err->code == VOXCL_OK;
+}
