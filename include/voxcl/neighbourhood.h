@@ -1,4 +1,5 @@
-/* Filters that are not linear. Thread-safe; each result is a new image that the caller owns. Borders hold the edge value. */
+/* Filters that are not linear. Thread-safe; each result is a new image that the caller owns.
+ * Borders hold the edge value. */
 #ifndef VOXCL_NEIGHBOURHOOD_H
 #define VOXCL_NEIGHBOURHOOD_H
 
@@ -25,19 +26,24 @@ static inline voxcl_rank_params voxcl_rank_defaults(void) {
     return params;
 }
 
-VOXCL_API voxcl_image *voxcl_median(voxcl_context *ctx, voxcl_image *input, const voxcl_rank_params *params, voxcl_error *err);
-VOXCL_API voxcl_image *voxcl_erode(voxcl_context *ctx, voxcl_image *input, const voxcl_rank_params *params, voxcl_error *err);
-VOXCL_API voxcl_image *voxcl_dilate(voxcl_context *ctx, voxcl_image *input, const voxcl_rank_params *params, voxcl_error *err);
-VOXCL_API voxcl_image *voxcl_open(voxcl_context *ctx, voxcl_image *input, const voxcl_rank_params *params, voxcl_error *err);
-VOXCL_API voxcl_image *voxcl_close(voxcl_context *ctx, voxcl_image *input, const voxcl_rank_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_median(voxcl_context *ctx, voxcl_image *input,
+                                    const voxcl_rank_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_erode(voxcl_context *ctx, voxcl_image *input,
+                                   const voxcl_rank_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_dilate(voxcl_context *ctx, voxcl_image *input,
+                                    const voxcl_rank_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_open(voxcl_context *ctx, voxcl_image *input,
+                                  const voxcl_rank_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_close(voxcl_context *ctx, voxcl_image *input,
+                                   const voxcl_rank_params *params, voxcl_error *err);
 
 /* Samples that are not finite are skipped. */
 typedef struct voxcl_bilateral_params {
     size_t struct_size;
-    double sigma[3]; /* mm; 0 leaves an axis alone */
-    double range; /* the sigma of differences in value; it has no default */
+    double sigma[3];    /* mm; 0 leaves an axis alone */
+    double range;       /* the sigma of differences in value; it has no default */
     voxcl_image *guide; /* borrowed; NULL, or the image whose differences count */
-    int64_t radius[3]; /* voxels; 0: 2.5 sigmas, rounded up */
+    int64_t radius[3];  /* voxels; 0: 2.5 sigmas, rounded up */
     voxcl_type type;
     int32_t reserved; /* 0 */
 } voxcl_bilateral_params;
@@ -48,7 +54,8 @@ static inline voxcl_bilateral_params voxcl_bilateral_defaults(void) {
     return params;
 }
 
-VOXCL_API voxcl_image *voxcl_bilateral(voxcl_context *ctx, voxcl_image *input, const voxcl_bilateral_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_bilateral(voxcl_context *ctx, voxcl_image *input,
+                                       const voxcl_bilateral_params *params, voxcl_error *err);
 
 VOXCL_END
 #endif

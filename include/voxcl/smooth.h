@@ -1,4 +1,5 @@
-/* Linear filters. Thread-safe; each result is a new image that the caller owns. Borders hold the edge value, except for B-spline coefficients, which mirror. */
+/* Linear filters. Thread-safe; each result is a new image that the caller owns. Borders hold the
+ * edge value, except for B-spline coefficients, which mirror. */
 #ifndef VOXCL_SMOOTH_H
 #define VOXCL_SMOOTH_H
 
@@ -20,7 +21,8 @@ static inline voxcl_gaussian_params voxcl_gaussian_defaults(void) {
     return params;
 }
 
-VOXCL_API voxcl_image *voxcl_gaussian(voxcl_context *ctx, voxcl_image *input, const voxcl_gaussian_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_gaussian(voxcl_context *ctx, voxcl_image *input,
+                                      const voxcl_gaussian_params *params, voxcl_error *err);
 
 /* The magnitude of the central differences, in values per millimetre. */
 typedef struct voxcl_gradient_params {
@@ -36,12 +38,13 @@ static inline voxcl_gradient_params voxcl_gradient_defaults(void) {
     return params;
 }
 
-VOXCL_API voxcl_image *voxcl_gradient(voxcl_context *ctx, voxcl_image *input, const voxcl_gradient_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_gradient(voxcl_context *ctx, voxcl_image *input,
+                                      const voxcl_gradient_params *params, voxcl_error *err);
 
 /* The defaults give what voxcl_cubic interpolates in a kernel of your own. */
 typedef struct voxcl_coefficients_params {
     size_t struct_size;
-    int32_t order; /* 2 to 5 */
+    int32_t order;   /* 2 to 5 */
     voxcl_type type; /* float32 or float64 */
 } voxcl_coefficients_params;
 
@@ -51,15 +54,17 @@ static inline voxcl_coefficients_params voxcl_coefficients_defaults(void) {
     return params;
 }
 
-VOXCL_API voxcl_image *voxcl_coefficients(voxcl_context *ctx, voxcl_image *input, const voxcl_coefficients_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_coefficients(voxcl_context *ctx, voxcl_image *input,
+                                          const voxcl_coefficients_params *params,
+                                          voxcl_error *err);
 
 /* The spacing grows by the factor, the size is rounded down to 1 at least, and the centre stays. */
 typedef struct voxcl_shrink_params {
     size_t struct_size;
     int64_t factor[3]; /* 0 means 1 */
-    double sigma[3]; /* mm; NaN: half the factor times the spacing, and none for a factor of 1 */
+    double sigma[3];   /* mm; NaN: half the factor times the spacing, and none for a factor of 1 */
     voxcl_type type;
-    bool pick; /* copy the nearest voxel, with no smoothing */
+    bool pick;           /* copy the nearest voxel, with no smoothing */
     uint8_t reserved[3]; /* 0 */
 } voxcl_shrink_params;
 
@@ -69,7 +74,8 @@ static inline voxcl_shrink_params voxcl_shrink_defaults(void) {
     return params;
 }
 
-VOXCL_API voxcl_image *voxcl_shrink(voxcl_context *ctx, voxcl_image *input, const voxcl_shrink_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_shrink(voxcl_context *ctx, voxcl_image *input,
+                                    const voxcl_shrink_params *params, voxcl_error *err);
 
 #define VOXCL_PYRAMID_MOST_LEVELS 20
 
@@ -77,10 +83,11 @@ VOXCL_API voxcl_image *voxcl_shrink(voxcl_context *ctx, voxcl_image *input, cons
 typedef struct voxcl_pyramid_params {
     size_t struct_size;
     const int64_t *factors; /* NULL: powers of two, down to 1 */
-    const double *sigmas; /* mm; NULL: half the factor times the spacing, but none for a factor of 1 in the last level */
+    const double *sigmas; /* mm; NULL: half the factor times the spacing, but none for a factor of 1
+                             in the last level */
     int32_t levels;
     voxcl_type type;
-    bool pick; /* as for shrink */
+    bool pick;           /* as for shrink */
     uint8_t reserved[7]; /* 0 */
 } voxcl_pyramid_params;
 
@@ -89,8 +96,11 @@ static inline voxcl_pyramid_params voxcl_pyramid_defaults(void) {
     return params;
 }
 
-/* Shrinks `input` once for each level. `levels` has room for them all; after a failure there is nothing to release. */
-VOXCL_API bool voxcl_pyramid(voxcl_context *ctx, voxcl_image *input, const voxcl_pyramid_params *params, voxcl_image **levels, voxcl_error *err);
+/* Shrinks `input` once for each level. `levels` has room for them all; after a failure there is
+ * nothing to release. */
+VOXCL_API bool voxcl_pyramid(voxcl_context *ctx, voxcl_image *input,
+                             const voxcl_pyramid_params *params, voxcl_image **levels,
+                             voxcl_error *err);
 
 VOXCL_END
 #endif

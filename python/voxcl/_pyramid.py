@@ -85,7 +85,9 @@ def pyramid(
     )
     made, opened = (P * params.levels)(), _context.choose(device, context)._handle
     try:
-        store.use(lambda handle: call(lib.voxcl_pyramid, opened, handle, ctypes.byref(params), made))
+        store.use(
+            lambda handle: call(lib.voxcl_pyramid, opened, handle, ctypes.byref(params), made)
+        )
     finally:
         handles = [_abi.ImageHandle(address) for address in made if address]
     return [Image._adopt(Store(handle), image) for handle in handles]

@@ -30,7 +30,8 @@ static bool plan(vx_job *job, voxcl_error *err) {
     for (int a = 0; a < 3; a++) {
         const bool smoothed = sigma[a] > 1e-3;
         if (smoothed)
-            pass.radius[a] = (int32_t)(params->radius[a] ? (double)params->radius[a] : REACH(sigma[a]));
+            pass.radius[a] =
+                (int32_t)(params->radius[a] ? (double)params->radius[a] : REACH(sigma[a]));
         scales[a] = smoothed ? -halved_bits / (sigma[a] * sigma[a]) : 0;
     }
     if (!vx_filter_check_window(pass.radius, "give a smaller sigma or radius", err))

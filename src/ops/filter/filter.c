@@ -196,10 +196,10 @@ bool vx_filter_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     const int components = job->output.components;
     voxcl_box boxes[VX_MOST_PASSES + 1];
     find_boxes(filter, &piece->output.box, boxes);
-    vx_pass_run run = {
-        .program = vx_filter_program(job, piece, err),
-        .guide = job->inputs[1] ? piece->scratch[GUIDE_SCRATCH] : NULL,
-        .share = (double)vx_volume(piece->output.box.size) / (components * filter->pass_count)};
+    vx_pass_run run = {.program = vx_filter_program(job, piece, err),
+                       .guide = job->inputs[1] ? piece->scratch[GUIDE_SCRATCH] : NULL,
+                       .share = (double)vx_volume(piece->output.box.size) /
+                                (components * filter->pass_count)};
     bool going = run.program && upload_table(job, err);
     const double started = vx_stage_begin(job->ctx);
     for (int c = 0; going && c < components; c++) {

@@ -65,9 +65,9 @@ bool vx_filter_run(vx_job *job, const vx_piece *piece, voxcl_error *err);
 void vx_filter_release(void *state);
 
 /* The rest of a vx_operation, given its `params` array and its plan. */
-#define VX_FILTER_OPERATION(list, planner)                                          \
+#define VX_FILTER_OPERATION(list, planner)                                            \
     .params = (list), .param_count = VX_COUNT(list), .state_size = sizeof(vx_filter), \
-    .plan = (planner), .needs = vx_filter_needs, .run = vx_filter_run,              \
+    .plan = (planner), .needs = vx_filter_needs, .run = vx_filter_run,                \
     .release = vx_filter_release
 
 /* Refuses a window of so many voxels that one work item would take seconds. */

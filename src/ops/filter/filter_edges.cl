@@ -24,22 +24,22 @@ kernel void filter_gradient(PASS_PARAMETERS) {
 }
 
 /* Adds up differences from `base`, so that a flat region keeps its very value. */
-#define WEIGH_WINDOW(guided)                                                                    \
-    for (int k = -args.radius[2]; k <= args.radius[2]; k++) {                                   \
-        for (int j = -args.radius[1]; j <= args.radius[1]; j++) {                               \
-            const real of_row = VX_MADD(scales[1], (real)(j * j), scales[2] * (k * k));         \
+#define WEIGH_WINDOW(guided)                                                                     \
+    for (int k = -args.radius[2]; k <= args.radius[2]; k++) {                                    \
+        for (int j = -args.radius[1]; j <= args.radius[1]; j++) {                                \
+            const real of_row = VX_MADD(scales[1], (real)(j * j), scales[2] * (k * k));          \
             offset_t at = centre + j * SOURCE_STRIDE(1) + k * SOURCE_STRIDE(2) - args.radius[0]; \
-            for (int i = -args.radius[0]; i <= args.radius[0]; i++, at++) {                     \
-                const lanes change = LOAD_LANES(global, values + at) - base;                    \
-                const lanes apart =                                                             \
-                    ((guided) ? LOAD_LANES(global, guide + at) - level : change) * scales[3];   \
-                const real of_place = VX_MADD(scales[0], (real)(i * i), of_row);                \
-                const lanes weight = exp2(VX_MADD(-apart, apart, (lanes)of_place));             \
-                const lanes term = weight * change, zero_if_finite = term - term;               \
-                total += zero_if_finite == 0 ? weight : (lanes)0;                               \
-                sum += zero_if_finite == 0 ? term : (lanes)0;                                   \
-            }                                                                                   \
-        }                                                                                       \
+            for (int i = -args.radius[0]; i <= args.radius[0]; i++, at++) {                      \
+                const lanes change = LOAD_LANES(global, values + at) - base;                     \
+                const lanes apart =                                                              \
+                    ((guided) ? LOAD_LANES(global, guide + at) - level : change) * scales[3];    \
+                const real of_place = VX_MADD(scales[0], (real)(i * i), of_row);                 \
+                const lanes weight = exp2(VX_MADD(-apart, apart, (lanes)of_place));              \
+                const lanes term = weight * change, zero_if_finite = term - term;                \
+                total += zero_if_finite == 0 ? weight : (lanes)0;                                \
+                sum += zero_if_finite == 0 ? term : (lanes)0;                                    \
+            }                                                                                    \
+        }                                                                                        \
     }
 
 /* The source and the guide are padded alike. `table` scales each axis's squared distance, and a

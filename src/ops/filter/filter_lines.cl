@@ -72,7 +72,8 @@ kernel void filter_recurse(PASS_PARAMETERS) {
     const int x = get_global_id(0) * LINES, z = get_global_id(2), reach = args.radius[1];
     const int lines = LOWER(LINES, args.size[0] - x), first = args.first[1];
     const int block = first - args.phase + get_global_id(1) * args.block;
-    const int low = HIGHER(block, first), high = LOWER(block + args.block, first + args.size[1]) - 1;
+    const int low = HIGHER(block, first),
+              high = LOWER(block + args.block, first + args.size[1]) - 1;
     if (lines <= 0 || low > high)
         return;
     real numbers[4 * VX_WAVES + 1];

@@ -2,21 +2,22 @@
 
 /* Runs a statement for each `key` about `centre` in a padded source. A ball's `table` holds half
  * the width of each row in one quadrant, or -1. */
-#define EACH_KEY(...)                                                                          \
-    for (int k = -args.radius[2]; k <= args.radius[2]; k++) {                                  \
-        for (int j = -args.radius[1]; j <= args.radius[1]; j++) {                              \
-            const int side =                                                                   \
-                args.ball ? table[abs(k) * (args.radius[1] + 1) + abs(j)] : args.radius[0];    \
-            global const work *row = centre + (j * SOURCE_STRIDE(1) + k * SOURCE_STRIDE(2));   \
-            for (int i = -side; i <= side; i++) {                                              \
-                const lanes key = LOAD_LANES(global, row + i);                                 \
-                __VA_ARGS__;                                                                   \
-            }                                                                                  \
-        }                                                                                      \
+#define EACH_KEY(...)                                                                        \
+    for (int k = -args.radius[2]; k <= args.radius[2]; k++) {                                \
+        for (int j = -args.radius[1]; j <= args.radius[1]; j++) {                            \
+            const int side =                                                                 \
+                args.ball ? table[abs(k) * (args.radius[1] + 1) + abs(j)] : args.radius[0];  \
+            global const work *row = centre + (j * SOURCE_STRIDE(1) + k * SOURCE_STRIDE(2)); \
+            for (int i = -side; i <= side; i++) {                                            \
+                const lanes key = LOAD_LANES(global, row + i);                               \
+                __VA_ARGS__;                                                                 \
+            }                                                                                \
+        }                                                                                    \
     }
 
-#define CENTRE \
-    ((global const work *)source + SOURCE_AT(args.first[0] + x, args.first[1] + y, args.first[2] + z))
+#define CENTRE                     \
+    ((global const work *)source + \
+     SOURCE_AT(args.first[0] + x, args.first[1] + y, args.first[2] + z))
 
 kernel void filter_ball(PASS_PARAMETERS) {
     FIND_ROW;
@@ -58,11 +59,11 @@ kernel void filter_median(PASS_PARAMETERS) {
     }
 }
 
-#define ORDER(a, b)                                \
-    do {                                           \
-        const lanes lower = LOWER(v[a], v[b]);     \
-        v[b] = HIGHER(v[a], v[b]);                 \
-        v[a] = lower;                              \
+#define ORDER(a, b)                            \
+    do {                                       \
+        const lanes lower = LOWER(v[a], v[b]); \
+        v[b] = HIGHER(v[a], v[b]);             \
+        v[a] = lower;                          \
     } while (0)
 
 #define ORDER_THREE(a, b, c) \
@@ -108,9 +109,9 @@ VX_INLINE void merge_middle(const lanes *a, const lanes *b, lanes *middle) {
     ORDER(7, 10);
     ORDER(12, 14);
     UNROLLED for (int n = 3; n < 8; n += 2) {
- ORDER(n, n + 1);
- ORDER(n + 7, n + 8);
-}
+        ORDER(n, n + 1);
+        ORDER(n + 7, n + 8);
+    }
     UNROLLED for (int n = 0; n < 10; n++) middle[n] = v[n + 4 + (n > 4)];
 }
 
@@ -130,11 +131,11 @@ VX_INLINE lanes median_with(const lanes *middle, const lanes *third) {
 #define KEY_AT(plane, at) key_of(((global const in_t *)source)[(plane) + (at)], true)
 #endif
 
-#define SORT_PLANE(sorted, z)                                                        \
-    do {                                                                             \
-        const offset_t plane = HELD(args.first[2] + (z), 2) * SOURCE_STRIDE(2);      \
-        UNROLLED for (int n = 0; n < 9; n++) sorted[n] = KEY_AT(plane, places[n]);   \
-        sort_nine(sorted);                                                           \
+#define SORT_PLANE(sorted, z)                                                      \
+    do {                                                                           \
+        const offset_t plane = HELD(args.first[2] + (z), 2) * SOURCE_STRIDE(2);    \
+        UNROLLED for (int n = 0; n < 9; n++) sorted[n] = KEY_AT(plane, places[n]); \
+        sort_nine(sorted);                                                         \
     } while (0)
 
 /* 3 x 3 x 3, or 3 x 3. Going along z, a sorted plane serves three medians, and a merge two. */

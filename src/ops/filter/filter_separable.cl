@@ -17,22 +17,22 @@
 #define RING_PITCH (VX_CPU_TILE + 16)
 
 /* Fills `to` up to a whole number of vectors. AT(k) points to the values for tap k, in order. */
-#define COMBINE_LINES(to, axis, RESTART, AT, ADVANCE)                                       \
-    for (int x = 0; x < padded; x += VECTORS * LANES) {                                     \
-        lanes sums[VECTORS];                                                                \
-        RESTART;                                                                            \
-        UNROLLED for (int v = 0; v < VECTORS; v++) sums[v] =                                \
-            BEGIN(LOAD_LANES(private, AT(0) + x + v * LANES), TAP(axis, 0));                \
-        for (int k = 1; k <= 2 * args.radius[axis]; k++) {                                  \
-            ADVANCE;                                                                        \
-            const work tap = TAP(axis, k);                                                  \
-            UNROLLED for (int v = 0; v < VECTORS; v++) {                                    \
-                const lanes value = LOAD_LANES(private, AT(k) + x + v * LANES);             \
-                sums[v] = COMBINE(sums[v], value, tap);                                     \
-            }                                                                               \
-        }                                                                                   \
-        UNROLLED for (int v = 0; v < VECTORS; v++)                                          \
-            STORE_LANES(private, (to) + x + v * LANES, sums[v]);                            \
+#define COMBINE_LINES(to, axis, RESTART, AT, ADVANCE)                           \
+    for (int x = 0; x < padded; x += VECTORS * LANES) {                         \
+        lanes sums[VECTORS];                                                    \
+        RESTART;                                                                \
+        UNROLLED for (int v = 0; v < VECTORS; v++) sums[v] =                    \
+            BEGIN(LOAD_LANES(private, AT(0) + x + v * LANES), TAP(axis, 0));    \
+        for (int k = 1; k <= 2 * args.radius[axis]; k++) {                      \
+            ADVANCE;                                                            \
+            const work tap = TAP(axis, k);                                      \
+            UNROLLED for (int v = 0; v < VECTORS; v++) {                        \
+                const lanes value = LOAD_LANES(private, AT(k) + x + v * LANES); \
+                sums[v] = COMBINE(sums[v], value, tap);                         \
+            }                                                                   \
+        }                                                                       \
+        UNROLLED for (int v = 0; v < VECTORS; v++)                              \
+            STORE_LANES(private, (to) + x + v * LANES, sums[v]);                \
     }
 
 /* A work item does a square tile. Rows are filtered along the first axis into a ring, whose rows

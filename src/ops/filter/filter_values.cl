@@ -76,62 +76,62 @@ VX_INLINE out_t value_of(work key, int inverted) {
 #endif
 
 /* These run a statement with READ or WRITE bound to the buffer's type, so that no loop tests it. */
-#define WITH_SOURCE(...)                             \
-    if (!SOURCE_VARIES || args.from_pixels) {        \
-        const bool reads_pixels = true;              \
-        __VA_ARGS__;                                 \
-    } else {                                         \
-        const bool reads_pixels = false;             \
-        __VA_ARGS__;                                 \
+#define WITH_SOURCE(...)                      \
+    if (!SOURCE_VARIES || args.from_pixels) { \
+        const bool reads_pixels = true;       \
+        __VA_ARGS__;                          \
+    } else {                                  \
+        const bool reads_pixels = false;      \
+        __VA_ARGS__;                          \
     }
 
-#define WITH_OUTPUT(...)                             \
-    if (!OUTPUT_VARIES || args.to_pixels) {          \
-        const bool writes_pixels = true;             \
-        __VA_ARGS__;                                 \
-    } else {                                         \
-        const bool writes_pixels = false;            \
-        __VA_ARGS__;                                 \
+#define WITH_OUTPUT(...)                    \
+    if (!OUTPUT_VARIES || args.to_pixels) { \
+        const bool writes_pixels = true;    \
+        __VA_ARGS__;                        \
+    } else {                                \
+        const bool writes_pixels = false;   \
+        __VA_ARGS__;                        \
     }
 
-#define READ(base, at)                                                   \
+#define READ(base, at)                                                     \
     (reads_pixels ? FROM_PIXEL(((global const in_t *)source + (base))[at]) \
                   : ((global const work *)source + (base))[at])
 
-#define WRITE(base, at, value)                                   \
-    do {                                                         \
-        if (writes_pixels)                                       \
+#define WRITE(base, at, value)                                       \
+    do {                                                             \
+        if (writes_pixels)                                           \
             ((global out_t *)output + (base))[at] = TO_PIXEL(value); \
-        else                                                     \
-            ((global work *)output + (base))[at] = (value);      \
+        else                                                         \
+            ((global work *)output + (base))[at] = (value);          \
     } while (0)
 
 #define SOURCE_STRIDE(axis) ((offset_t)args.source_stride[axis])
 #define OUTPUT_STRIDE(axis) ((offset_t)args.output_stride[axis])
-#define SOURCE_AT(x, y, z)                                                          \
+#define SOURCE_AT(x, y, z)                                                        \
     ((offset_t)args.source_offset + (x)*SOURCE_STRIDE(0) + (y)*SOURCE_STRIDE(1) + \
      (z)*SOURCE_STRIDE(2))
-#define OUTPUT_AT(x, y, z)                                                          \
+#define OUTPUT_AT(x, y, z)                                                        \
     ((offset_t)args.output_offset + (x)*OUTPUT_STRIDE(0) + (y)*OUTPUT_STRIDE(1) + \
      (z)*OUTPUT_STRIDE(2))
 
 /* Writes the lanes that lie inside the launch. */
-#define WRITE_LANES(x, y, z, values)                                                \
-    do {                                                                            \
-        work each[LANES];                                                           \
-        STORE_LANES(private, each, values);                                         \
+#define WRITE_LANES(x, y, z, values)                                                    \
+    do {                                                                                \
+        work each[LANES];                                                               \
+        STORE_LANES(private, each, values);                                             \
         WITH_OUTPUT(for (int lane = 0; lane < LOWER(LANES, args.size[0] - (x)); lane++) \
-                        WRITE(0, OUTPUT_AT((x) + lane, y, z), each[lane]))          \
+                        WRITE(0, OUTPUT_AT((x) + lane, y, z), each[lane]))              \
     } while (0)
 
-#define PASS_PARAMETERS                                                                    \
+#define PASS_PARAMETERS                                                                          \
     global const void *restrict source, global void *restrict output, const vx_filter_args args, \
         constant TABLE_T *table
 
 /* Gives `y` and `z`, and ends a work item that is outside the launch. */
-#define FIND_ROW                                             \
-    const int y = get_global_id(1), z = get_global_id(2);    \
-    if (y >= args.size[1] || z >= args.size[2])              \
+#define FIND_ROW                                          \
+    const int y = get_global_id(1), z = get_global_id(2); \
+    if (y >= args.size[1] || z >= args.size[2])           \
     return
 
 /* A CPU's work item does the whole row. */

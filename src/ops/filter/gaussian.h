@@ -5,11 +5,10 @@
 #include "ops/filter/filter.h"
 
 /* The fields of a voxcl_param_info for a sigma. */
-#define VX_SIGMA_PARAM(params)                                                       \
-    .name = "sigma", .offset = offsetof(params, sigma), .kind = VOXCL_PARAM_NUMBERS, \
-    .unit = "mm"
+#define VX_SIGMA_PARAM(params) \
+    .name = "sigma", .offset = offsetof(params, sigma), .kind = VOXCL_PARAM_NUMBERS, .unit = "mm"
 
-#define VX_TYPE_PARAM(params)                                                      \
+#define VX_TYPE_PARAM(params)                                                     \
     .name = "type", .offset = offsetof(params, type), .kind = VOXCL_PARAM_CHOICE, \
     .choices = vx_type_names, .help = "the output's pixel type"
 
@@ -22,7 +21,8 @@ bool vx_sigma_in_voxels(const vx_job *job, const double sigma[3], double voxels[
 /* Sigmas are in voxels from here on. Gives the radius, and writes twice that many taps and one. */
 int vx_gaussian_taps(double sigma, double *taps);
 
-/* If the Gaussian is too wide for taps, adds a recursive pass and gives 0. Else it gives `sigma`. */
+/* If the Gaussian is too wide for taps, adds a recursive pass and gives 0. Else it gives `sigma`.
+ */
 double vx_add_recursion(vx_job *job, int axis, double sigma);
 
 void vx_add_gaussian(vx_job *job, const double sigma[3]);

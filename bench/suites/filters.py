@@ -1,0 +1,80 @@
+"""Filters of float32 noise that is already on the device."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import voxcl
+from harness import Bench, Row
+
+
+class Case(NamedTuple):
+    work: str
+    ours: Callable[..., voxcl.Image]
+    cupy: tuple[str, int, str] | None = None  # the function, its sigma or size, and the target
+    simpleitk: tuple[str, Any, str] | None = None
+    tolerance: float = 0
+
+
+CASES = [
+    Case(
+        f"Gaussian, sigma {sigma}",
+        partial(voxcl.gaussian, sigma=sigma),
+        ("gaussian_filter", sigma, on_gpu),
+        ("SmoothingRecursiveGaussian", sigma, "3x"),
+        1e-3,
+    )
+    for sigma, on_gpu in ((2, "8x"), (8, "15x"))
+] + [
+    Case("median 3^3", voxcl.median, ("median_filter", 3, "4x"), ("Median", [1] * 3, "8x")),
+    Case("dilation 5^3", partial(voxcl.dilate, radius=2), ("grey_dilation", 5, "3x")),
+    Case("gradient", voxcl.gradient),
+    Case("shrink by 2", partial(voxcl.shrink, factor=2)),
+    Case("bilateral 5^3", partial(voxcl.bilateral, sigma=0.8, range=0.2)),
+]
+
+
+def with_cupy(bench: Bench, case: Case, values: Any, result: Any) -> tuple[Any, ...]:
+    cupy, ndimage = bench.peer("cupy"), bench.peer("cupyx.scipy.ndimage")
+    if not (cupy and case.cupy):
+        return ()
+    name, width, target = case.cupy
+    resident = cupy.asarray(values)
+
+    def work() -> Any:
+        filtered = getattr(ndimage, name)(resident, width, mode="nearest")
+        cupy.cuda.Device().synchronize()
+        return filtered
+
+    bench.agree(case.work, np.asarray(result)[::7], cupy.asnumpy(work()[::7]), case.tolerance)
+    return "CuPy", 1e3 * bench.time(work, repeats=5), target
+
+
+def with_simpleitk(bench: Bench, case: Case, values: Any, result: Any) -> tuple[Any, ...]:
+    sitk = bench.peer("SimpleITK")
+    if not (sitk and case.simpleitk):
+        return ()
+    name, width, target = case.simpleitk
+    work = partial(getattr(sitk, name), sitk.GetImageFromArray(values), width)
+    # Its recursion is a rougher Gaussian.
+    bench.agree(case.work, result, sitk.GetArrayFromImage(work()), 5 * case.tolerance)
+    return "SimpleITK", 1e3 * bench.time(work, repeats=3), target
+
+
+def run(bench: Bench) -> None:
+    size = 32 if bench.quick else 512 if bench.on_gpu else 256
+    values = np.random.default_rng(0).random((size, size, size), np.float32)
+    context = voxcl.Context()
+    image = voxcl.Image(values).to_device(context)
+
+    def apply(case: Case) -> voxcl.Image:
+        result = case.ours(image, context=context)
+        context.finish()
+        return result
+
+    compare = with_cupy if bench.on_gpu else with_simpleitk
+    for case in CASES:
+        ours = 1e3 * bench.time(partial(apply, case), budget=3)
+        peer = compare(bench, case, values, apply(case))
+        bench.record(Row(f"{case.work}, {size}^3 float32", "ms", ours, *peer))
