@@ -82,7 +82,7 @@ ELASTIX_PARAMETERS = """
 (ResultImagePixelType "float") (WriteResultImage "false") (MaximumNumberOfIterations 1)
 (Metric "AdvancedMeanSquares") (Optimizer "StandardGradientDescent") (ImageSampler "Full")
 (Transform "TranslationTransform") (Interpolator "LinearInterpolator") (SP_a 0)
-(Resampler "DefaultResampler") (ResampleInterpolator "FinalLinearInterpolator")
+(Resampler "DefaultResampler") (ResampleInterpolator "FinalBSplineInterpolator")
 """
 
 

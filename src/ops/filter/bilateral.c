@@ -1,30 +1,22 @@
 /* The bilateral filter, alone or with a guide. */
 #include <math.h>
 
-#include "base/sizes.h"
-#include "model/grid.h"
 #include "model/pixel.h"
 #include "ops/filter/gaussian.h"
+#include "ops/pointwise/pointwise.h"
 #include "voxcl/neighbourhood.h"
 
 /* ITK's. The small term keeps a whole number from rising with the rounding of a spacing. */
 #define REACH(sigma) ceil(2.5 * (sigma)-1e-5)
-
-static bool plan_guide(vx_job *job, voxcl_image *guide, voxcl_error *err) {
-    const voxcl_image_desc *input = &job->output, *desc = voxcl_image_describe(guide);
-    if (!vx_grid_equal(&input->grid, &desc->grid))
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the guide is on another grid: resample it");
-    job->inputs[1] = guide;
-    return true;
-}
 
 static bool plan(vx_job *job, voxcl_error *err) {
     const voxcl_bilateral_params *params = job->params;
     double sigma[3], scales[4];
     if (!vx_filter_begin(job, params->type, err) ||
         !vx_sigma_in_voxels(job, params->sigma, sigma, err) ||
-        (params->guide && !plan_guide(job, params->guide, err)))
+        (params->guide && !vx_check_pairing(job->inputs[0], params->guide, "guide", err)))
         return false;
+    job->inputs[1] = params->guide;
     const double halved_bits = 0.5 / log(2);
     vx_pass pass = {.kind = VX_PASS_BILATERAL};
     for (int a = 0; a < 3; a++) {

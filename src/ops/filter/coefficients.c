@@ -33,14 +33,15 @@ static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     const vx_sampler sampler = sampler_of(job);
     const voxcl_box *box = &piece->output.box;
     const int components = job->output.components;
-    vx_pass_run copy = {((const vx_filter *)job->state)->passes, vx_filter_program(job, piece, err),
-                        .share = (double)vx_volume(box->size) / components};
+    vx_pass_run copy = {.pass = ((const vx_filter *)job->state)->passes,
+                        .program = vx_filter_program(job, piece, err)};
     for (int c = 0; c < components; c++) {
         vx_sampled made;
         if (!copy.program || !vx_prefilter(job, &sampler, piece, box, c, &made, err))
             return false;
         copy.source = (vx_filter_side){
             made.buffer, made.offset, {1, made.stride[1], made.stride[2]}, made.box, false};
+        copy.share = vx_share_of(piece, c, components);
         copy.output = vx_filter_view(&piece->output, components, c);
         if (!vx_pass_launch(job, &copy, err))
             return false;

@@ -197,9 +197,7 @@ bool vx_filter_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     voxcl_box boxes[VX_MOST_PASSES + 1];
     find_boxes(filter, &piece->output.box, boxes);
     vx_pass_run run = {.program = vx_filter_program(job, piece, err),
-                       .guide = job->inputs[1] ? piece->scratch[GUIDE_SCRATCH] : NULL,
-                       .share = (double)vx_volume(piece->output.box.size) /
-                                (components * filter->pass_count)};
+                       .guide = job->inputs[1] ? piece->scratch[GUIDE_SCRATCH] : NULL};
     bool going = run.program && upload_table(job, err);
     const double started = vx_stage_begin(job->ctx);
     for (int c = 0; going && c < components; c++) {
@@ -207,6 +205,8 @@ bool vx_filter_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
         run.output = vx_filter_view(&piece->inputs[0], components, c);
         for (int p = 0; going && p < filter->pass_count; p++) {
             run.pass = &filter->passes[p];
+            run.share =
+                vx_share_of(piece, c * filter->pass_count + p, components * filter->pass_count);
             run.source = run.output;
             run.output = p + 1 < filter->pass_count
                              ? scratch_side(piece->scratch[p % 2], &boxes[p + 1],

@@ -51,7 +51,6 @@ typedef struct vx_filter {
     int16_t *ball; /* owned; takes the numbers' place */
     size_t table_bytes;
     vx_buffer *table;
-    double voxels_done; /* of the output; a pass counts for its share */
 } vx_filter;
 
 /* These four make a plan. It begins with the output's type, and ends after the last pass. */
@@ -93,8 +92,11 @@ typedef struct vx_pass_run {
     vx_program *program;
     vx_filter_side source, output;
     vx_buffer *guide; /* or NULL */
-    double share;
+    int64_t share;
 } vx_pass_run;
+
+/* Step `step` of so many equal ones that make the piece. */
+int64_t vx_share_of(const vx_piece *piece, int step, int steps);
 
 bool vx_pass_launch(vx_job *job, const vx_pass_run *run, voxcl_error *err);
 

@@ -43,17 +43,16 @@ kernel void filter_median(PASS_PARAMETERS) {
     EACH_X(LANES) {
         global const work *centre = CENTRE;
         lanes low = HIGHEST_KEY, high = LOWEST_KEY;
-        work count = 0;
-        EACH_KEY(low = LOWER(low, key), high = HIGHER(high, key), count++)
+        EACH_KEY(low = LOWER(low, key), high = HIGHER(high, key))
         while (any_differ(low, high)) {
             const lanes pivot = (low & high) + ((low ^ high) >> 1);
-            lanes below = low, above = high, higher = 0;
-            EACH_KEY(higher = key > pivot ? higher + 1 : higher,
+            lanes below = low, above = high, balance = 0;
+            EACH_KEY(balance += key > pivot ? (lanes)1 : (lanes)-1,
                      above = key > pivot ? LOWER(above, key) : above,
                      below = key > pivot ? below : HIGHER(below, key))
             /* With one key more on one side than on the other, the nearest there is the median. */
-            low = higher > count / 2 ? above : higher == count / 2 ? below : low;
-            high = higher <= count / 2 ? below : higher == count / 2 + 1 ? above : high;
+            low = balance > 0 ? above : balance == -1 ? below : low;
+            high = balance < 0 ? below : balance == 1 ? above : high;
         }
         WRITE_LANES(x, y, z, low);
     }

@@ -10,6 +10,7 @@ enum {
     PLANE_GROUP = 256,
     PLANE_COLUMNS = 512, /* that a group keeps in local memory */
     GPU_ROW_SHARE = 4,   /* voxels for each work item of a light pass */
+    ORDINARY_COST = 128,
     LONGEST_LAUNCH = 1 << 15
 };
 
@@ -136,28 +137,33 @@ static bool launch(const vx_job *job, const vx_pass_run *run, const voxcl_box *p
 
 /* Roughly, in taps for each voxel. */
 static int64_t cost_of(const vx_pass *pass) {
+    if (!pass->padded)
+        return ORDINARY_COST;
     int64_t window = 1;
     for (int a = 0; a < 3; a++)
         window *= 2 * (int64_t)pass->radius[a] + 1;
     const int64_t visits = pass->kind == VX_PASS_MEDIAN      ? 24
                            : pass->kind == VX_PASS_BILATERAL ? 4
                                                              : pass->kind == VX_PASS_BALL;
-    return VX_MAX(window * visits, 64);
+    return VX_MAX(window * visits, ORDINARY_COST);
 }
 
-static bool report_progress(vx_job *job, double voxels, voxcl_error *err) {
-    vx_filter *filter = job->state;
-    filter->voxels_done += voxels;
-    const double done =
-        filter->voxels_done / (double)(vx_volume(job->output.grid.size) * job->output.frames);
+int64_t vx_share_of(const vx_piece *piece, int step, int steps) {
+    return (vx_volume(piece->output.box.size) + step) / steps;
+}
+
+static bool report_progress(vx_job *job, int64_t voxels, voxcl_error *err) {
+    job->voxels_done += voxels;
+    const int64_t all = vx_volume(job->output.grid.size) * job->output.frames;
     return (!vx_traits(job->ctx)->zero_copy || voxcl_context_finish(job->ctx, err)) &&
-           vx_progress(vx_listener(job->ctx), job->op->info.name, done > 1 - 1e-9 ? 1 : done, err);
+           vx_progress(vx_listener(job->ctx), job->op->info.name,
+                       (double)job->voxels_done / (double)all, err);
 }
 
 /* Halves `part` until it is one launch. Whole lines stay together where that is possible. */
-static bool launch_halves(vx_job *job, const vx_pass_run *run, voxcl_box part, voxcl_error *err) {
-    const int64_t room =
-        (INT64_C(1) << (vx_traits(job->ctx)->cpu_shape ? 30 : 35)) / cost_of(run->pass);
+static bool launch_halves(vx_job *job, const vx_pass_run *run, voxcl_box part, int64_t share,
+                          voxcl_error *err) {
+    const int64_t room = vx_traits(job->ctx)->launch_voxels * ORDINARY_COST / cost_of(run->pass);
     const int along = is_along_one_axis(run->pass) ? run->pass->axis : 0;
     int axis = -1;
     for (int a = 0; a < 3; a++)
@@ -167,18 +173,15 @@ static bool launch_halves(vx_job *job, const vx_pass_run *run, voxcl_box part, v
         if (part.size[a] > (int64_t)LONGEST_LAUNCH * (a == 0 || a == along ? 32 : 1))
             axis = a;
     if (axis < 0)
-        return launch(job, run, &part, err) &&
-               report_progress(job,
-                               run->share * (double)vx_volume(part.size) /
-                                   (double)vx_volume(run->output.box.size),
-                               err);
+        return launch(job, run, &part, err) && report_progress(job, share, err);
     voxcl_box rest = part;
     part.size[axis] /= 2;
     rest.start[axis] += part.size[axis];
     rest.size[axis] -= part.size[axis];
-    return launch_halves(job, run, part, err) && launch_halves(job, run, rest, err);
+    return launch_halves(job, run, part, share / 2, err) &&
+           launch_halves(job, run, rest, share - share / 2, err);
 }
 
 bool vx_pass_launch(vx_job *job, const vx_pass_run *run, voxcl_error *err) {
-    return launch_halves(job, run, run->output.box, err);
+    return launch_halves(job, run, run->output.box, run->share, err);
 }
