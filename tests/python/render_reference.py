@@ -160,10 +160,25 @@ def read_stl(path):
     return np.fromfile(path, facet, offset=84)["corners"].astype(float)
 
 
-def shell_volumes(triangles):
-    """Of each connected part; negative where it faces inwards."""
-    points, faces = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)
-    faces = faces.reshape(-1, 3)
-    links = coo_array((np.ones(faces.size), (faces.ravel(), np.roll(faces, 1, 1).ravel())))
-    shells = connected_components(links, directed=False)[1][faces[:, 0]]
-    return np.bincount(shells, np.linalg.det(triangles - points.mean(0))) / 6
+def directed_edges(triangles):
+    """Vertex numbers (triangles, 3, 2)."""
+    faces = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1, 3)
+    return np.stack([faces, np.roll(faces, -1, 1)], -1)
+
+
+def signed_volumes(triangles):
+    return np.linalg.det(triangles - triangles.mean((0, 1))) / 6
+
+
+def volume_of_shells(triangles):
+    """Of separate shells whose triangles may face either way."""
+    edges, count = directed_edges(triangles).reshape(-1, 2), len(triangles)
+    first, second = np.lexsort(np.sort(edges).T).reshape(-1, 2).T
+    # Node t is triangle t, and node t + count is that triangle turned over.
+    clash = edges[first, 0] == edges[second, 0]
+    nodes = np.array([first // 3, second // 3 + count * clash])
+    nodes = np.c_[nodes, (nodes + count) % (2 * count)]
+    links = coo_array((np.ones(nodes.shape[1]), tuple(nodes)), shape=(2 * count, 2 * count))
+    signed = signed_volumes(triangles)
+    sides = np.bincount(connected_components(links, directed=False)[1], np.r_[signed, -signed])
+    return sides[sides > 0].sum()

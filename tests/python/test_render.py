@@ -150,8 +150,8 @@ def test_a_parallel_view_of_a_mesh_sums_to_its_volume(path):
     pixel = np.linalg.norm(high - low) / 400
     scan = voxcl.Scan(401, direction=w, center=(low + high) / 2, u=pixel * u, v=pixel * v)
     total = np.asarray(voxcl.render(phantom, scan=scan)).sum(dtype=float) * pixel**2
-    shells = ref.shell_volumes(np.array(mesh["vertices"])[mesh["triangles"]])
-    assert total == pytest.approx(np.abs(shells).sum(), rel=2e-4)
+    volume = ref.volume_of_shells(np.array(mesh["vertices"])[mesh["triangles"]])
+    assert total == pytest.approx(volume, rel=2e-4)
 
 
 def test_a_moving_surface_is_seen_at_each_views_time():

@@ -49,6 +49,18 @@ static int64_t point_count(const vx_shape *shape) {
                                       : shape->mesh.vertex_count);
 }
 
+bool vx_spline_net(const vx_shape *shape, vx_net *net, voxcl_error *err) {
+    const vx_spline *spline = &shape->spline;
+    const bool tube = shape->kind == VX_SHAPE_CURVE;
+    *net = (vx_net){{spline->samples[tube], spline->samples[!tube]},
+                    !(tube ? spline->u : spline->v).periodic};
+    if (tube && shape->radii[0] == 0)
+        *net = (vx_net){0};
+    return tube || spline->u.periodic ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "the surface %s encloses no volume: make it periodic in u", shape->name);
+}
+
 static bool describe_spline(const vx_shape *shape, bool closed, vx_body *body, totals *sum,
                             voxcl_error *err) {
     const vx_spline *spline = &shape->spline;
@@ -57,14 +69,9 @@ static bool describe_spline(const vx_shape *shape, bool closed, vx_body *body, t
         body->count[a] = axes[a].count;
         body->periodic[a] = axes[a].periodic;
     }
-    const bool tube = shape->kind == VX_SHAPE_CURVE;
-    if (!closed || (tube && shape->radii[0] == 0))
-        return true;
-    if (!tube && !spline->u.periodic)
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "the surface %s encloses no volume: make it periodic in u", shape->name);
-    body->net = (vx_net){{spline->samples[tube], spline->samples[!tube]}, !axes[!tube].periodic};
-    const int64_t samples = (int64_t)spline->samples[0] * spline->samples[1];
+    if (closed && !vx_spline_net(shape, &body->net, err))
+        return false;
+    const int64_t samples = (int64_t)body->net.samples[0] * body->net.samples[1];
     sum->vertices += samples + 2 * body->net.capped;
     sum->triangles += 2 * samples;
     return true;

@@ -1,0 +1,107 @@
+"""Meshes of phantoms are watertight, face outwards, and hold what the shapes hold."""
+
+import numpy as np
+import pytest
+import render_reference as ref
+
+import voxcl
+
+
+def assert_watertight(triangles):
+    """Each edge runs once in each direction."""
+    edges = ref.directed_edges(triangles).reshape(-1, 2)
+    forwards, backwards = (np.unique(each, axis=0) for each in (edges, edges[:, ::-1]))
+    assert len(forwards) == len(edges)
+    np.testing.assert_array_equal(forwards, backwards)
+
+
+def area_vectors(triangles):
+    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2
+
+
+@pytest.fixture
+def mesh_of(tmp_path):
+    def write(*shapes, **keywords):
+        voxcl.write_mesh({"shapes": shapes}, tmp_path / "mesh.stl", **keywords)
+        triangles = ref.read_stl(tmp_path / "mesh.stl")
+        assert_watertight(triangles)
+        return triangles
+
+    return write
+
+
+@pytest.mark.parametrize("clips", [0, 1, 3])
+@pytest.mark.parametrize("kind", ref.SOLIDS)
+def test_solids(kind, clips, mesh_of, tmp_path):
+    rng = np.random.default_rng(clips)
+    solid = ref.solid(kind, rng, clips)
+    triangles = mesh_of(solid, segments=128 if kind in ("sphere", "ellipsoid") else 256)
+    hull = ref.ConvexHull(triangles.reshape(-1, 3))
+    assert ref.signed_volumes(triangles).sum() == pytest.approx(hull.volume, rel=1e-3)
+    assert np.linalg.norm(area_vectors(triangles), axis=1).sum() == pytest.approx(hull.area, rel=1e-3)
+    scan = ref.oblique_scan(rng, views=1)
+    expected = ref.integrals([solid], scan)
+    error = np.abs(voxcl.render(tmp_path / "mesh.stl", scan=scan) - expected)
+    assert error.sum() < 2e-3 * expected.sum()
+
+
+@pytest.mark.parametrize(
+    ("clip", "volume"),
+    [([1, 1, 0, 0], 4), ([1, 1, 1, -1], 4 / 3), ([0, 0, 1, 1], 8), ([1, 1, 1, 0], 4)],
+)
+def test_planes_through_corners_edges_and_faces(clip, volume, mesh_of):
+    triangles = mesh_of({"shape": "box", "size": [2, 2, 2], "clips": [clip]})
+    assert ref.signed_volumes(triangles).sum() == pytest.approx(volume, rel=1e-5)
+    assert np.linalg.norm(area_vectors(triangles), axis=1).min() > 1e-3
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_caps_leave_holes_open_and_do_not_fold(seed, mesh_of):
+    rng = np.random.default_rng(seed)
+    ring = ref.barrel([20], [0], 12)[0] * rng.uniform(0.85, 1.15, (12, 1))
+    normal = np.array([*rng.uniform(-0.1, 0.1, 2) * seed, 1])
+    torus = {"shape": "curve", "points": ring, "periodic": ["u"], "radius": 3, "samples": [90, 12]}
+    halves = [mesh_of({**torus, "clips": [[*side * normal, 0]]}) for side in (1, -1)]
+    whole = ref.signed_volumes(mesh_of(torus)).sum()
+    assert sum(ref.signed_volumes(half).sum() for half in halves) == pytest.approx(whole, rel=1e-5)
+    cap = halves[0][np.abs(halves[0] @ normal).max(1) < 1e-4]
+    assert len(cap) > 20
+    assert (area_vectors(cap) @ normal).min() > -1e-6
+
+
+def test_a_cap_with_several_holes_and_an_island(mesh_of, tmp_path):
+    boxes = [(20, 0, 0), (4, -5, 0), (4, 0, 0), (4, 5, 0), (4, 5, 5), (4, -5, -6), (2, 0, 0)]
+    shapes = [{"shape": "box", "size": [s, s, s], "center": [x, y, 0]} for s, x, y in boxes]
+    mesh_of(*shapes)
+    (tmp_path / "mesh.stl").rename(tmp_path / "hollow.stl")
+    hollow = {"shape": "mesh", "file": tmp_path / "hollow.stl", "clips": [[0, 0, 1, 0]]}
+    voxcl.write_mesh({"shapes": [hollow]}, tmp_path / "cut.stl")
+    triangles = ref.read_stl(tmp_path / "cut.stl")
+    areas = area_vectors(triangles[np.abs(triangles[..., 2]).max(1) < 1e-5])[:, 2]
+    assert areas.min() > 0
+    assert areas.sum() == pytest.approx(400 - 5 * 16 + 4, rel=1e-5)
+
+
+def test_a_moving_surface_is_the_one_that_is_rendered(mesh_of, tmp_path):
+    points = [ref.barrel([0, r, 1.3 * r, 0], [-20, -20, 20, 20], 7) for r in (10, 20)]
+    surface = {"shape": "surface", "points": points, "periodic": ["u"], "samples": [23, 17]}
+    assert len(mesh_of(surface, time=0.6)) == 2 * 23 * 15
+    scan = ref.oblique_scan(np.random.default_rng(1), time=0.6)
+    expected = voxcl.render({"shapes": [surface]}, scan=scan)
+    np.testing.assert_allclose(voxcl.render(tmp_path / "mesh.stl", scan=scan), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("name", voxcl.Phantom.builtins())
+def test_the_command(name, command, tmp_path):
+    command("mesh", name, "all.stl", "--time", 0.3, "--segments", 12)
+    assert_watertight(ref.read_stl(tmp_path / "all.stl"))
+    command("mesh", name, "one.stl", "--label", 2, "--segments", 12)
+    assert 0 < len(ref.read_stl(tmp_path / "one.stl")) < len(ref.read_stl(tmp_path / "all.stl"))
+
+
+def test_refusals(command, tmp_path):
+    assert "0 to 1" in command("mesh", "shepp-logan", "a.stl", "--time", 2, status=2).stderr
+    assert ".stl" in command("mesh", "shepp-logan", "a.nii", status=1).stderr
+    assert "nothing" in command("mesh", "shepp-logan", "a.stl", "--label", 99, status=1).stderr
+    assert "fewer" in command("mesh", "shepp-logan", "a.stl", "--segments", 4096, status=1).stderr
+    assert not list(tmp_path.glob("a.*"))
