@@ -6,11 +6,10 @@ static bool parse_within(const invocation *call, const char *name, double least,
                          bool whole, double *value) {
     const char *text = flag_value(call, name);
     int count;
-    return !text ||
-           (parse_numbers(call->command, name, text, value, 1, &count) &&
-            ((*value >= least && *value <= most && (!whole || *value == floor(*value))) ||
-             usage_error(call->command, "--%s takes a %snumber from %g to %g, not \"%s\"", name,
-                         whole ? "whole " : "", least, most, text)));
+    return !text || (parse_numbers(call->command, name, text, value, 1, &count) &&
+                     ((*value >= least && *value <= most && (!whole || *value == floor(*value))) ||
+                      usage_error(call->command, "--%s takes a %snumber from %g to %g, not \"%s\"",
+                                  name, whole ? "whole " : "", least, most, text)));
 }
 
 static int run(const invocation *call) {
@@ -40,11 +39,10 @@ const command mesh_command = {
     .summary = "Write a phantom's shapes as watertight triangles",
     .help = "Each shape becomes a closed shell, cut by its clipping planes. Shells that overlap\n"
             "are not merged.",
-    .flags =
-        (const flag[]){
-            {"time", "T", "the phantom's time, 0 to 1; default: 0", NULL},
-            {"segments", "N", "sides round a sphere, cylinder or cone; default: 96", NULL},
-            {"label", "N", "write only the shapes with this label", NULL},
-            {0}},
+    .flags = (const flag[]){{"time", "T", "the phantom's time, 0 to 1; default: 0", NULL},
+                            {"segments", "N", "sides round a sphere, cylinder or cone; default: 96",
+                             NULL},
+                            {"label", "N", "write only the shapes with this label", NULL},
+                            {0}},
     .run = run,
 };

@@ -58,7 +58,7 @@ def sampling_grid(
 def shape_points(
     phantom: Phantoms,
     shape: int | str,
-    grid: Image | Array,
+    grid: "Image | Array",
     *,
     time: float = 0,
     device: int | str | None = None,
@@ -75,7 +75,12 @@ def shape_points(
             raise ArgumentError(f"{names.count(shape)} shapes are named {shape!r}; give an index")
         shape = names.index(shape)
     chosen = _context.choose(device, context)
-    leading = (lib.voxcl_shape_points, chosen._handle, phantom._handle, _values.integer("shape", shape))
+    leading = (
+        lib.voxcl_shape_points,
+        chosen._handle,
+        phantom._handle,
+        _values.integer("shape", shape),
+    )
     when = _values.number("time", time)
     return _from_points("grid", grid, 2, lambda pairs: call(*leading, pairs, when))
 
@@ -90,7 +95,7 @@ def _map(function: Any, points: object, matrix: Matrix, rows: int, context: Cont
 
 
 def apply_matrix(
-    points: Image | Array,
+    points: "Image | Array",
     matrix: Matrix,
     *,
     device: int | str | None = None,
@@ -101,7 +106,7 @@ def apply_matrix(
 
 
 def project_points(
-    points: Image | Array,
+    points: "Image | Array",
     matrix: Matrix,
     *,
     device: int | str | None = None,

@@ -162,7 +162,8 @@ def read_stl(path):
 
 def directed_edges(triangles):
     """Vertex numbers (triangles, 3, 2)."""
-    faces = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1, 3)
+    points = (triangles.astype("f4") + np.float32(0)).view("V12")
+    faces = np.unique(points, return_inverse=True)[1].reshape(-1, 3)
     return np.stack([faces, np.roll(faces, -1, 1)], -1)
 
 

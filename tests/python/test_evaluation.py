@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import render_reference as ref
-
 import voxcl
 
 
@@ -29,7 +28,9 @@ def test_surfaces_match_scipy(counts, periodic):
     for time in (0, 0.43, 1):
         places = {"time": time, "v": np.linspace(0, 1, 13), "u": np.linspace(0, 1, 19)}
         weights = [ref.basis(axes[name], name in periodic, places[name]) for name in axes]
-        expected = np.einsum("t,jv,iu,tvua->jia", *weights, control) @ matrix[:, :3].T + matrix[:, 3]
+        expected = (
+            np.einsum("t,jv,iu,tvua->jia", *weights, control) @ matrix[:, :3].T + matrix[:, 3]
+        )
         np.testing.assert_allclose(points_of(shape, 19, 13, time=time), expected, atol=1e-4)
 
 

@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 import render_reference as ref
-
 import voxcl
 
 
 def assert_watertight(triangles):
     """Each edge runs once in each direction."""
     edges = ref.directed_edges(triangles).reshape(-1, 2)
-    forwards, backwards = (np.unique(each, axis=0) for each in (edges, edges[:, ::-1]))
-    assert len(forwards) == len(edges)
+    forwards, backwards = np.sort(edges @ [1 << 32, 1]), np.sort(edges @ [1, 1 << 32])
+    assert np.diff(forwards).all()
     np.testing.assert_array_equal(forwards, backwards)
 
 
@@ -38,7 +37,9 @@ def test_solids(kind, clips, mesh_of, tmp_path):
     triangles = mesh_of(solid, segments=128 if kind in ("sphere", "ellipsoid") else 256)
     hull = ref.ConvexHull(triangles.reshape(-1, 3))
     assert ref.signed_volumes(triangles).sum() == pytest.approx(hull.volume, rel=1e-3)
-    assert np.linalg.norm(area_vectors(triangles), axis=1).sum() == pytest.approx(hull.area, rel=1e-3)
+    assert np.linalg.norm(area_vectors(triangles), axis=1).sum() == pytest.approx(
+        hull.area, rel=1e-3
+    )
     scan = ref.oblique_scan(rng, views=1)
     expected = ref.integrals([solid], scan)
     error = np.abs(voxcl.render(tmp_path / "mesh.stl", scan=scan) - expected)

@@ -25,7 +25,8 @@ bool vx_bodies_open(vx_bodies *scene, voxcl_context *ctx, const vx_shape *shapes
                     bool closed, voxcl_error *err);
 void vx_bodies_close(vx_bodies *scene);
 
-/* Of a curve or a surface; no samples if it is a curve without a tube. Fails if it is not closed. */
+/* Of a curve or a surface; no samples if it is a curve without a tube. Fails if it is not closed.
+ */
 bool vx_spline_net(const vx_shape *shape, vx_net *net, voxcl_error *err);
 
 uint64_t vx_bodies_device_bytes(const vx_bodies *scene);

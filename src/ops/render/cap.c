@@ -14,7 +14,7 @@ typedef struct corner {
 
 typedef struct loop {
     corner *rightmost;
-    double area;          /* positive for an anticlockwise one */
+    double area;    /* positive for an anticlockwise one */
     corner *around; /* for a hole, a corner of the loop that it lies in */
 } loop;
 

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 #include "base/memory.h"
 #include "base/text.h"
 #include "image/image.h"
