@@ -14,7 +14,7 @@
 enum {
     MOST_JOBS = 256,
     LEAST_JOBS = 3, /* one each to read, compute and write */
-    JOBS_PER_DEVICE = 8,
+    JOBS_PER_DEVICE = 16,
     HOST_BYTES_PER_VOXEL = 32, /* an input and a result, and as much again left free */
     MOST_NAMED_FAILURES = 20
 };
@@ -209,7 +209,7 @@ const command batch_command = {
         "A file that fails does not stop the others. Repeat --device to name several devices.",
     .flags =
         (const flag[]){{"skip-existing", NULL, "leave out files whose output exists", NULL},
-                       {"jobs", "N", "files in memory at once; by default up to 8 a device", NULL},
+                       {"jobs", "N", "files in memory at once; by default up to 16 a device", NULL},
                        {0}},
     .reads_images = true,
     .run = run,
