@@ -82,7 +82,8 @@ static bool find_header(reader *in, bool is_table, const char **cells, bool *has
         *has_columns |= header.cell_count > 1;
         /* A plain list may begin with a folder of that name. */
         found = find_input(&header) < header.cell_count && (is_table || header.cell_count > 1);
-        in->separator = found ? separators[s] : '\0';
+        if (found)
+            in->separator = separators[s];
     }
     free(copy);
     return found;
@@ -104,7 +105,8 @@ static bool read_header(reader *in, bool is_table, file_list *list) {
     const struct list_row header = read_row(in, list->cells);
     if (header.cell_count > MOST_COLUMNS)
         return refuse(list, header.line, "has more than 1024 columns");
-    memcpy(list->names, header.cells, header.cell_count * sizeof *header.cells);
+    for (size_t c = 0; c < header.cell_count; c++)
+        list->names[c] = header.cells[c];
     list->column_count = header.cell_count;
     list->input_column = find_input(&header);
     return !in->unclosed || refuse(list, header.line, "opens a quote that never closes");
