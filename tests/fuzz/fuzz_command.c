@@ -9,7 +9,8 @@
 static void as_list(char *text, size_t size) {
     file_list list;
     if (list_parse(text, size, size % 2, &list)) {
-        REQUIRE(strcasecmp(list.names[list.input_column], "input") == 0);
+        const char *name = list.names[list.input_column];
+        REQUIRE(name && strcasecmp(name, "input") == 0);
         size_t letters = 0;
         for (size_t row = 0; row < list.row_count; row++)
             for (size_t column = 0; column < list.column_count; column++)

@@ -116,11 +116,11 @@ def test_a_volume_larger_than_any_memory_is_planned_in_small_blocks():
 
 def test_a_killed_worker_changes_nothing(client, tmp_path):
     def slowly(block):
-        time.sleep(0.02)
+        time.sleep(0.1)
         return block
 
-    source = volume(da.from_array(VALUES, chunks=8).map_blocks(slowly, meta=VALUES[:0]))
-    result = voxcl_dask.run(source, TURN, chunks=6)
+    source = volume(da.from_array(VALUES, chunks=12).map_blocks(slowly, meta=VALUES[:0]))
+    result = voxcl_dask.run(source, TURN, chunks=8)
     victim = min(client.run(os.getpid).values())
     written_at_kill, over = [], threading.Event()
 
@@ -150,7 +150,7 @@ def test_each_worker_keeps_one_context(client):
 
     seen = []
     for _ in range(2):
-        voxcl_dask.run(volume(), TURN, chunks=6).compute()
+        voxcl_dask.run(volume(), TURN, chunks=12).compute()
         seen.append(client.run(contexts))
     assert any(seen[0].values())
     for worker, before in seen[0].items():
@@ -191,6 +191,8 @@ def test_other_programs_arrays_take_a_spacing(tmp_path):
 def test_what_cannot_be_cut_is_refused_at_once():
     with pytest.raises(voxcl.UnsupportedError, match=r"step 2 \(project\).*whole image"):
         voxcl_dask.run(volume(), TURN, "project")
+    with pytest.raises(voxcl.UnsupportedError, match="whole image"):
+        voxcl_dask.run(volume(), "rescale --to-max 100")
     with pytest.raises(voxcl.ArgumentError, match="transpose the array"):
         voxcl_dask.Volume(VALUES, axes="xyz")
 
@@ -216,3 +218,13 @@ def test_a_cohort_goes_past_a_bad_file(client, tmp_path, monkeypatch):
             voxcl_dask.batch([*jobs, ("in.mha", more, TURN)])
     with pytest.raises(voxcl.ArgumentError, match="job 4: step 1"):
         voxcl_dask.batch([*jobs, ("in.mha", "x.mha", "blur")])
+
+
+def test_a_scan_travels_to_the_workers(client, tmp_path, command):
+    command("scan", "scan.json", "--views", 2, "--detector", "12,8", "--pixel", 4)
+    step = ("project", {"scan": voxcl.read_scan(tmp_path / "scan.json")})
+    voxcl.write(IMAGE, tmp_path / "in.mha")
+    voxcl_dask.batch([(tmp_path / "in.mha", tmp_path / "out.mha", step)], scheduler=client)
+    expected = voxcl.run(voxcl.read(tmp_path / "in.mha"), step)
+    assert np.any(expected)
+    assert_array_equal(voxcl.read(tmp_path / "out.mha"), expected)
