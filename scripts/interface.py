@@ -1,0 +1,107 @@
+"""Keeps the record of what is public, a fact a line. A release may add lines, and never lose one."""
+
+import argparse
+import importlib
+import inspect
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from generate import ROOT, read_commands
+
+RECORD = ROOT / "tests/interface.txt"
+HEADERS = sorted((ROOT / "include/voxcl").glob("*.h"))
+INCLUDES = "".join(f'#include "{header}"\n' for header in HEADERS)
+COMPILER = ["clang", "-DCL_TARGET_OPENCL_VERSION=120", f"-I{ROOT}/include", "-xc", "-"]
+
+# Only the library makes these, so they may grow, as may any that begins with its own size.
+GROWING = {"voxcl_device_info", "voxcl_operation", "voxcl_param_info", "voxcl_series"}
+
+
+def c_statements(node: Any) -> Iterator[str]:
+    """C that prints the facts of one declaration."""
+    name, members = node.get("name", ""), node.get("inner", [])
+    if node["kind"] == "FunctionDecl" and name.startswith("voxcl_"):
+        yield f'puts("c {name}: {node["type"]["qualType"]}");'
+    if node["kind"] == "EnumDecl":
+        for constant in (m["name"] for m in members if m.get("name", "").startswith("VOXCL_")):
+            yield f'printf("c {constant} = %d\\n", {constant});'
+    if node["kind"] == "RecordDecl" and name.startswith("voxcl_"):
+        fields = {m["name"]: m["type"]["qualType"] for m in members if m["kind"] == "FieldDecl"}
+        for field, kind in fields.items():
+            if not field.startswith("reserved"):
+                offset = f"offsetof(struct {name}, {field})"
+                yield f'printf("c {name}.{field}: {kind} at %zu\\n", {offset});'
+        if fields and "struct_size" not in fields and name not in GROWING:
+            yield f'printf("c {name}: %zu bytes\\n", sizeof(struct {name}));'
+
+
+def c_facts() -> Iterator[str]:
+    dump = [*COMPILER, "-fsyntax-only", "-Xclang", "-ast-dump=json"]
+    tree = json.loads(subprocess.check_output(dump, input=INCLUDES, text=True))
+    body = "\n".join(line for node in tree["inner"] for line in c_statements(node))
+    with tempfile.TemporaryDirectory() as folder:
+        source = f"#include <stdio.h>\n{INCLUDES}int main(void) {{\n{body}\n}}\n"
+        subprocess.run([*COMPILER, "-o", f"{folder}/facts"], input=source, text=True, check=True)
+        yield from subprocess.check_output([f"{folder}/facts"], text=True).splitlines()
+    for header in HEADERS:
+        yield f"c voxcl/{header.name}"
+        for macro in re.findall(r"^#define (VOXCL_\w+) ", header.read_text(), re.MULTILINE):
+            yield f"c {macro}"
+
+
+def command_facts(program: str) -> Iterator[str]:
+    for command in read_commands(program):
+        yield f"command {command.name}"
+        for flag in command.flags:
+            yield f"command {command.name} --{flag.name}{' VALUE' if flag.value else ''}"
+            if flag.choices:
+                yield from (f"command {command.name} --{flag.name} {c}" for c in flag.choices)
+
+
+def python_facts(name: str, value: object) -> Iterator[str]:
+    yield f"python {name}"
+    if inspect.isclass(value):
+        yield from (f"python {name} is a {base.__name__}" for base in value.__mro__[1:-1])
+        for member in vars(value):
+            if not member.startswith("_") or member == "__init__":
+                yield from python_facts(f"{name}.{member}", getattr(value, member))
+    elif inspect.isroutine(value):
+        for position, slot in enumerate(inspect.signature(value).parameters.values()):
+            place = "keyword" if slot.kind >= slot.KEYWORD_ONLY else f"position {position}"
+            default = "" if slot.default is slot.empty else f"={slot.default!r}"
+            yield f"python {name}({slot.name}{default}) {place}"
+
+
+def module_facts(name: str) -> Iterator[str]:
+    module = importlib.import_module(name)
+    for member in getattr(module, "__all__", vars(module)):
+        value = getattr(module, member)
+        if not member.startswith("_") and not inspect.ismodule(value):
+            yield from python_facts(f"{name}.{member}", value)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", help="the built voxcl command")
+    parser.add_argument("--check", action="store_true", help="only report what is not recorded")
+    args = parser.parse_args()
+    recorded = set(RECORD.read_text().splitlines())
+    current = {*c_facts(), *command_facts(args.program)}
+    current.update(module_facts("voxcl"), module_facts("voxcl.dask"))
+    problems = [f"removed or changed: {fact}" for fact in sorted(recorded - current)]
+    if args.check:
+        problems += [f"run scripts/generate to record: {f}" for f in sorted(current - recorded)]
+    else:
+        RECORD.write_text("".join(f"{fact}\n" for fact in sorted(recorded | current)))
+    print(*problems, sep="\n", end="\n" * bool(problems), file=sys.stderr)
+    return int(bool(problems))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
