@@ -18,16 +18,37 @@ static void write_noise(const char *path, int64_t nx, int64_t ny, int64_t nz) {
     assert_clear(err);
 }
 
-void write_job_inputs(void) {
-    static const char affine[] = "#Insight Transform File V1.0\n#Transform 0\n"
-                                 "Transform: TranslationTransform_double_3_3\n"
-                                 "Parameters: 0.3 -0.2 0.1\nFixedParameters:\n";
+static void write_text(const char *path, const char *text) {
     voxcl_error err = {0};
+    vx_file_save(path, text, strlen(text), &err);
+    assert_clear(err);
+}
+
+static void write_scan(void) {
+    voxcl_error err = {0};
+    voxcl_orbit orbit = voxcl_orbit_defaults();
+    orbit.detector[0] = 21;
+    orbit.detector[1] = 13;
+    orbit.views = 11;
+    voxcl_scan *scan = voxcl_scan_orbit(&orbit, &err);
+    voxcl_scan_write(scan, "scan.json", &err);
+    voxcl_scan_release(scan);
+    assert_clear(err);
+}
+
+void write_job_inputs(void) {
     write_noise("small.nii.gz", 21, 13, 11);
     write_noise("small.mha", 21, 13, 11);
     write_noise("large.nii", 129, 91, 91);
-    vx_file_save("shift.tfm", affine, strlen(affine), &err);
-    assert_clear(err);
+    write_scan();
+    write_text("shift.tfm", "#Insight Transform File V1.0\n#Transform 0\n"
+                            "Transform: TranslationTransform_double_3_3\n"
+                            "Parameters: 0.3 -0.2 0.1\nFixedParameters:\n");
+    write_text("scene.json",
+               "{\"voxcl_scene\": 1, \"shapes\": ["
+               "{\"shape\": \"sphere\", \"radius\": 4, \"clips\": [[0, 0, 1, 2]]},"
+               "{\"shape\": \"curve\", \"radius\": 1, \"density\": 2, \"samples\": [4, 5],"
+               " \"points\": [[-5, 0, 0], [0, 1, 2], [5, 0, 0]]}]}");
 }
 
 bool close_to(voxcl_image *image, voxcl_image *expected) {
@@ -92,11 +113,72 @@ static voxcl_image *warp(voxcl_context *ctx, voxcl_error *err) {
     return result;
 }
 
+/* Releases its input, so that steps nest. */
+static voxcl_image *then(voxcl_context *ctx, voxcl_image *input, const char *name,
+                         const void *params, voxcl_error *err) {
+    voxcl_image *result = voxcl_operation_run(ctx, voxcl_operation_find(name), input, params, err);
+    voxcl_image_release(input);
+    return result;
+}
+
+static voxcl_image *filters(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_gaussian_params gaussian = voxcl_gaussian_defaults();
+    gaussian.sigma[0] = gaussian.sigma[1] = gaussian.sigma[2] = 1;
+    voxcl_image *image = voxcl_image_read("small.mha", NULL, err);
+    image = then(ctx, image, "gaussian", &gaussian, err);
+    image = then(ctx, image, "median", NULL, err);
+    image = then(ctx, image, "close", NULL, err);
+    return then(ctx, image, "rescale", NULL, err);
+}
+
+static voxcl_image *clamped_at_median(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *image = voxcl_image_read("small.mha", NULL, err);
+    voxcl_stats_params wanted = voxcl_stats_defaults();
+    wanted.percentiles = (const double[]){50};
+    wanted.percentile_count = 1;
+    voxcl_stats *stats = voxcl_stats_compute(ctx, image, &wanted, err);
+    voxcl_clamp_params clamp = voxcl_clamp_defaults();
+    clamp.upper = stats ? voxcl_stats_at(stats, 0)->percentiles[0] : 0;
+    voxcl_stats_release(stats);
+    return then(ctx, image, "clamp", &clamp, err);
+}
+
+static voxcl_image *render(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_scan *scan = voxcl_scan_read("scan.json", NULL, err);
+    voxcl_phantom *phantom = voxcl_phantom_read("scene.json", NULL, err);
+    voxcl_render_params params = voxcl_render_defaults();
+    params.scan = scan;
+    params.phantom = phantom;
+    voxcl_image *result = voxcl_render(ctx, &params, err);
+    voxcl_phantom_release(phantom);
+    voxcl_scan_release(scan);
+    return result;
+}
+
+static voxcl_image *radiograph(voxcl_context *ctx, voxcl_error *err) {
+    return then(ctx, voxcl_image_read("small.mha", NULL, err), "project", NULL, err);
+}
+
+static voxcl_image *fdk(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_scan *scan = voxcl_scan_read("scan.json", NULL, err);
+    voxcl_fdk_params params = voxcl_fdk_defaults();
+    params.scan = scan;
+    params.precision = VOXCL_PRECISION_EXACT;
+    voxcl_image *result = then(ctx, voxcl_image_read("small.mha", NULL, err), "fdk", &params, err);
+    voxcl_scan_release(scan);
+    return result;
+}
+
 const fault_job fault_jobs[] = {
     {"cubic", cubic, "out.nii.gz", "", 0, 0},
     {"linear in pieces", linear, "out.mha", "zero-copy", 18000, 10000},
     {"staged transfers", large, "out.nii", "zero-copy", 0, 3000000},
     {"a new context", from_a_new_context, "out.nii", "", 0, 0},
     {"warp", warp, "out.nii", "zero-copy", 0, 20000},
+    {"filters", filters, "out.nii", "zero-copy", 0, 0},
+    {"statistics", clamped_at_median, "out.nii", "zero-copy", 0, 0},
+    {"render", render, "out.nii", "zero-copy", 0, 0},
+    {"radiograph", radiograph, "out.nii", "zero-copy", 0, 0},
+    {"fdk", fdk, "out.nii", "zero-copy", 0, 0},
     {0},
 };
