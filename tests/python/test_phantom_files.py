@@ -7,7 +7,7 @@ import struct
 import numpy as np
 import pytest
 import voxcl
-from conftest import data_files
+from conftest import ROOT, data_files
 from test_phantoms import CORNERS, FACES, needs_materials
 
 TRIANGLES = CORNERS[FACES]
@@ -217,3 +217,8 @@ def test_an_unknown_formula_is_found_by_its_line(read):
     needs_materials()
     with pytest.raises(voxcl.FormatError, match=r'a\.pha: line 4: unknown material "Chalk"'):
         read("a.pha", FORBILD.replace("CaCO3", "Chalk"))
+
+
+def test_the_manuals_forbild_file_is_valid(read):
+    text = (ROOT / "docs/phantoms.md").read_text().split("```c\n")[1].split("```")[0]
+    assert [shape.density for shape in read("a.pha", text).shapes] == [1.8, 1.05]

@@ -4,10 +4,10 @@
 #define UPRIGHT VX_XYZ(0, 0, 0)
 
 static void add_trunk(const vx_torso *torso, vx_organ organ, double inset) {
-    static const vx_section skin[] = {{-200, 168, 118, 0}, {-150, 174, 124, 0}, {-80, 178, 126, 0},
+    static const vx_section skin[] = {{-228, 166, 118, 0}, {-150, 174, 124, 0}, {-80, 178, 126, 0},
                                       {0, 174, 124, 0},    {55, 174, 118, 2},   {85, 204, 110, 6},
                                       {120, 224, 94, 12},  {158, 218, 72, 18},  {176, 130, 62, 20},
-                                      {194, 66, 60, 12},   {220, 62, 60, 8}};
+                                      {194, 66, 60, 12},   {228, 62, 60, 8}};
     double points[VX_COUNT(skin) * VX_RING * 3], *next = points;
     for (size_t v = 0; v < VX_COUNT(skin); v++) {
         vx_section section = skin[v];
@@ -29,11 +29,11 @@ static void add_abdomen(const vx_torso *torso) {
 }
 
 static void add_great_vessels(const vx_torso *torso) {
-    static const double aorta[] = {6,  -32, 5,  -14, -38, 42, -8,  -26, 88, 20,   8, 104, 32,  44,
-                                   82, 27,  48, 30,  22,  42, -50, 10,  28, -130, 4, 20,  -196};
-    static const double cava[] = {-36, -20, -5, -30, -14, 40, -25, -12, 85, -26, -8, 135};
+    static const double aorta[] = {6,  -32, 5,  -14, -38, 42, -8,  -26, 88, 22,   6, 102, 35,  40,
+                                   88, 22,  48, 45,  19,  42, -50, 10,  28, -130, 4, 16,  -220};
+    static const double cava[] = {-32, -20, -5, -24, -14, 40, -19, -12, 85, -20, -8, 150};
     static const double trunk[] = {18, -48, 5, 34, -36, 42, 36, -4, 58};
-    static const double trachea[] = {0, -14, 218, 0, -8, 150, -3, 2, 100, -3, 8, 66};
+    static const double trachea[] = {0, -14, 226, 0, -8, 150, -3, 2, 100, -3, 8, 66};
     vx_torso_tube(torso, (vx_organ){"aorta", VX_VESSEL, VX_WITH_DIAPHRAGM}, aorta,
                   VX_COUNT(aorta) / 3, 14, 1);
     vx_torso_tube(torso, (vx_organ){"vena cava", VX_VESSEL, VX_WITH_DIAPHRAGM}, cava,
@@ -52,18 +52,18 @@ static void add_great_vessels(const vx_torso *torso) {
 /* Its long axis runs down, forward and to the left, to the apex. */
 static void add_heart(const vx_torso *torso) {
     const double tilt[3] = {0, -55, -32};
-    vx_torso_egg(torso, (vx_organ){"atrial wall", VX_MYOCARDIUM, VX_WITH_ATRIA}, VX_XYZ(44, 42, 56),
-                 UPRIGHT, VX_XYZ(-8, -18, -16), -0.12);
+    vx_torso_egg(torso, (vx_organ){"atrial wall", VX_MYOCARDIUM, VX_WITH_ATRIA}, VX_XYZ(44, 42, 60),
+                 UPRIGHT, VX_XYZ(-6, -18, -18), -0.12);
     vx_torso_egg(torso, (vx_organ){"ventricular wall", VX_MYOCARDIUM, VX_WITH_VENTRICLES},
-                 VX_XYZ(49, 45, 74), tilt, VX_XYZ(32, -36, -28), 0.14);
+                 VX_XYZ(50, 45, 76), tilt, VX_XYZ(33, -35, -35), 0.1);
     vx_torso_egg(torso, (vx_organ){"right atrium", VX_CHAMBER, VX_WITH_ATRIA}, VX_XYZ(19, 21, 30),
                  UPRIGHT, VX_XYZ(-27, -22, -20), 0);
     vx_torso_egg(torso, (vx_organ){"left atrium", VX_CHAMBER, VX_WITH_ATRIA}, VX_XYZ(22, 15, 18),
                  UPRIGHT, VX_XYZ(2, -3, 4), 0);
     vx_torso_egg(torso, (vx_organ){"right ventricle", VX_CHAMBER, VX_WITH_VENTRICLES},
-                 VX_XYZ(26, 13, 38), tilt, VX_XYZ(17, -58, -30), 0.2);
+                 VX_XYZ(26, 13, 38), tilt, VX_XYZ(18, -57, -37), 0.2);
     vx_torso_egg(torso, (vx_organ){"left ventricle", VX_CHAMBER, VX_WITH_VENTRICLES},
-                 VX_XYZ(23, 20, 42), tilt, VX_XYZ(46, -32, -31), 0.15);
+                 VX_XYZ(23, 20, 42), tilt, VX_XYZ(47, -31, -38), 0.15);
 }
 
 bool vx_build_torso(vx_builder *builder, voxcl_error *err) {

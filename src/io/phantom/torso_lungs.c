@@ -7,7 +7,7 @@
 #define MEDIASTINUM 17.0 /* its half width */
 
 enum {
-    TWIGS = 64 /* in a lung */
+    TWIGS = 96 /* in a lung */
 };
 
 /* `across` runs from 0 at the mediastinum to 1 at the ribs, and `back` from -1 to 1. */
@@ -48,7 +48,9 @@ static void add_lung(const vx_torso *torso, int side) {
     for (size_t v = 0; v < VX_COUNT(rings); v++)
         for (int u = 0; u < VX_RING; u++, next += 3) {
             const double across = outline[u][0], back = outline[u][1], size = rings[v][1];
-            const double z = rings[v][0] - rings[v][2] * (44 * across * across + 6 * (back + 1));
+            const double rise = 16 * (1 - across) * (1 - across); /* towards the heart */
+            const double z =
+                rings[v][0] - rings[v][2] * (42 * across * across + 9 * (back + 1) - rise);
             lung_point(side, z, 0.42 + size * (across - 0.42), size * back, next);
         }
     const char *name = side < 0 ? "right lung" : "left lung";
@@ -72,7 +74,7 @@ static void add_branch(const vx_torso *torso, const double from[3], const double
         spread[n % 3] += fabs(twigs[n / 3][n % 3] - middle[n % 3]);
     int longest = 0;
     for (int axis = 0; axis < 3; axis++) {
-        const double step = (count > 1 ? 0.36 : 1) * (middle[axis] - from[axis]);
+        const double step = (count > 1 ? 0.33 : 1) * (middle[axis] - from[axis]);
         points[axis] = from[axis] - 0.05 * step;
         points[3 + axis] = from[axis] + 0.35 * step + 0.3 * heading[axis];
         points[6 + axis] = from[axis] + step;
@@ -80,7 +82,7 @@ static void add_branch(const vx_torso *torso, const double from[3], const double
         longest = spread[axis] > spread[longest] ? axis : longest;
     }
     vx_torso_tube(torso, (vx_organ){"lung vessel", VX_VESSEL, VX_WITH_DIAPHRAGM}, points, 3,
-                  round(125 * pow((double)count, 0.43)) / 100, 1);
+                  round(175 * pow((double)count, 0.35)) / 100, 1);
     if (count == 1)
         return;
     qsort_r(twigs, count, sizeof *twigs, by_coordinate, &longest);
@@ -93,10 +95,10 @@ static void add_vessels(const vx_torso *torso, int side) {
     for (int n = 0; n < TWIGS; n++) {
         /* Irrational steps scatter them evenly over a half cylinder. */
         const double height = (n + 0.5) / TWIGS, turn = fmod((n + side) * 0.7548777 + 1, 1) - 0.5;
-        const double reach = 0.5 + 0.38 * fmod((n + side) * 0.5698403 + 1, 1);
+        const double reach = 0.56 + 0.34 * fmod((n + side) * 0.5698403 + 1, 1);
         const double lowest = dome_height(side) - 2;
-        lung_point(side, lowest + (138 - lowest) * pow(height, 1.3), 0.04 + reach * cos(2.6 * turn),
-                   reach * sin(2.6 * turn), twigs[n]);
+        lung_point(side, lowest + (138 - lowest) * pow(height, 1.45),
+                   0.04 + reach * cos(2.6 * turn), reach * sin(2.6 * turn), twigs[n]);
     }
     add_branch(torso, VX_XYZ(18 * side, 0, 44 + 6 * side), VX_XYZ(10 * side, 0, 6), twigs, TWIGS);
 }

@@ -50,8 +50,8 @@ static void add_vertebra(const vx_torso *torso, int level) {
     const double arch = y + 0.8 * width + 14;
     const vx_organ process = {name, VX_SPONGY_BONE, VX_STILL};
     for (int side = -1; side <= 1; side += 2)
-        add_solid_bone(torso, name, VX_SHAPE_FRUSTUM, VX_XYZ(3.5, 5, 9), VX_XYZ(90, 0, 0),
-                       VX_XYZ(side * (0.5 * width + 3), arch - 7, z + 2), 0.8);
+        add_solid_bone(torso, name, VX_SHAPE_FRUSTUM, VX_XYZ(3, 4.5, 6), VX_XYZ(90, 0, 0),
+                       VX_XYZ(side * (0.5 * width + 3), arch - 8, z + 2), 0.5);
     vx_torso_solid(torso, process, VX_SHAPE_BALL, VX_XYZ(32, 5, 6), VX_XYZ(0, 0, 0),
                    VX_XYZ(0, arch + 3, z + 2));
     add_solid_bone(torso, name, VX_SHAPE_BALL, VX_XYZ(3.5, 14, 6), VX_XYZ(-35, 0, 0),
@@ -61,13 +61,13 @@ static void add_vertebra(const vx_torso *torso, int level) {
 /* From the spine, backwards and outwards, then round the cage and down towards the front. */
 static void add_rib(const vx_torso *torso, int level, int side) {
     static const double reaches[RIBS] = {152, 156, 154, 151, 147, 142, 135, 127, 118, 107, 80, 52};
-    const double top = level_height(level) + 2, drop = fmin(42 + 12 * level, 88);
+    const double top = level_height(level) + 2, drop = fmin(42 + 12 * level, 70 + 4 * level);
     double points[3 * RIB_POINTS] = {side * (14 + 0.5 * level), spine_depth(top) + 12, top};
     for (int n = 1; n < RIB_POINTS; n++) {
         const double first = 36 - 4 * fmin(level, 3);
         const double degrees = first + (reaches[level] - first) * (n - 1) / (RIB_POINTS - 2);
         const double along = (degrees - first) / 120;
-        vx_section cage = vx_torso_cage(top + 3 - drop * (1.25 - 0.3 * along) * along);
+        vx_section cage = vx_torso_cage(top + 5 - level - drop * (1.25 - 0.3 * along) * along);
         cage.half_width += 6;
         cage.half_depth += 6;
         vx_section_point(&cage, side * degrees, &points[3 * n]);
@@ -84,7 +84,7 @@ static void add_shoulder(const vx_torso *torso, int side) {
     vx_torso_solid(torso, (vx_organ){"scapula", VX_SPONGY_BONE, VX_STILL}, VX_SHAPE_BALL,
                    VX_XYZ(32, 4, 66), VX_XYZ(8, 18 * side, -42 * side), VX_XYZ(132 * side, 64, 84));
     add_solid_bone(torso, "humerus", VX_SHAPE_BALL, VX_XYZ(21, 21, 22), VX_XYZ(0, 0, 0),
-                   VX_XYZ(178 * side, 14, 122), 1);
+                   VX_XYZ(172 * side, 14, 124), 0.6);
 }
 
 void vx_torso_skeleton(const vx_torso *torso) {
