@@ -222,3 +222,9 @@ def test_an_unknown_formula_is_found_by_its_line(read):
 def test_the_manuals_forbild_file_is_valid(read):
     text = (ROOT / "docs/phantoms.md").read_text().split("```c\n")[1].split("```")[0]
     assert [shape.density for shape in read("a.pha", text).shapes] == [1.8, 1.05]
+
+
+def test_macros_that_grow_without_end_are_stopped(read):
+    levels = [f"#define A{n + 1} {f'A{n} ' * 10}" for n in range(12)]
+    with pytest.raises(voxcl.UnsupportedError, match=r"a\.pha: .* the limit"):
+        read("a.pha", "\n".join(["#define A0 " + "x" * 100000, *levels, "A12"]))
