@@ -65,15 +65,16 @@ def _open(name: str, source: object) -> PhantomHandle:
             source = json.dumps({"voxcl_scene": 1, **source}, default=_plain, allow_nan=False)
         except ValueError as error:
             raise ArgumentError(f"{name} cannot be a JSON scene: {error}") from None
-    handle: PhantomHandle
-    if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("{"):
-        handle = call(lib.voxcl_phantom_parse, _values.text(name, source))
-    elif isinstance(source, _values.PATH_TYPES):
-        path = _values.path(name, source)
-        handle = call_on_file(lib.voxcl_phantom_read, path, ctypes.byref(LISTENER))
-    else:
+    if not isinstance(source, _values.PATH_TYPES):
         wanted = "a voxcl.Phantom, a scene as a dict or JSON text, a file name or a built-in name"
         raise _values.wrong_type(name, source, wanted)
+    handle: PhantomHandle = (
+        call(lib.voxcl_phantom_parse, _values.text(name, source))
+        if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("{")
+        else call_on_file(
+            lib.voxcl_phantom_read, _values.path(name, source), ctypes.byref(LISTENER)
+        )
+    )
     return handle
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 import voxcl
 
 FAT, LUNG, HEART_WALL, CHAMBER, CORTEX, SPONGY = 1, 6, 9, 10, 11, 12

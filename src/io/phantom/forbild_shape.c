@@ -75,19 +75,18 @@ typedef struct values {
     double of[KEY_COUNT][3]; /* a number is the first */
 } values;
 
-static bool read_figure(vx_forbild_text *text, values *read) {
-    char word[VX_LONGEST_NAME + 1];
+static const struct figure *read_figure(vx_forbild_text *text) {
+    char word[VX_LONGEST_NAME + 1] = "";
     if (!vx_forbild_word(text, word))
-        return vx_forbild_fail(text, "a shape, such as Sphere");
+        vx_forbild_fail(text, "a shape, such as Sphere");
     for (size_t n = 0; n < VX_COUNT(figures); n++)
-        if (vx_same_text(word, figures[n].name)) {
-            read->figure = &figures[n];
-            return vx_forbild_expect(text, ':');
-        }
-    return vx_fail(text->err, VOXCL_ERROR_FORMAT,
-                   "unknown shape \"%s\"; the shapes are Sphere, Box, Ellipsoid, Ellipsoid_free, "
-                   "Tetrahedron, and Cylinder, Ellipt_Cyl and Cone, also with _x, _y or _z",
-                   word);
+        if (vx_same_text(word, figures[n].name))
+            return &figures[n];
+    vx_fail(text->err, VOXCL_ERROR_FORMAT,
+            "unknown shape \"%s\"; the shapes are Sphere, Box, Ellipsoid, Ellipsoid_free, "
+            "Tetrahedron, and Cylinder, Ellipt_Cyl and Cone, also with _x, _y or _z",
+            word);
+    return NULL;
 }
 
 static double normalise(double vector[3]) {
@@ -217,8 +216,8 @@ static bool place_solid(const values *read, vx_shape *form, voxcl_error *err) {
 }
 
 bool vx_forbild_shape(vx_forbild_text *text, vx_shape *form, vx_shape_traits *traits) {
-    values read = {0};
-    if (!vx_forbild_expect(text, '[') || !read_figure(text, &read))
+    values read = {.figure = vx_forbild_expect(text, '[') ? read_figure(text) : NULL};
+    if (!read.figure || !vx_forbild_expect(text, ':'))
         return false;
     while (!vx_forbild_take(text, ']'))
         if (!read_key(text, &read, traits))

@@ -20,13 +20,13 @@ typedef enum vx_tissue {
     VX_SPONGY_BONE,
 } vx_tissue;
 
-/* Each includes those before it. */
+/* The diaphragm's motion includes the chest's widening, and the heart's includes both. */
 typedef enum vx_motion {
     VX_STILL,
     VX_WITH_CHEST,
     VX_WITH_DIAPHRAGM,
     VX_WITH_VENTRICLES,
-    VX_WITH_ATRIA, /* in place of the ventricles' */
+    VX_WITH_ATRIA,
 } vx_motion;
 
 typedef struct vx_torso {
@@ -41,8 +41,7 @@ typedef struct vx_organ {
 } vx_organ;
 
 enum {
-    VX_RING = 12, /* control points */
-    VX_MOST_RINGS = 16
+    VX_RING = 12 /* control points */
 };
 
 /* A level cross-section. */

@@ -84,9 +84,10 @@ static void add_spline(const vx_torso *torso, vx_organ organ, vx_shape *form,
 }
 
 void vx_torso_surface(const vx_torso *torso, vx_organ organ, const double *points, int rings) {
-    vx_shape form = {.kind = VX_SHAPE_SURFACE,
-                     .placement = vx_affine_identity(),
-                     .spline = {.u = {VX_RING, true}, .v = {rings}, .samples = {96, 6 * rings}}};
+    vx_shape form = {
+        .kind = VX_SHAPE_SURFACE,
+        .placement = vx_affine_identity(),
+        .spline = {.u = {VX_RING, true}, .v.count = rings, .samples = {96, 6 * rings}}};
     add_spline(torso, organ, &form, points);
 }
 
@@ -111,8 +112,8 @@ void vx_torso_tube(const vx_torso *torso, vx_organ organ, const double *points, 
     vx_shape form = {.kind = VX_SHAPE_CURVE,
                      .placement = vx_affine_identity(),
                      .radii = {radius},
-                     .spline = {.u = {count},
-                                .v = {1},
+                     .spline = {.u.count = count,
+                                .v.count = 1,
                                 .samples = {6 * count - 10, VX_MAX((int)(3 * radius), 8)}}};
     form.placement.m[2][2] = height;
     add_spline(torso, organ, &form, points);
