@@ -11,7 +11,7 @@
 /* The shapes of a CPU's work items. */
 #define VX_CPU_LANES 8
 #define VX_CPU_TILE 256
-#define VX_CPU_LINES 32
+#define VX_CPU_LINES 16
 
 /* And of a GPU's. */
 #define VX_COLUMN_RUN 32

@@ -14,13 +14,29 @@ kernel void filter_gradient(PASS_PARAMETERS) {
         const offset_t at = i * SOURCE_STRIDE(0);
         const real dx = READ(row, HELD(i + 1, 0) * SOURCE_STRIDE(0)) -
                         READ(row, HELD(i - 1, 0) * SOURCE_STRIDE(0));
-        const real dy = READ(down, at) - READ(up, at), dz = READ(back, at) - READ(front, at);
+        const real dy = READ(down, at) - READ(up, at);
+        const real dz = READ(back, at) - READ(front, at);
         const real a = args.radius[0] ? m[0] * dx : 0;
         const real b = args.radius[1] ? VX_MADD(m[1], a, m[2] * dy) : 0;
         const real c = args.radius[2] ? VX_MADD(m[3], a, VX_MADD(m[4], b, m[5] * dz)) : 0;
         ((global out_t *)output)[to + x * OUTPUT_STRIDE(0)] =
             from_real(sqrt(VX_MADD(a, a, VX_MADD(b, b, c * c))));
     })
+}
+
+/* For exponents up to 0. PoCL's exp2 is a call, which would take most of a CPU's time. */
+VX_INLINE lanes power_of_two(lanes exponent) {
+#if VX_CPU && (IN_BYTES <= 2 || (IN_FLOAT && IN_BYTES == 4))
+    exponent = exponent < -100 ? (lanes)-127 : exponent;
+    const lanes biased = exponent + (0x1.8p23f + 127);
+    const lanes rest = (exponent - (biased - (0x1.8p23f + 127))) * M_LN2_F;
+    const float terms[] = {1, 1, 1.0f / 2, 1.0f / 6, 1.0f / 24, 1.0f / 120};
+    lanes series = 1.0f / 720;
+    UNROLLED for (int n = 5; n >= 0; n--) series = VX_MADD(series, rest, terms[n]);
+    return series * VX_JOIN(as_float, LANES)(VX_JOIN(as_uint, LANES)(biased) << 23);
+#else
+    return exp2(exponent);
+#endif
 }
 
 /* Adds up differences from `base`, so that a flat region keeps its very value. */
@@ -34,7 +50,7 @@ kernel void filter_gradient(PASS_PARAMETERS) {
                 const lanes apart =                                                              \
                     ((guided) ? LOAD_LANES(global, guide + at) - level : change) * scales[3];    \
                 const real of_place = VX_MADD(scales[0], (real)(i * i), of_row);                 \
-                const lanes weight = exp2(VX_MADD(-apart, apart, (lanes)of_place));              \
+                const lanes weight = power_of_two(VX_MADD(-apart, apart, (lanes)of_place));      \
                 const lanes term = weight * change, zero_if_finite = term - term;                \
                 total += zero_if_finite == 0 ? weight : (lanes)0;                                \
                 sum += zero_if_finite == 0 ? term : (lanes)0;                                    \

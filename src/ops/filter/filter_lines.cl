@@ -2,8 +2,14 @@
 
 #if VX_CPU
 #define LINES VX_CPU_LINES
+typedef VX_JOIN(REAL_T, LINES) bundle;
+#define LOAD_BUNDLE(at) VX_LOAD(private, REAL_T, LINES, at)
+#define STORE_BUNDLE(at, value) VX_STORE(private, REAL_T, LINES, at, value)
 #else
 #define LINES 1
+typedef real bundle;
+#define LOAD_BUNDLE(at) (*(at))
+#define STORE_BUNDLE(at, value) (*(at) = (value))
 #endif
 
 #define EACH_LINE for (int line = 0; line < (VX_CPU ? lines : 1); line++)
@@ -28,41 +34,36 @@ kernel void filter_decimate(PASS_PARAMETERS) {
 /* Each wave is a complex running mean. What its additions round away is carried along, or a wide
  * Gaussian's tiny steps would be lost. */
 typedef struct recursion {
-    real mean[VX_WAVES][2][LINES], lost[VX_WAVES][2][LINES];
-    real latest[LINES]; /* the last finite value, which stands in for any other */
-    real result[LINES];
-    int spoilt[LINES]; /* steps until the last such value is out of reach */
-    int begun[LINES];
+    bundle mean[VX_WAVES][2], lost[VX_WAVES][2];
+    bundle latest; /* the last finite value, which stands in for any other */
+    bundle spoilt; /* steps until the last such other is out of reach */
+    bundle begun;
 } recursion;
 
-VX_INLINE void accept(recursion *r, int line, real value, int reach) {
-    const bool gap = IN_FLOAT && NOT_FINITE(value);
-    r->spoilt[line] = gap ? reach + 1 : HIGHER(r->spoilt[line] - 1, 0);
-    r->latest[line] = gap ? r->latest[line] : value;
-    /* As if the first value had held for ever. */
-    if (!gap && !r->begun[line]) {
-        UNROLLED for (int w = 0; w < VX_WAVES; w++) r->mean[w][0][line] = value;
-        r->begun[line] = true;
-    }
-}
+#define IF_FINITE(value, then, otherwise) ((value) - (value) == 0 ? (then) : (otherwise))
 
 /* `numbers` holds each wave's complex rate and weight. */
-VX_INLINE void advance(recursion *r, int line, const real *numbers) {
-    real result = 0;
+VX_INLINE bundle advance(recursion *r, bundle value, const real *numbers, int reach) {
+    r->spoilt = IF_FINITE(value, HIGHER(r->spoilt - 1, (bundle)0), (bundle)(reach + 1));
+    r->latest = IF_FINITE(value, value, r->latest);
+    bundle result = 0;
     UNROLLED for (int w = 0; w < VX_WAVES; w++) {
         const real *wave = numbers + 4 * w;
-        const real re = r->latest[line] - r->mean[w][0][line], im = r->mean[w][1][line];
-        const real change[2] = {VX_MADD(wave[0], re, VX_MADD(wave[1], im, r->lost[w][0][line])),
-                                VX_MADD(wave[1], re, VX_MADD(-wave[0], im, r->lost[w][1][line]))};
+        /* As if the first finite value had held for ever. */
+        r->mean[w][0] = r->begun > 0 ? r->mean[w][0] : r->latest;
+        const bundle re = r->latest - r->mean[w][0], im = r->mean[w][1];
+        const bundle change[2] = {VX_MADD(wave[0], re, VX_MADD(wave[1], im, r->lost[w][0])),
+                                  VX_MADD(wave[1], re, VX_MADD(-wave[0], im, r->lost[w][1]))};
         UNROLLED for (int part = 0; part < 2; part++) {
-            const real before = r->mean[w][part][line], after = before + change[part];
-            r->lost[w][part][line] = change[part] - (after - before);
-            r->mean[w][part][line] = after;
+            const bundle before = r->mean[w][part];
+            r->mean[w][part] += change[part];
+            r->lost[w][part] = change[part] - (r->mean[w][part] - before);
         }
-        result = VX_MADD(wave[2], r->mean[w][0][line], result);
-        result = VX_MADD(-wave[3], r->mean[w][1][line], result);
+        result = VX_MADD(wave[2], r->mean[w][0], result);
+        result = VX_MADD(-wave[3], r->mean[w][1], result);
     }
-    r->result[line] = r->spoilt[line] ? (real)NAN : result;
+    r->begun = IF_FINITE(value, (bundle)1, r->begun);
+    return r->spoilt > 0 ? (bundle)NAN : result;
 }
 
 /* A Gaussian at a cost that does not grow with sigma: one recursion forwards and one back. Both
@@ -76,23 +77,23 @@ kernel void filter_recurse(PASS_PARAMETERS) {
               high = LOWER(block + args.block, first + args.size[1]) - 1;
     if (lines <= 0 || low > high)
         return;
-    real numbers[4 * VX_WAVES + 1];
+    real numbers[4 * VX_WAVES + 1], each[LINES] = {0};
     UNROLLED for (int n = 0; n <= 4 * VX_WAVES; n++) numbers[n] = table[args.table[1] + n];
-    for (int step = 1; step >= -1; step -= 2) {
+    ROLLED for (int step = 1; step >= -1; step -= 2) {
         recursion r = {0};
         const int start = step > 0 ? block - reach : block + args.block - 1 + reach;
         for (int y = HELD(start, 1); y != (step > 0 ? high + 1 : low - 1); y += step) {
             const offset_t at = SOURCE_AT(args.first[0] + x, y, args.first[2] + z);
-            WITH_SOURCE(EACH_LINE accept(&r, line, READ(at, line * SOURCE_STRIDE(0)), reach))
-            for (int line = 0; line < LINES; line++)
-                advance(&r, line, numbers);
+            WITH_SOURCE(EACH_LINE each[line] = READ(at, line * SOURCE_STRIDE(0)))
+            const bundle result = advance(&r, LOAD_BUNDLE(each), numbers, reach);
             if (y < low || y > high)
                 continue;
             global real *to = (global real *)output + OUTPUT_AT(x, y - first, z);
             /* Both directions count the centre. */
+            STORE_BUNDLE(each,
+                         step > 0 ? VX_MADD(-numbers[4 * VX_WAVES], r.latest, result) : result);
             EACH_LINE to[line * OUTPUT_STRIDE(0)] =
-                r.result[line] +
-                (step > 0 ? -numbers[4 * VX_WAVES] * r.latest[line] : to[line * OUTPUT_STRIDE(0)]);
+                each[line] + (step > 0 ? 0 : to[line * OUTPUT_STRIDE(0)]);
         }
     }
 }

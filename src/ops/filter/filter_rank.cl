@@ -2,7 +2,7 @@
 
 /* Runs a statement for each `key` about `centre` in a padded source. A ball's `table` holds half
  * the width of each row in one quadrant, or -1. */
-#define EACH_KEY(...)                                                                        \
+#define EACH_KEY(statement)                                                                  \
     for (int k = -args.radius[2]; k <= args.radius[2]; k++) {                                \
         for (int j = -args.radius[1]; j <= args.radius[1]; j++) {                            \
             const int side =                                                                 \
@@ -10,7 +10,7 @@
             global const work *row = centre + (j * SOURCE_STRIDE(1) + k * SOURCE_STRIDE(2)); \
             for (int i = -side; i <= side; i++) {                                            \
                 const lanes key = LOAD_LANES(global, row + i);                               \
-                __VA_ARGS__;                                                                 \
+                statement;                                                                   \
             }                                                                                \
         }                                                                                    \
     }
@@ -43,12 +43,12 @@ kernel void filter_median(PASS_PARAMETERS) {
     EACH_X(LANES) {
         global const work *centre = CENTRE;
         lanes low = HIGHEST_KEY, high = LOWEST_KEY;
-        EACH_KEY(low = LOWER(low, key), high = HIGHER(high, key))
+        EACH_KEY(low = LOWER(low, key); high = HIGHER(high, key))
         while (any_differ(low, high)) {
             const lanes pivot = (low & high) + ((low ^ high) >> 1);
             lanes below = low, above = high, balance = 0;
-            EACH_KEY(balance += key > pivot ? (lanes)1 : (lanes)-1,
-                     above = key > pivot ? LOWER(above, key) : above,
+            EACH_KEY(balance += key > pivot ? (lanes)1 : (lanes)-1;
+                     above = key > pivot ? LOWER(above, key) : above;
                      below = key > pivot ? below : HIGHER(below, key))
             /* With one key more on one side than on the other, the nearest there is the median. */
             low = balance > 0 ? above : balance == -1 ? below : low;

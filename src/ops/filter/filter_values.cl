@@ -2,6 +2,7 @@
  * integer keys, which keep every bit of every pixel type. */
 
 #define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 #define HIGHER(a, b) ((a) > (b) ? (a) : (b))
 #define LOWER(a, b) ((a) < (b) ? (a) : (b))
 #define HELD(index, axis) LOWER(HIGHER(index, 0), args.last[axis])
@@ -76,22 +77,22 @@ VX_INLINE out_t value_of(work key, int inverted) {
 #endif
 
 /* These run a statement with READ or WRITE bound to the buffer's type, so that no loop tests it. */
-#define WITH_SOURCE(...)                      \
+#define WITH_SOURCE(statement)                \
     if (!SOURCE_VARIES || args.from_pixels) { \
         const bool reads_pixels = true;       \
-        __VA_ARGS__;                          \
+        statement;                            \
     } else {                                  \
         const bool reads_pixels = false;      \
-        __VA_ARGS__;                          \
+        statement;                            \
     }
 
-#define WITH_OUTPUT(...)                    \
+#define WITH_OUTPUT(statement)              \
     if (!OUTPUT_VARIES || args.to_pixels) { \
         const bool writes_pixels = true;    \
-        __VA_ARGS__;                        \
+        statement;                          \
     } else {                                \
         const bool writes_pixels = false;   \
-        __VA_ARGS__;                        \
+        statement;                          \
     }
 
 #define READ(base, at)                                                     \
