@@ -34,10 +34,10 @@ static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     const voxcl_box *box = &piece->output.box;
     const int components = job->output.components;
     vx_pass_run copy = {.pass = ((const vx_filter *)job->state)->passes,
-                        .program = vx_filter_program(job, piece, err)};
+                        .defines = vx_filter_defines(job, piece)};
     for (int c = 0; c < components; c++) {
         vx_sampled made;
-        if (!copy.program || !vx_prefilter(job, &sampler, piece, box, c, &made, err))
+        if (!vx_prefilter(job, &sampler, piece, box, c, &made, err))
             return false;
         copy.source = (vx_filter_side){
             made.buffer, made.offset, {1, made.stride[1], made.stride[2]}, made.box, false};

@@ -7,9 +7,6 @@
 #include "base/sizes.h"
 #include "model/pixel.h"
 
-extern const vx_source vx_cl_filter_args, vx_cl_filter_values, vx_cl_filter_separable,
-    vx_cl_filter_lines, vx_cl_filter_edges, vx_cl_filter_rank;
-
 enum {
     GUIDE_SCRATCH = 2,
     MOST_WINDOW_VOXELS = 1 << 20
@@ -148,16 +145,11 @@ static vx_filter_side scratch_side(vx_buffer *buffer, const voxcl_box *box, bool
     return side;
 }
 
-vx_program *vx_filter_program(const vx_job *job, const vx_piece *piece, voxcl_error *err) {
-#define SHARED &vx_cl_pixel_io, &vx_cl_filter_args, &vx_cl_filter_values, &vx_cl_filter_separable
-    static const vx_source *const sources[][7] = {
-        {SHARED, &vx_cl_filter_lines, &vx_cl_filter_edges, NULL},
-        {SHARED, &vx_cl_filter_rank, NULL}};
-    const bool compares = ((const vx_filter *)job->state)->compares;
+vx_defines vx_filter_defines(const vx_job *job, const vx_piece *piece) {
     vx_defines defines = {0};
     vx_define_pixels(&defines, job, piece, VOXCL_ROUND_NEAREST);
-    vx_define(&defines, "RANK=%d", compares);
-    return vx_program_get(job->ctx, sources[compares], &defines, err);
+    vx_define(&defines, "RANK=%d", ((const vx_filter *)job->state)->compares);
+    return defines;
 }
 
 static bool upload_table(const vx_job *job, voxcl_error *err) {
@@ -185,7 +177,7 @@ static bool pad_guide(vx_job *job, const vx_piece *piece, const voxcl_box *box, 
     padding.output.type = working_type(job);
     swapped.inputs[0] = piece->inputs[1];
     const vx_pass_run run = {((const vx_filter *)job->state)->passes,
-                             vx_filter_program(&padding, &swapped, err),
+                             vx_filter_defines(&padding, &swapped),
                              vx_filter_view(&piece->inputs[1], components, component),
                              .output = scratch_side(piece->scratch[GUIDE_SCRATCH], box, true)};
     return vx_pass_launch(job, &run, err);
@@ -196,9 +188,9 @@ bool vx_filter_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     const int components = job->output.components;
     voxcl_box boxes[VX_MOST_PASSES + 1];
     find_boxes(filter, &piece->output.box, boxes);
-    vx_pass_run run = {.program = vx_filter_program(job, piece, err),
+    vx_pass_run run = {.defines = vx_filter_defines(job, piece),
                        .guide = job->inputs[1] ? piece->scratch[GUIDE_SCRATCH] : NULL};
-    bool going = run.program && upload_table(job, err);
+    bool going = upload_table(job, err);
     const double started = vx_stage_begin(job->ctx);
     for (int c = 0; going && c < components; c++) {
         going = !run.guide || pad_guide(job, piece, &boxes[1], c, err);

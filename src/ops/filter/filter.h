@@ -83,13 +83,13 @@ typedef struct vx_filter_side {
 
 vx_filter_side vx_filter_view(const vx_view *view, int components, int component);
 
-/* The program for a job's first input and its output. */
-vx_program *vx_filter_program(const vx_job *job, const vx_piece *piece, voxcl_error *err);
+/* For a job's first input and its output. */
+vx_defines vx_filter_defines(const vx_job *job, const vx_piece *piece);
 
 /* A pass at work. `share` is the part of the job's output, in voxels, that it counts for. */
 typedef struct vx_pass_run {
     const vx_pass *pass;
-    vx_program *program;
+    vx_defines defines;
     vx_filter_side source, output;
     vx_buffer *guide; /* or NULL */
     int64_t share;

@@ -6,6 +6,9 @@
 #include "model/pixel.h"
 #include "ops/filter/filter.h"
 
+extern const vx_source vx_cl_filter_args, vx_cl_filter_values, vx_cl_filter_separable,
+    vx_cl_filter_lines, vx_cl_filter_edges, vx_cl_filter_rank;
+
 enum {
     PLANE_GROUP = 256,
     PLANE_COLUMNS = 512, /* that a group keeps in local memory */
@@ -105,14 +108,39 @@ static vx_range gpu_range(const vx_pass *pass, const vx_filter_args *args) {
     }
 }
 
+/* There are several programs, so that a first use compiles little that it does not need. */
+static vx_kernel *kernel_for(const vx_job *job, const vx_pass_run *run, vx_pass_kind kind,
+                             voxcl_error *err) {
+#define SHARED &vx_cl_pixel_io, &vx_cl_filter_args, &vx_cl_filter_values
+    static const vx_source *const shared[] = {SHARED, NULL};
+    static const vx_source *const separable[] = {SHARED, &vx_cl_filter_separable, NULL};
+    static const vx_source *const lines[] = {SHARED, &vx_cl_filter_lines, NULL};
+    static const vx_source *const edges[] = {SHARED, &vx_cl_filter_edges, NULL};
+    static const vx_source *const rank[] = {SHARED, &vx_cl_filter_rank, NULL};
+    static const struct {
+        const char *name;
+        const vx_source *const *sources;
+    } kernels[] = {[VX_PASS_COPY] = {"filter_copy", shared},
+                   [VX_PASS_COLUMNS] = {"filter_columns", separable},
+                   [VX_PASS_PLANES] = {"filter_planes", separable},
+                   [VX_PASS_DECIMATE] = {"filter_decimate", lines},
+                   [VX_PASS_RECURSE] = {"filter_recurse", lines},
+                   [VX_PASS_GRADIENT] = {"filter_gradient", edges},
+                   [VX_PASS_BILATERAL] = {"filter_bilateral", edges},
+                   [VX_PASS_BALL] = {"filter_ball", rank},
+                   [VX_PASS_MEDIAN] = {"filter_median", rank},
+                   [VX_PASS_SMALL_MEDIAN] = {"filter_small_median", rank}};
+    /* Every program can copy, so a copy uses one that the filter needs anyway. */
+    const vx_filter *filter = job->state;
+    vx_pass_kind owner = kind;
+    for (int p = 0; owner == VX_PASS_COPY && p < filter->pass_count; p++)
+        owner = filter->passes[p].kind;
+    return vx_kernel_get(vx_program_get(job->ctx, kernels[owner].sources, &run->defines, err),
+                         kernels[kind].name, err);
+}
+
 static bool launch(const vx_job *job, const vx_pass_run *run, const voxcl_box *part,
                    voxcl_error *err) {
-    static const char *const names[] = {
-        [VX_PASS_COPY] = "filter_copy",           [VX_PASS_COLUMNS] = "filter_columns",
-        [VX_PASS_PLANES] = "filter_planes",       [VX_PASS_DECIMATE] = "filter_decimate",
-        [VX_PASS_RECURSE] = "filter_recurse",     [VX_PASS_GRADIENT] = "filter_gradient",
-        [VX_PASS_BILATERAL] = "filter_bilateral", [VX_PASS_BALL] = "filter_ball",
-        [VX_PASS_MEDIAN] = "filter_median",       [VX_PASS_SMALL_MEDIAN] = "filter_small_median"};
     const vx_filter *filter = job->state;
     const bool on_cpu = vx_traits(job->ctx)->cpu_shape;
     const vx_pass_kind kind =
@@ -131,8 +159,7 @@ static bool launch(const vx_job *job, const vx_pass_run *run, const voxcl_box *p
         range.items[1] = vx_divide_up(args.phase + args.size[1], args.block);
     if (kind == VX_PASS_SMALL_MEDIAN)
         range.items[2] = vx_divide_up(args.size[2], VX_MEDIAN_RUN);
-    return vx_launch(vx_kernel_get(run->program, names[kind], err), &range, list,
-                     list[4].size ? 5 : 4, err);
+    return vx_launch(kernel_for(job, run, kind, err), &range, list, list[4].size ? 5 : 4, err);
 }
 
 /* Roughly, in taps for each voxel. */
