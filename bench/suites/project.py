@@ -2,6 +2,7 @@
 
 import math
 import shutil
+import subprocess
 import time
 from functools import partial
 from pathlib import Path
@@ -83,8 +84,9 @@ def with_plastimatch(bench: Bench, path: Path, views: int, side: int, pixel: flo
     command += ["-P", "none", "--sad", "850", "--sid", "1020", "-o", "0 0 0", "-y", "180"]
     command += ["-r", f"{side} {side}", "-z", f"{side * pixel} {side * pixel}"]
     command += ["-a", str(views), "-N", str(360 / views)]
-    quietly = ["sh", "-c", 'exec "$@" >/dev/null', "sh"]
-    return bench.process([*quietly, *command], repeats=1).seconds
+    started = time.perf_counter()
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - started
 
 
 def with_rtk(itk: Any, path: Path, output: Path, scan: voxcl.Scan, like: voxcl.Image) -> float:
@@ -135,7 +137,7 @@ def radiographs(bench: Bench, context: voxcl.Context) -> None:
     if bench.on_gpu:
         volume = volume.to_device(context)
     else:
-        voxcl.write(volume, path)
+        voxcl.write(volume, path, compress=False)
     for views, pixels, pixel, nanodrr in RADIOGRAPHS:
         side = pixels // shrink
         scan = voxcl.Scan.orbit(views, sad=850, sdd=1020, detector=side, pixel=pixel * shrink)

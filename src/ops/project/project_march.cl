@@ -95,48 +95,78 @@ VX_INLINE float8 blend_pairs(global const float *row, int8 at, float8 weight) {
 #define ACROSS(PICK, v) \
     PICK(PICK(PICK(v.s0, v.s1), PICK(v.s2, v.s3)), PICK(PICK(v.s4, v.s5), PICK(v.s6, v.s7)))
 
+VX_INLINE float8 from_buffer(global const float *values, const ray *r, const vx_slab *slab,
+                             float plane) {
+    const float8 x = index_in_plane(r, slab, plane, 0), y = index_in_plane(r, slab, plane, 1);
+    const int8 left = VX_CONVERT(int8, x), top = VX_CONVERT(int8, y);
+    const float8 across = x - VX_CONVERT(float8, left), down = y - VX_CONVERT(float8, top);
+    const int pitch = slab->size[0] + 1;
+    const float8 upper = blend_pairs(values, top * pitch + left, across);
+    return BLEND(upper, blend_pairs(values + pitch, top * pitch + left, across), down);
+}
+
+/* Eight neighbouring rays. */
+typedef struct bundle {
+    ray rays;
+    run_values sums;
+    int column, count;
+    float enter, leave; /* of any of them */
+} bundle;
+
+/* False if none of its rays is in the slab. */
+VX_INLINE bool find_bundle(bundle *b, global const vx_rays *rays, const vx_march_args *args,
+                           int column, int row) {
+    b->column = column;
+    b->count = LOWER(args->columns - column, LANES);
+    const float8 lane = LOWER((float8)(0, 1, 2, 3, 4, 5, 6, 7), (float8)(b->count - 1));
+    const ray r = b->rays = find_ray(rays, args, lane + (float)column, row);
+    const float8 enters = r.enter < r.leave ? r.enter : (float8)MAXFLOAT;
+    const float8 leaves = r.enter < r.leave ? r.leave : (float8)0;
+    b->enter = ACROSS(LOWER, enters);
+    b->leave = ACROSS(HIGHER, leaves);
+    return b->enter < b->leave;
+}
+
+#define BUNDLES 32
+
+/* A stretch of a row goes through one plane after the other, and so reads memory in order. */
 kernel void march_buffer(global const float *planes, global const vx_rays *table,
                          global float *output, global int *hit, vx_march_args args) {
     global const vx_rays *rays = table + args.first_view + get_global_id(1);
-    const int row = args.first_row + get_global_id(0), pitch = args.slab.size[0] + 1;
+    const int row = args.first_row + get_global_id(0);
+    const int plane_size = (args.slab.size[0] + 1) * (args.slab.size[1] + 1);
     global float *out = output + rays->output + args.component + row * args.row_stride;
-    for (int column = 0; column < args.columns; column += LANES) {
-        const int count = LOWER(args.columns - column, LANES);
-        const float8 lane = LOWER((float8)(0, 1, 2, 3, 4, 5, 6, 7), (float8)(count - 1));
-        const ray r = find_ray(rays, &args, lane + (float)column, row);
-        const float8 enters = r.enter < r.leave ? r.enter : (float8)MAXFLOAT;
-        const float8 leaves = r.enter < r.leave ? r.leave : (float8)0;
-        const float enter = ACROSS(LOWER, enters), leave = ACROSS(HIGHER, leaves);
-        if (enter >= leave)
-            continue;
-        if (args.watch)
+    bundle bundles[BUNDLES];
+    for (int column = 0; column < args.columns;) {
+        bundle *end = bundles;
+        for (; column < args.columns && end < bundles + BUNDLES; column += LANES)
+            end += find_bundle(end, rays, &args, column, row);
+        if (args.watch && end > bundles)
             atomic_or(hit, 1);
-        global float *pixel = out + (long)column * COMPONENTS;
-        const bool dense = COMPONENTS == 1 && count == LANES;
-        union {
-            float8 all;
-            float each[LANES];
-        } sums = {dense ? VX_LOAD(global, float, 8, pixel) : (float8)0};
-        for (int l = 0; !dense && l < count; l++)
-            sums.each[l] = pixel[l * COMPONENTS];
-        float8 sum = sums.all;
-        for (int p = (int)enter; p < leave; p++) {
-            global const float *plane =
-                planes + (p - args.slab.first) * (args.slab.size[1] + 1) * pitch;
-            const float8 x = index_in_plane(&r, &args.slab, p, 0);
-            const float8 y = index_in_plane(&r, &args.slab, p, 1);
-            const int8 left = VX_CONVERT(int8, x), top = VX_CONVERT(int8, y);
-            const float8 across = x - VX_CONVERT(float8, left), down = y - VX_CONVERT(float8, top);
-            const int8 at = top * pitch + left;
-            const float8 upper = blend_pairs(plane, at, across);
-            sum =
-                add_sample(sum, &r, p, BLEND(upper, blend_pairs(plane + pitch, at, across), down));
+        for (bundle *b = bundles; b < end; b++) {
+            global const float *pixel = out + (long)b->column * COMPONENTS;
+            if (COMPONENTS == 1 && b->count == LANES)
+                b->sums.all = VX_LOAD(global, float, 8, pixel);
+            else
+                for (int l = 0; l < LANES; l++)
+                    b->sums.each[l] = l < b->count ? pixel[l * COMPONENTS] : 0;
         }
-        sums.all = sum;
-        if (dense)
-            VX_STORE(global, float, 8, pixel, sum);
-        for (int l = 0; !dense && l < count; l++)
-            pixel[l * COMPONENTS] = sums.each[l];
+        for (int layer = 0; layer < args.slab.count; layer++) {
+            const float plane = args.slab.first + layer;
+            for (bundle *b = bundles; b < end; b++)
+                if (plane + 1 > b->enter && plane < b->leave)
+                    b->sums.all = add_sample(
+                        b->sums.all, &b->rays, plane,
+                        from_buffer(planes + layer * plane_size, &b->rays, &args.slab, plane));
+        }
+        for (const bundle *b = bundles; b < end; b++) {
+            global float *pixel = out + (long)b->column * COMPONENTS;
+            if (COMPONENTS == 1 && b->count == LANES)
+                VX_STORE(global, float, 8, pixel, b->sums.all);
+            else
+                for (int l = 0; l < b->count; l++)
+                    pixel[l * COMPONENTS] = b->sums.each[l];
+        }
     }
 }
 

@@ -217,7 +217,7 @@ bool vx_slab_fill(vx_slabs *slabs, const vx_job *job, vx_program *program, int a
     const bool textured = slabs->across[axis].textured;
     const int64_t columns = slab->size[0] + !textured, rows = slab->size[1] + !textured;
     const char *name = textured ? "stack_texture" : "stack_buffer";
-    vx_range range = {{columns, vx_divide_up(rows, VX_STACK_RUN), slab->count}, {32, 8, 1}, {0}};
+    vx_range range = {{columns, vx_divide_up(rows, VX_STACK_RUN), slab->count}, {32, 4, 1}, {0}};
     if (vx_traits(job->ctx)->cpu_shape) {
         /* Across x, a few rows of the volume serve all the planes. */
         args.columns = axis == 0 ? 8 : (int32_t)columns;
