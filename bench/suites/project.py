@@ -92,14 +92,17 @@ def with_plastimatch(bench: Bench, path: Path, views: int, side: int, pixel: flo
 def with_rtk(itk: Any, path: Path, output: Path, scan: voxcl.Scan, like: voxcl.Image) -> float:
     """From file to file, but without the start of a process: Python takes long to load RTK."""
     views, kind = scan.views, itk.Image[itk.F, 3]
+    # RTK's rays end at the detector, which cuts this volume: take one twice as far and as large.
+    spacing, origin = ([2 * length for length in each] for each in (like.spacing, like.origin))
     geometry = itk.RTK.ThreeDCircularProjectionGeometry.New()
     for source, center, u, v in zip(
         *(views[n] for n in ("source", "center", "u", "v")), strict=True
     ):
+        far = 2 * center - source
         axes = [itk.Vector[itk.D, 3]((axis / math.hypot(*axis)).tolist()) for axis in (u, v)]
-        geometry.AddProjection(*(itk.Point[itk.D, 3](p.tolist()) for p in (source, center)), *axes)
+        geometry.AddProjection(*(itk.Point[itk.D, 3](p.tolist()) for p in (source, far)), *axes)
     blank = itk.RTK.ConstantImageSource[kind].New(
-        Size=list(like.grid.size), Spacing=list(like.spacing), Origin=list(like.origin)
+        Size=list(like.grid.size), Spacing=spacing, Origin=origin
     )
     reader = itk.ImageFileReader[kind].New(FileName=str(path))
     joseph = itk.RTK.JosephForwardProjectionImageFilter[kind, kind].New(Geometry=geometry)

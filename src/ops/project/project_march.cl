@@ -84,10 +84,10 @@ VX_INLINE lanes index_in_plane(const ray *r, const vx_slab *slab, float plane, i
 #if VX_CPU
 
 /* Loads each voxel together with the next. The order of the lanes saves shuffles across halves. */
-VX_INLINE float8 blend_pairs(global const float *row, int8 at, float8 weight) {
-#define PAIR(lane) as_long(VX_LOAD(global, float, 2, row + (uint)at.lane))
-    const float8 a = as_float8((long4)(PAIR(s0), PAIR(s1), PAIR(s4), PAIR(s5)));
-    const float8 b = as_float8((long4)(PAIR(s2), PAIR(s3), PAIR(s6), PAIR(s7)));
+VX_INLINE float8 blend_pairs(global const float *row, const uint *at, float8 weight) {
+#define PAIR(lane) as_long(VX_LOAD(global, float, 2, row + at[lane]))
+    const float8 a = as_float8((long4)(PAIR(0), PAIR(1), PAIR(4), PAIR(5)));
+    const float8 b = as_float8((long4)(PAIR(2), PAIR(3), PAIR(6), PAIR(7)));
     const float8 left = (float8)(a.s02, b.s02, a.s46, b.s46);
     return BLEND(left, (float8)(a.s13, b.s13, a.s57, b.s57), weight);
 }
@@ -95,20 +95,15 @@ VX_INLINE float8 blend_pairs(global const float *row, int8 at, float8 weight) {
 #define ACROSS(PICK, v) \
     PICK(PICK(PICK(v.s0, v.s1), PICK(v.s2, v.s3)), PICK(PICK(v.s4, v.s5), PICK(v.s6, v.s7)))
 
-VX_INLINE float8 from_buffer(global const float *values, const ray *r, const vx_slab *slab,
-                             float plane) {
-    const float8 x = index_in_plane(r, slab, plane, 0), y = index_in_plane(r, slab, plane, 1);
-    const int8 left = VX_CONVERT(int8, x), top = VX_CONVERT(int8, y);
-    const float8 across = x - VX_CONVERT(float8, left), down = y - VX_CONVERT(float8, top);
-    const int pitch = slab->size[0] + 1;
-    const float8 upper = blend_pairs(values, top * pitch + left, across);
-    return BLEND(upper, blend_pairs(values + pitch, top * pitch + left, across), down);
-}
-
 /* Eight neighbouring rays. */
 typedef struct bundle {
     ray rays;
     run_values sums;
+    union {
+        int8 all;
+        uint each[LANES];
+    } at; /* these three place the samples in the plane at hand */
+    float8 across, down;
     int column, count;
     float enter, leave; /* of any of them */
 } bundle;
@@ -127,13 +122,29 @@ VX_INLINE bool find_bundle(bundle *b, global const vx_rays *rays, const vx_march
     return b->enter < b->leave;
 }
 
+VX_INLINE void place_samples(bundle *b, const vx_slab *slab, float plane) {
+    const float8 x = index_in_plane(&b->rays, slab, plane, 0);
+    const float8 y = index_in_plane(&b->rays, slab, plane, 1);
+    const int8 left = VX_CONVERT(int8, x), top = VX_CONVERT(int8, y);
+    b->at.all = top * (slab->size[0] + 1) + left;
+    b->across = x - VX_CONVERT(float8, left);
+    b->down = y - VX_CONVERT(float8, top);
+}
+
+VX_INLINE void add_samples(bundle *b, global const float *values, int pitch, float plane) {
+    const float8 upper = blend_pairs(values, b->at.each, b->across);
+    const float8 lower = blend_pairs(values + pitch, b->at.each, b->across);
+    b->sums.all = add_sample(b->sums.all, &b->rays, plane, BLEND(upper, lower, b->down));
+}
+
 #define BUNDLES 32
 
-/* A stretch of a row goes through one plane after the other, and so reads memory in order. */
+/* A stretch of a row goes through one plane after the other, and so reads memory in order. The
+ * same row of the next view follows, and finds much of it in the cache. */
 kernel void march_buffer(global const float *planes, global const vx_rays *table,
                          global float *output, global int *hit, vx_march_args args) {
-    global const vx_rays *rays = table + args.first_view + get_global_id(1);
-    const int row = args.first_row + get_global_id(0);
+    global const vx_rays *rays = table + args.first_view + get_global_id(0);
+    const int row = args.first_row + get_global_id(1);
     const int plane_size = (args.slab.size[0] + 1) * (args.slab.size[1] + 1);
     global float *out = output + rays->output + args.component + row * args.row_stride;
     bundle bundles[BUNDLES];
@@ -153,11 +164,12 @@ kernel void march_buffer(global const float *planes, global const vx_rays *table
         }
         for (int layer = 0; layer < args.slab.count; layer++) {
             const float plane = args.slab.first + layer;
+            /* Apart, each loop's chains are short enough for the processor to overlap. */
+            for (bundle *b = bundles; b < end; b++)
+                place_samples(b, &args.slab, plane);
             for (bundle *b = bundles; b < end; b++)
                 if (plane + 1 > b->enter && plane < b->leave)
-                    b->sums.all = add_sample(
-                        b->sums.all, &b->rays, plane,
-                        from_buffer(planes + layer * plane_size, &b->rays, &args.slab, plane));
+                    add_samples(b, planes + layer * plane_size, args.slab.size[0] + 1, plane);
         }
         for (const bundle *b = bundles; b < end; b++) {
             global float *pixel = out + (long)b->column * COMPONENTS;

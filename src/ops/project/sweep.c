@@ -130,7 +130,7 @@ static bool march(sweep *work, vx_march_args args, vx_buffer *planes, voxcl_erro
             args.watch = !state->hit;
             const int64_t lines = args.end_row - row;
             const vx_range range =
-                cpu ? (vx_range){{lines, args.views, 1}, {1, 1, 1}, {0}}
+                cpu ? (vx_range){{args.views, lines, 1}, {1, 1, 1}, {0}}
                     : (vx_range){{args.columns, args.views, lines}, {16, 1, 16}, {0}};
             const vx_arg list[] = {VX_MEMORY(planes), VX_MEMORY(work->table),
                                    VX_MEMORY(work->output->buffer), VX_MEMORY(flag),
