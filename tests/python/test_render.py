@@ -104,6 +104,21 @@ def test_rays_through_shared_edges_and_faces_count_once(meshes):
     )
 
 
+@pytest.mark.parametrize("beam", BEAMS)
+def test_a_row_in_the_face_between_unlike_shapes_finds_one(beam):
+    rng = np.random.default_rng(6)
+    scan = voxcl.Scan.orbit(7, detector=(15, 3), beam=beam)
+    for trial in range(24):
+        heights = rng.uniform(1, 300, 2)
+        boxes = [
+            {"shape": "box", "size": [40, 50, h], "center": [0, 0, side * h / 2], "density": 2 + side}
+            for side, h in zip((1, -1), heights, strict=True)
+        ]
+        boxes = [ref.as_mesh(box) if trial >> n & 1 else box for n, box in enumerate(boxes)]
+        pixels = render(boxes, scan)
+        np.testing.assert_allclose(pixels[:, 1], pixels[:, 2], rtol=1e-5)
+
+
 @pytest.mark.parametrize("meshes", [False, True])
 def test_hundreds_of_shapes_on_one_ray(meshes):
     rng = np.random.default_rng(3)

@@ -14,10 +14,15 @@ static double dot(const double a[3], const double b[3]) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+/* The most that a row makes of a point in the cube from -1 to 1. */
+static double corner_reach(const double row[3]) {
+    return fabs(row[0]) + fabs(row[1]) + fabs(row[2]);
+}
+
 /* The range of x / w over the unit ball, or over the cube around it; x and w are rows that act on
  * (point, 1). */
 static void image_range(const double x[4], const double w[4], bool ball, double range[2]) {
-    const double thickness = ball ? sqrt(dot(w, w)) : fabs(w[0]) + fabs(w[1]) + fabs(w[2]);
+    const double thickness = ball ? sqrt(dot(w, w)) : corner_reach(w);
     range[0] = INFINITY;
     range[1] = -INFINITY;
     if (w[3] + thickness < 0)
@@ -81,12 +86,9 @@ static void fold_body(const vx_camera *camera, const vx_affine *from_world, cons
     }
     sight->reach = (float)project[2][3];
     sight->depth = (float)(depth - reference);
-    double extent = 0;
-    for (int n = 0; n < 16; n++) {
+    for (int n = 0; n < 16; n++)
         sight->project[n] = (float)project[n / 4][n % 4];
-        if (n < 8)
-            extent += fabs(project[n / 4][n % 4]);
-    }
+    const double extent = fmax(corner_reach(project[0]) + fabs(project[0][3]), corner_reach(project[1]) + fabs(project[1][3]));
     /* A little more than rounding moves them, so that a ray in a face that two bodies share is in
      * one of the two, and in the same one as for solids. */
     sight->project[3] -= (float)(5e-7 * extent);

@@ -33,30 +33,31 @@ VX_INLINE int pixel_in(const vx_window *window, int i, int j) {
     return (j - window->start[1]) * runs * VX_RUN + i - window->start[0];
 }
 
-/* The sign of a.x * b.y - a.y * b.x. */
-VX_INLINE int turn(float2 a, float2 b) {
-    float left = a.x * b.y, right = a.y * b.x;
-    if (left == right) {
-        const float product = left;
-        left = fma(a.x, b.y, -product);
-        right = fma(a.y, b.x, -product);
+typedef struct sheared {
+    floats x, y;
+} sheared;
+
+VX_INLINE sheared shear(float4 vertex, floats i, float j) {
+    return (sheared){fma(-i, (floats)vertex.z, (floats)vertex.x), fma(-j, vertex.z, vertex.y)};
+}
+
+/* 1 or -1 if the edge crosses the positive x axis, upwards or downwards. Rounding keeps the order
+ * of two products, and where it makes them equal, their errors decide. */
+VX_INLINE ints crossing(sheared a, sheared b) {
+    floats left = a.x * b.y, right = a.y * b.x;
+    const ints tie = left == right;
+    if (any_lane(tie)) {
+        left = tie ? fma(a.x, b.y, -left) : left;
+        right = tie ? fma(a.y, b.x, -right) : right;
     }
-    return (left > right) - (left < right);
+    return (a.y <= 0) & (b.y > 0) & (left > right)   ? (ints)1
+           : (a.y > 0) & (b.y <= 0) & (left < right) ? (ints)-1
+                                                     : (ints)0;
 }
 
-/* 1 or -1 if the edge crosses the positive x axis, upwards or downwards. */
-VX_INLINE int crossing(float2 a, float2 b) {
-    const int rise = (b.y > 0) - (a.y > 0);
-    return rise != 0 && turn(a, b) == rise ? rise : 0;
-}
-
-VX_INLINE float2 shear(float4 vertex, float2 pixel) {
-    return (float2)(fma(-pixel.x, vertex.z, vertex.x), fma(-pixel.y, vertex.z, vertex.y));
-}
-
-VX_INLINE float area(float2 a, float2 b) {
-    const float right = a.y * b.x;
-    return fabs(fma(a.x, b.y, -right) - fma(a.y, b.x, -right));
+VX_INLINE floats area(sheared a, sheared b) {
+    const floats right = a.y * b.x;
+    return magnitude(fma(a.x, b.y, -right) - fma(a.y, b.x, -right));
 }
 
 VX_INLINE float2 least_of(float2 a, float2 b, float2 c) {
@@ -91,8 +92,9 @@ VX_INLINE bool load_facet(facet *f, int triangle, RASTER_PARAMETERS) {
     float2 high = low + (float2)(window.size[0] - 1, window.size[1] - 1);
     f->straddles = !(a.z * b.z > 0 && a.z * c.z > 0);
     if (f->straddles) {
-        const float2 al = shear(a, low), bl = shear(b, low), cl = shear(c, low);
-        const float2 ah = shear(a, high), bh = shear(b, high), ch = shear(c, high);
+        const float2 before = low - 8, after = high + 8; /* beyond any rounding */
+        const float2 al = a.xy - before * a.z, bl = b.xy - before * b.z, cl = c.xy - before * c.z;
+        const float2 ah = a.xy - after * a.z, bh = b.xy - after * b.z, ch = c.xy - after * c.z;
         const float2 least = least_of(least_of(al, bl, cl), ah, least_of(bh, ch, ch));
         const float2 most = most_of(most_of(al, bl, cl), ah, most_of(bh, ch, ch));
         if (least.x > 0 || least.y > 0 || most.x < 0 || most.y < 0)
@@ -112,31 +114,42 @@ VX_INLINE bool load_facet(facet *f, int triangle, RASTER_PARAMETERS) {
     return true;
 }
 
-VX_INLINE void try_pixel(const facet *f, int i, int j, RASTER_PARAMETERS) {
-    const float2 pixel = (float2)(i - f->anchor.x, j - f->anchor.y);
-    const float2 a = shear(f->a, pixel), b = shear(f->b, pixel), c = shear(f->c, pixel);
-    const int winding = crossing(a, b) + crossing(b, c) + crossing(c, a);
-    if (winding == 0)
+VX_INLINE floats depth_on(const facet *f, sheared a, sheared b, sheared c) {
+    const floats wa = area(b, c), wb = area(c, a), wc = area(a, b), total = wa + wb + wc;
+    const floats rise = (wb * (f->b.w - f->a.w) + wc * (f->c.w - f->a.w)) / total;
+    return f->a.w + (total > 0 ? rise : (floats)0);
+}
+
+/* From (i, j) on, one for each lane. */
+VX_INLINE void try_pixels(const facet *f, int i, int j, RASTER_PARAMETERS) {
+    const floats across = (float)(i - f->anchor.x) + LANE_NUMBERS;
+    const float down = j - f->anchor.y;
+    const sheared a = shear(f->a, across, down), b = shear(f->b, across, down),
+                  c = shear(f->c, across, down);
+    const ints winding = crossing(a, b) + crossing(b, c) + crossing(c, a);
+    uint lanes = lane_bits((winding != 0) & (LANE_NUMBERS <= (float)(f->high.x - i)));
+    if (!lanes)
         return;
-    const int at = pixel_in(&window, i, j);
-    const uint rank = atomic_inc(counts + at);
-    if (!window.writing)
-        return;
-    const float wa = area(b, c), wb = area(c, a), wc = area(a, b), total = wa + wb + wc;
-    float depth = f->a.w;
-    if (total > 0)
-        depth += (wb * (f->b.w - f->a.w) + wc * (f->c.w - f->a.w)) / total;
     global const vx_body *body = bodies + f->body;
-    if (body->plane_count > 0) {
+    floats depth = window.writing ? depth_on(f, a, b, c) : (floats)0;
+    if (window.writing && body->plane_count > 0) {
         /* Hits beyond a clipping plane move onto it, where pairs of them cancel. */
         const passage kept =
             through_body(body, sights + window.first_view * window.body_count + f->body, planes,
                          window.spread, i, j);
-        const float enter = FIRST_LANE(kept.enter), leave = FIRST_LANE(kept.leave);
-        depth = enter < leave ? clamp(depth, enter, leave) : 0;
+        depth = kept.enter < kept.leave ? lesser(greater(depth, kept.enter), kept.leave) : (floats)0;
     }
-    hits[firsts[at / VX_RUN] + rank * VX_RUN + at % VX_RUN] =
-        (hit){depth, 2 * f->body + (winding > 0 && body->form != VX_FORM_MESH)};
+    float depths[LANES];
+    int windings[LANES];
+    STORE_LANES(float, depths, depth);
+    STORE_LANES(int, windings, winding);
+    for (; lanes; lanes &= lanes - 1) {
+        const int lane = LANES > 1 ? 31 - clz(lanes & -lanes) : 0, at = pixel_in(&window, i + lane, j);
+        const uint rank = atomic_inc(counts + at);
+        if (window.writing)
+            hits[firsts[at / VX_RUN] + rank * VX_RUN + at % VX_RUN] = (hit){
+                depths[lane], 2 * f->body + (windings[lane] > 0 && body->form != VX_FORM_MESH)};
+    }
 }
 
 /* Widens [least, most] to hold the part of an edge that lies within `slack` of a row. */
@@ -154,7 +167,7 @@ VX_INLINE void widen_to_edge(float2 from, float2 to, float row, float slack, flo
 
 /* The first and last column to try. A long thin triangle covers little of its box. */
 VX_INLINE int2 columns_in_row(const facet *f, int j) {
-    if (f->straddles || f->high.x - f->low.x < 16)
+    if (f->straddles || f->high.x - f->low.x < 40)
         return (int2)(f->low.x, f->high.x);
     const float2 a = f->a.xy / f->a.z, b = f->b.xy / f->b.z, c = f->c.xy / f->c.z;
     const float2 margins = margin(most_of(fabs(a), fabs(b), fabs(c)));
@@ -183,10 +196,12 @@ kernel void raster_triangles(RASTER_PARAMETERS) {
             return;
         }
     }
-    for (int n = 0, i = f.low.x, j = f.low.y; n < pixels; n++) {
-        try_pixel(&f, i, j, RASTER_ARGUMENTS);
-        j += i == f.high.x;
-        i = i == f.high.x ? f.low.x : i + 1;
+    /* One loop, so that a GPU's work items stay together whatever the shapes of their boxes. */
+    for (int i = f.low.x, j = f.low.y; j <= f.high.y;) {
+        try_pixels(&f, i, j, RASTER_ARGUMENTS);
+        i += LANES;
+        j += i > f.high.x;
+        i = i > f.high.x ? f.low.x : i;
     }
 }
 
@@ -200,8 +215,8 @@ kernel void raster_queue(RASTER_PARAMETERS, int queue) {
             continue;
         for (int j = f.low.y + get_global_id(1); j <= f.high.y; j += get_global_size(1)) {
             const int2 columns = columns_in_row(&f, j);
-            for (int i = columns.x + get_global_id(0); i <= columns.y; i += get_global_size(0))
-                try_pixel(&f, i, j, RASTER_ARGUMENTS);
+            for (int i = columns.x + LANES * get_global_id(0); i <= columns.y; i += LANES * get_global_size(0))
+                try_pixels(&f, i, j, RASTER_ARGUMENTS);
         }
     }
 }

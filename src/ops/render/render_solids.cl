@@ -6,7 +6,12 @@ typedef int8 ints;
 #define LANE_NUMBERS ((float8)(0, 1, 2, 3, 4, 5, 6, 7))
 #define LOAD_LANES(type, array) VX_LOAD(private, type, 8, array)
 #define STORE_LANES(type, array, value) VX_STORE(private, type, 8, array, value)
-#define FIRST_LANE(value) (value).s0
+VX_INLINE uint lane_bits(int8 mask) {
+    const int8 bits = mask ? (int8)(1, 2, 4, 8, 16, 32, 64, 128) : (int8)0;
+    const int4 four = bits.lo | bits.hi;
+    const int2 two = four.lo | four.hi;
+    return two.x | two.y;
+}
 VX_INLINE bool any_lane(int8 mask) {
     const ulong2 folded = as_ulong2(mask.lo | mask.hi);
     return (folded.x | folded.y) != 0;
@@ -18,7 +23,7 @@ typedef int ints;
 #define LANE_NUMBERS 0.0f
 #define LOAD_LANES(type, array) (array)[0]
 #define STORE_LANES(type, array, value) ((array)[0] = (value))
-#define FIRST_LANE(value) (value)
+#define lane_bits(mask) (mask)
 #define any_lane(mask) (mask)
 #endif
 
