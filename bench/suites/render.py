@@ -56,7 +56,7 @@ def time_views(bench: Bench, what: str, phantom: Any, detector: Any, target: str
 
 
 def against_rtk(bench: Bench, size: int, views: int) -> None:
-    """Both project RTK's own Shepp-Logan phantom."""
+    """RTK's orbit turns the other way, and its rows run upwards."""
     scan = voxcl.Scan.orbit(views, detector=size, pixel=400 / size)
     ours = seconds(bench, voxcl.render, voxcl.Phantom("shepp-logan"), scan=scan)
     row = Row(f"render Shepp-Logan, {views} views of {size}x{size}", "ms", 1e3 * ours)
@@ -65,7 +65,7 @@ def against_rtk(bench: Bench, size: int, views: int) -> None:
         image = itk.Image[itk.F, 3]
         geometry = itk.ThreeDCircularProjectionGeometry.New()
         for view in range(views):
-            geometry.AddProjection(1000, 1500, 360 * view / views)
+            geometry.AddProjection(1000, 1500, -360 * view / views)
 
         def work() -> Any:
             blank = itk.ConstantImageSource[image].New()
@@ -75,10 +75,14 @@ def against_rtk(bench: Bench, size: int, views: int) -> None:
             projector = itk.SheppLoganPhantomFilter[image, image].New()
             projector.SetInput(blank.GetOutput())
             projector.SetGeometry(geometry)
+            projector.SetPhantomScale(100)
+            projector.SetOriginOffset([0, 0, 0])
             projector.Update()
             return projector.GetOutput()
 
         row.peer, row.peer_value, row.target = "RTK", 1e3 * bench.time(work, repeats=3), "5x"
+        theirs = itk.array_from_image(work())[:, ::-1]
+        bench.agree(row.work, voxcl.render("shepp-logan", scan=scan), theirs, 0.02, outliers=1e-3)
     bench.record(row)
 
 
@@ -88,7 +92,7 @@ def run(bench: Bench) -> None:
     detector = (640 // shrink, 480 // shrink)
     time_views(bench, f"{100 // shrink} moving spline surfaces", moving, detector, "5 ms")
     time_views(bench, f"{300 // shrink} solids", still, (1024 // shrink,) * 2, "2 ms")
-    against_rtk(bench, 512 // shrink, 36)
+    against_rtk(bench, 512 // shrink, 16)
     size = (512 if bench.on_gpu else 256) // shrink
     for what, phantom in [("spline surfaces", moving), ("solids", still)]:
         taken = seconds(bench, voxcl.voxelize, phantom, size=size)

@@ -111,7 +111,12 @@ def test_a_row_in_the_face_between_unlike_shapes_finds_one(beam):
     for trial in range(24):
         heights = rng.uniform(1, 300, 2)
         boxes = [
-            {"shape": "box", "size": [40, 50, h], "center": [0, 0, side * h / 2], "density": 2 + side}
+            {
+                "shape": "box",
+                "size": [40, 50, h],
+                "center": [0, 0, side * h / 2],
+                "density": 2 + side,
+            }
             for side, h in zip((1, -1), heights, strict=True)
         ]
         boxes = [ref.as_mesh(box) if trial >> n & 1 else box for n, box in enumerate(boxes)]
@@ -119,13 +124,14 @@ def test_a_row_in_the_face_between_unlike_shapes_finds_one(beam):
         np.testing.assert_allclose(pixels[:, 1], pixels[:, 2], rtol=1e-5)
 
 
+@pytest.mark.parametrize("thickest", [4, 200])
 @pytest.mark.parametrize("meshes", [False, True])
-def test_hundreds_of_shapes_on_one_ray(meshes):
+def test_hundreds_of_shapes_on_one_ray(meshes, thickest):
     rng = np.random.default_rng(3)
     count = 300
     middles, halves, values = (
         rng.uniform(-90, 90, count),
-        rng.uniform(0.1, 4, count),
+        np.sort(rng.uniform(0.1, thickest, count))[::-1],
         rng.random(count),
     )
     slabs = [
@@ -137,6 +143,18 @@ def test_hundreds_of_shapes_on_one_ray(meshes):
     expected = np.diff(cuts) @ ref.densities(slabs)[ref.top_shape(slabs, points)]
     pixels = render([ref.as_mesh(s) for s in slabs] if meshes else slabs, frontal((11, 3), 1))
     np.testing.assert_allclose(pixels, expected, rtol=1e-5)
+
+
+def test_a_foam():
+    """Thousands of separate balls, of which neighbouring rays meet different ones."""
+    rng = np.random.default_rng(7)
+    cells = np.indices((3, 400, 3)).reshape(3, -1).T - [1, 200, 1]
+    centres = rng.permutation(cells + rng.uniform(-0.1, 0.1, cells.shape))
+    balls = [{"shape": "sphere", "radius": 0.4, "center": centre} for centre in centres]
+    scan = frontal((19, 7), 0.13)
+    pixels = ref.rays(scan)[0][..., None, ::2]
+    halves = np.sqrt(np.maximum(0.16 - ((pixels - centres[:, ::2]) ** 2).sum(-1), 0))
+    np.testing.assert_allclose(render(balls, scan), 2 * halves.sum(-1), atol=1e-4 * 320)
 
 
 def test_a_tessellated_sphere_converges():

@@ -88,7 +88,8 @@ static void fold_body(const vx_camera *camera, const vx_affine *from_world, cons
     sight->depth = (float)(depth - reference);
     for (int n = 0; n < 16; n++)
         sight->project[n] = (float)project[n / 4][n % 4];
-    const double extent = fmax(corner_reach(project[0]) + fabs(project[0][3]), corner_reach(project[1]) + fabs(project[1][3]));
+    const double extent = fmax(corner_reach(project[0]) + fabs(project[0][3]),
+                               corner_reach(project[1]) + fabs(project[1][3]));
     /* A little more than rounding moves them, so that a ray in a face that two bodies share is in
      * one of the two, and in the same one as for solids. */
     sight->project[3] -= (float)(5e-7 * extent);

@@ -99,8 +99,9 @@ static int64_t thicknesses_of_pixel(const rendering *state) {
 }
 
 static int64_t pixels_of_part(const rendering *state) {
-    const int64_t each = state->detector ? thicknesses_of_pixel(state) : state->side * state->side;
-    return VX_MAX(state->tracer.most_rays / each, 1);
+    const int64_t pixels = state->tracer.most_rays / (state->side * state->side);
+    const int64_t held = state->detector ? (1 << 25) / thicknesses_of_pixel(state) : pixels;
+    return VX_MAX(VX_MIN(pixels, held), 1);
 }
 
 static void find_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {

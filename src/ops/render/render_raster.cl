@@ -137,14 +137,16 @@ VX_INLINE void try_pixels(const facet *f, int i, int j, RASTER_PARAMETERS) {
         const passage kept =
             through_body(body, sights + window.first_view * window.body_count + f->body, planes,
                          window.spread, i, j);
-        depth = kept.enter < kept.leave ? lesser(greater(depth, kept.enter), kept.leave) : (floats)0;
+        depth =
+            kept.enter < kept.leave ? lesser(greater(depth, kept.enter), kept.leave) : (floats)0;
     }
     float depths[LANES];
     int windings[LANES];
     STORE_LANES(float, depths, depth);
     STORE_LANES(int, windings, winding);
     for (; lanes; lanes &= lanes - 1) {
-        const int lane = LANES > 1 ? 31 - clz(lanes & -lanes) : 0, at = pixel_in(&window, i + lane, j);
+        const int lane = LANES > 1 ? 31 - clz(lanes & -lanes) : 0,
+                  at = pixel_in(&window, i + lane, j);
         const uint rank = atomic_inc(counts + at);
         if (window.writing)
             hits[firsts[at / VX_RUN] + rank * VX_RUN + at % VX_RUN] = (hit){
@@ -215,7 +217,8 @@ kernel void raster_queue(RASTER_PARAMETERS, int queue) {
             continue;
         for (int j = f.low.y + get_global_id(1); j <= f.high.y; j += get_global_size(1)) {
             const int2 columns = columns_in_row(&f, j);
-            for (int i = columns.x + LANES * get_global_id(0); i <= columns.y; i += LANES * get_global_size(0))
+            for (int i = columns.x + LANES * get_global_id(0); i <= columns.y;
+                 i += LANES * get_global_size(0))
                 try_pixels(&f, i, j, RASTER_ARGUMENTS);
         }
     }

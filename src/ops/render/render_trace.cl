@@ -33,28 +33,35 @@ kernel void trace_pixels(WALK_PARAMETERS, global float *output, vx_target target
             output[lane * target.stride[0] + m * target.stride[3]] = 0;
     walk w;
     kept_solids kept;
-    begin_walk(&w, &kept, i, j, view, WALK_ARGUMENTS);
+    begin_walk(&w, i, j, view, WALK_ARGUMENTS);
     const floats scale = millimetres_per_depth(fans + view, i, j);
-    floats depth = fans[view].start, sum = 0, nearest = NEVER;
+    floats depth = fans[view].start, entered = depth, sum = 0, nearest = NEVER;
+    ints current = -1;
     float values[LANES];
-    while (any_lane(depth < NEVER)) {
-        int top[LANES];
+    /* Lengths are added only where the body changes, so that the steps between do not matter. */
+    for (bool walking = true; walking;) {
+        int top[LANES], left[LANES];
         const floats end = walk_to(&w, &kept, depth, top, WALK_ARGUMENTS);
-        const ints inside = (LOAD_LANES(int, top) >= 0) & (end < NEVER);
-        const floats length = inside ? (end - depth) * scale * target.weight : (floats)0;
-        nearest = inside ? lesser(nearest, depth) : nearest;
+        walking = any_lane(end < NEVER);
+        const ints next = end < NEVER ? LOAD_LANES(int, top) : (ints)-1;
+        const ints leaving = (next != current) & (current >= 0);
+        const floats length = leaving ? (depth - entered) * scale * target.weight : (floats)0;
+        STORE_LANES(int, left, leaving ? current : (ints)-1);
+        nearest = next >= 0 ? lesser(nearest, depth) : nearest;
+        entered = next != current ? depth : entered;
+        current = next;
         depth = end;
         if (by_material) {
             STORE_LANES(float, values, length);
             for (int lane = 0; lane < lanes; lane++)
-                if (top[lane] >= 0)
+                if (left[lane] >= 0)
                     output[lane * target.stride[0] +
-                           bodies[top[lane]].material * target.stride[3]] +=
+                           bodies[left[lane]].material * target.stride[3]] +=
                         values[lane] *
-                        (target.kind == VX_TARGET_MASSES ? bodies[top[lane]].density : 1);
+                        (target.kind == VX_TARGET_MASSES ? bodies[left[lane]].density : 1);
         } else {
             for (int lane = 0; lane < LANES; lane++)
-                values[lane] = bodies[max(top[lane], 0)].density;
+                values[lane] = bodies[max(left[lane], 0)].density;
             sum += length * LOAD_LANES(float, values);
         }
     }
@@ -84,7 +91,7 @@ kernel void trace_voxels(WALK_PARAMETERS, global uint *output, vx_target target)
         return;
     walk w;
     kept_solids kept;
-    begin_walk(&w, &kept, i, j, window.first_view, WALK_ARGUMENTS);
+    begin_walk(&w, i, j, window.first_view, WALK_ARGUMENTS);
     const float zero = fans[window.first_view].zero;
     floats end = -NEVER;
     uint bits[LANES];

@@ -1,6 +1,7 @@
 /* Walks along rays, from each place where the body of highest priority may change to the next. */
 
-/* The passages through so many solids are kept. Those through any more are found at each step. */
+/* The passages through so many solids are kept. A ray that meets more goes in stages; if more than
+ * these lie in one place, the passages through the others are found again at each step. */
 #define KEPT 64
 
 #define WALK_PARAMETERS                                                                       \
@@ -25,7 +26,8 @@ typedef struct walk {
     global const vx_sight *sights;
     global const uint *column_mask, *row_mask;
     int kept_count;
-    int rest; /* solids below this one are not kept */
+    floats horizon; /* the end of this stage */
+    int rest;       /* solids below this one are not kept */
     hit_list lists[LANES];
     /* For each of the two kinds: the body on top or -1, and the depth up to which that holds. */
     ints solid, surface;
@@ -64,7 +66,7 @@ VX_INLINE void sort_hits(global hit *hits, int count) {
         }
 }
 
-VX_INLINE void begin_walk(walk *w, kept_solids *kept, int i, int j, int view, WALK_PARAMETERS) {
+VX_INLINE void begin_walk(walk *w, int i, int j, int view, WALK_PARAMETERS) {
     w->i = i;
     w->j = j;
     w->sights = sights + view * window.body_count;
@@ -72,25 +74,54 @@ VX_INLINE void begin_walk(walk *w, kept_solids *kept, int i, int j, int view, WA
     w->column_mask = masks + (i - window.first_band[0]) / VX_BAND * window.mask_words;
     w->row_mask =
         masks + (window.bands[0] + (j - window.first_band[1]) / VX_BAND) * window.mask_words;
-    w->kept_count = 0;
-    int body = next_solid(w, window.body_count);
-    for (; body >= 0 && w->kept_count < KEPT; body = next_solid(w, body)) {
-        const passage p =
-            through_body(bodies + body, w->sights + body, planes, window.spread, i, j);
-        if (any_lane(p.enter < p.leave)) {
-            kept->passages[w->kept_count] = p;
-            kept->bodies[w->kept_count++] = body;
-        }
-    }
-    w->rest = body + 1;
     w->solid = w->surface = -1;
-    w->solid_end = -NEVER;
+    w->solid_end = w->horizon = -NEVER;
     w->surface_end = window.triangle_count ? -NEVER : NEVER;
     for (int lane = 0; lane < LANES && window.triangle_count; lane++) {
         const int at = pixel_in(&window, i + lane, j);
         w->lists[lane] = (hit_list){hits + firsts[at / VX_RUN] + at % VX_RUN, counts[at], 0, 0};
         sort_hits(w->lists[lane].hits, w->lists[lane].count);
     }
+}
+
+VX_INLINE ints in_stage(const walk *w, passage p, floats depth) {
+    return (p.enter < p.leave) & (depth < p.leave) & (p.enter < w->horizon);
+}
+
+/* Brings the horizon to the mean of the entries ahead, and forgets the solids beyond it. */
+VX_INLINE void shorten_stage(walk *w, kept_solids *kept, floats depth) {
+    floats sum = 0, count = 0, first = NEVER;
+    for (int k = 0; k < KEPT; k++) {
+        const passage p = kept->passages[k];
+        const ints ahead = in_stage(w, p, depth) & (p.enter > depth);
+        sum += ahead ? p.enter : (floats)0;
+        count += ahead ? (floats)1 : (floats)0;
+        first = ahead ? lesser(first, p.enter) : first;
+    }
+    w->horizon = count > 0 ? lesser(w->horizon, greater(first, sum / count)) : w->horizon;
+    w->kept_count = 0;
+    for (int k = 0; k < KEPT; k++)
+        if (any_lane(in_stage(w, kept->passages[k], depth))) {
+            kept->passages[w->kept_count] = kept->passages[k];
+            kept->bodies[w->kept_count++] = kept->bodies[k];
+        }
+}
+
+VX_INLINE void begin_stage(walk *w, kept_solids *kept, floats depth, WALK_PARAMETERS) {
+    w->horizon = NEVER;
+    w->kept_count = 0;
+    int body = next_solid(w, window.body_count);
+    for (; body >= 0 && w->kept_count < KEPT; body = next_solid(w, body)) {
+        const passage p =
+            through_body(bodies + body, w->sights + body, planes, window.spread, w->i, w->j);
+        if (!any_lane(in_stage(w, p, depth)))
+            continue;
+        kept->passages[w->kept_count] = p;
+        kept->bodies[w->kept_count++] = body;
+        if (w->kept_count == KEPT)
+            shorten_stage(w, kept, depth);
+    }
+    w->rest = body + 1;
 }
 
 /* Solids come by falling priority. Returns whether a ray is in none of them so far. */
@@ -102,9 +133,11 @@ VX_INLINE bool consider_solid(walk *w, passage p, int body, floats depth) {
     return any_lane(w->solid < 0);
 }
 
-VX_INLINE void find_solid(walk *w, const kept_solids *kept, floats depth, WALK_PARAMETERS) {
+VX_INLINE void find_solid(walk *w, kept_solids *kept, floats depth, WALK_PARAMETERS) {
+    if (any_lane((w->horizon <= depth) & (w->horizon < NEVER)))
+        begin_stage(w, kept, depth, WALK_ARGUMENTS);
     w->solid = -1;
-    w->solid_end = NEVER;
+    w->solid_end = w->horizon;
     for (int k = 0; k < w->kept_count; k++)
         if (!consider_solid(w, kept->passages[k], kept->bodies[k], depth))
             return;
@@ -160,7 +193,7 @@ VX_INLINE void find_surface(walk *w, floats depth, global const vx_body *bodies)
 
 /* Gives the body on top just after `depth`, or -1, and returns the depth up to which that holds.
  * Depths must not fall from one call to the next. */
-VX_INLINE floats walk_to(walk *w, const kept_solids *kept, floats depth, int top[LANES],
+VX_INLINE floats walk_to(walk *w, kept_solids *kept, floats depth, int top[LANES],
                          WALK_PARAMETERS) {
     if (any_lane(w->solid_end <= depth))
         find_solid(w, kept, depth, WALK_ARGUMENTS);
