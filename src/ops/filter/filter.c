@@ -122,7 +122,8 @@ void vx_filter_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs
         const voxcl_type type = reads_pixels(filter, p) ? input_type(job) : working_type(job);
         /* A vector may begin at the last value. */
         const uint64_t bytes =
-            (uint64_t)(vx_volume(boxes[p].size) + VX_CPU_LANES) * voxcl_type_size(type);
+            (uint64_t)(vx_volume(boxes[p].size) + VX_GPU_LANES * VX_GPU_LANE_STEP) *
+            voxcl_type_size(type);
         uint64_t *scratch = &needs->scratch_bytes[(p - 1) % 2];
         *scratch = VX_MAX(*scratch, bytes);
     }

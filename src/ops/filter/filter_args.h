@@ -14,6 +14,8 @@
 #define VX_CPU_LINES 16
 
 /* And of a GPU's. */
+#define VX_GPU_LANES 4
+#define VX_GPU_LANE_STEP 32
 #define VX_COLUMN_RUN 32
 #define VX_PLANE_RUN 16
 #define VX_TAP_CHUNK 8

@@ -64,7 +64,7 @@ kernel void filter_bilateral(PASS_PARAMETERS, global const real *restrict guide)
     FIND_ROW;
     global const real *values = source;
     const real scales[4] = {table[0], table[1], table[2], table[3]};
-    EACH_X(LANES) {
+    EACH_LANES {
         const offset_t centre = SOURCE_AT(args.first[0] + x, args.first[1] + y, args.first[2] + z);
         const lanes own = LOAD_LANES(global, values + centre);
         const lanes level = args.guided ? LOAD_LANES(global, guide + centre) : own;

@@ -22,17 +22,21 @@
 
 typedef WORK_T work;
 
+/* Values of a row that a work item takes together. A GPU's lie a warp apart, so that its loads
+ * coalesce. */
 #if VX_CPU
 #define LANES VX_CPU_LANES
-typedef VX_JOIN(WORK_T, LANES) lanes;
+#define LANE_STEP 1
 #define LOAD_LANES(space, at) VX_LOAD(space, WORK_T, LANES, at)
-#define STORE_LANES(space, at, value) VX_STORE(space, WORK_T, LANES, at, value)
 #else
-#define LANES 1
-typedef work lanes;
-#define LOAD_LANES(space, at) (*(at))
-#define STORE_LANES(space, at, value) (*(at) = (value))
+#define LANES VX_GPU_LANES
+#define LANE_STEP VX_GPU_LANE_STEP
+#define LOAD_LANES(space, at) \
+    (lanes)((at)[0], (at)[LANE_STEP], (at)[2 * LANE_STEP], (at)[3 * LANE_STEP])
 #endif
+
+typedef VX_JOIN(WORK_T, LANES) lanes;
+#define STORE_LANES(space, at, value) VX_STORE(space, WORK_T, LANES, at, value)
 
 #if RANK
 
@@ -117,12 +121,13 @@ VX_INLINE out_t value_of(work key, int inverted) {
      (z)*OUTPUT_STRIDE(2))
 
 /* Writes the lanes that lie inside the launch. */
-#define WRITE_LANES(x, y, z, values)                                                    \
-    do {                                                                                \
-        work each[LANES];                                                               \
-        STORE_LANES(private, each, values);                                             \
-        WITH_OUTPUT(for (int lane = 0; lane < LOWER(LANES, args.size[0] - (x)); lane++) \
-                        WRITE(0, OUTPUT_AT((x) + lane, y, z), each[lane]))              \
+#define WRITE_LANES(x, y, z, values)                                                            \
+    do {                                                                                        \
+        work each[LANES];                                                                       \
+        STORE_LANES(private, each, values);                                                     \
+        WITH_OUTPUT(                                                                            \
+            for (int lane = 0; lane < LANES; lane++) if ((x) + lane * LANE_STEP < args.size[0]) \
+                WRITE(0, OUTPUT_AT((x) + lane * LANE_STEP, y, z), each[lane]))                  \
     } while (0)
 
 #define PASS_PARAMETERS                                                                          \
@@ -138,8 +143,13 @@ VX_INLINE out_t value_of(work key, int inverted) {
 /* A CPU's work item does the whole row. */
 #if VX_CPU
 #define EACH_X(width) for (int x = 0; x < args.size[0]; x += (width))
+#define EACH_LANES EACH_X(LANES)
 #else
 #define EACH_X(width) for (int x = get_global_id(0); x < args.size[0]; x += get_global_size(0))
+#define EACH_LANES                                                                         \
+    const int x =                                                                          \
+        get_global_id(0) / LANE_STEP * (LANES * LANE_STEP) + get_global_id(0) % LANE_STEP; \
+    if (x < args.size[0])
 #endif
 
 /* Copies every step-th voxel, with the edge value beyond the source's box. */

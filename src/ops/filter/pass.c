@@ -7,12 +7,12 @@
 #include "ops/filter/filter.h"
 
 extern const vx_source vx_cl_filter_args, vx_cl_filter_values, vx_cl_filter_separable,
-    vx_cl_filter_lines, vx_cl_filter_edges, vx_cl_filter_rank;
+    vx_cl_filter_lines, vx_cl_filter_edges, vx_cl_filter_rank, vx_cl_filter_network;
 
 enum {
     PLANE_GROUP = 256,
     PLANE_COLUMNS = 512, /* that a group keeps in local memory */
-    GPU_ROW_SHARE = 4,   /* voxels for each work item of a light pass */
+    GPU_ROW_SHARE = 8,   /* voxels for each work item of a light pass */
     ORDINARY_COST = 128,
     LONGEST_LAUNCH = 1 << 15
 };
@@ -103,8 +103,14 @@ static vx_range gpu_range(const vx_pass *pass, const vx_filter_args *args) {
     case VX_PASS_GRADIENT:
         return (vx_range){
             {vx_divide_up(size[0], GPU_ROW_SHARE), size[1], size[2]}, {32, 8, 1}, {0}};
-    default:
+    case VX_PASS_SMALL_MEDIAN:
         return (vx_range){{size[0], size[1], size[2]}, {32, 4, 1}, {0}};
+    default:
+        return (vx_range){
+            {vx_divide_up(size[0], VX_GPU_LANES * VX_GPU_LANE_STEP) * VX_GPU_LANE_STEP, size[1],
+             size[2]},
+            {VX_GPU_LANE_STEP, 8, 1},
+            {0}};
     }
 }
 
@@ -117,6 +123,7 @@ static vx_kernel *kernel_for(const vx_job *job, const vx_pass_run *run, vx_pass_
     static const vx_source *const lines[] = {SHARED, &vx_cl_filter_lines, NULL};
     static const vx_source *const edges[] = {SHARED, &vx_cl_filter_edges, NULL};
     static const vx_source *const rank[] = {SHARED, &vx_cl_filter_rank, NULL};
+    static const vx_source *const network[] = {SHARED, &vx_cl_filter_network, NULL};
     static const struct {
         const char *name;
         const vx_source *const *sources;
@@ -129,7 +136,7 @@ static vx_kernel *kernel_for(const vx_job *job, const vx_pass_run *run, vx_pass_
                    [VX_PASS_BILATERAL] = {"filter_bilateral", edges},
                    [VX_PASS_BALL] = {"filter_ball", rank},
                    [VX_PASS_MEDIAN] = {"filter_median", rank},
-                   [VX_PASS_SMALL_MEDIAN] = {"filter_small_median", rank}};
+                   [VX_PASS_SMALL_MEDIAN] = {"filter_small_median", network}};
     /* Every program can copy, so a copy uses one that the filter needs anyway. */
     const vx_filter *filter = job->state;
     vx_pass_kind owner = kind;
