@@ -1,6 +1,7 @@
 /* Each filter's kernels in both shapes, against sums and sorts of the whole window. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support_images.h"
 
@@ -179,8 +180,11 @@ int main(void) {
         cmocka_unit_test(a_pyramid_samples_at_the_new_centres),
         cmocka_unit_test(rank_filters_choose_from_the_window),
     };
-    const int failures = cmocka_run_group_tests(tests, with_context, without_context) +
-                         cmocka_run_group_tests(tests, with_gpu_kernels, without_context);
+    int failures = cmocka_run_group_tests(tests, with_context, without_context);
+    /* PoCL would take 20 s to compile what the simulator checks better. */
+    const char *device = getenv("VOXCL_DEVICE");
+    if (device && strcmp(device, "oclgrind") == 0)
+        failures += cmocka_run_group_tests(tests, with_gpu_kernels, without_context);
     voxcl_image_release(input);
     free(values);
     return failures;

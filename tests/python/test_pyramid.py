@@ -9,7 +9,7 @@ import voxcl
 from filter_support import SHAPES, SPACING, oblique
 from numpy.testing import assert_allclose, assert_array_equal
 from python_support import noise
-from samples import sitk
+from samples import nib, sitk
 from scipy import ndimage
 
 
@@ -46,6 +46,15 @@ def test_picking_is_itks_shrinking(factor):
     ours = voxcl.shrink(image, factor=factor, pick=True)
     assert_allclose(ours.affine, theirs.affine, atol=1e-9)
     assert_array_equal(ours, theirs)
+
+
+def test_a_label_map_is_picked_from(tmp_path):
+    labels = nib.Nifti1Image(noise(8, 9, 10).round(), np.eye(4))
+    labels.header.set_intent("label")
+    nib.save(labels, tmp_path / "labels.nii")
+    image = voxcl.read(tmp_path / "labels.nii")
+    coarse, _ = voxcl.pyramid(image, factors=[(2, 2, 1), 1])
+    assert_array_equal(coarse, np.asarray(image)[:, 1::2, 1::2])
 
 
 def test_levels():

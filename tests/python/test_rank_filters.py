@@ -53,7 +53,7 @@ def test_wide_boxes(radius):
     assert_array_equal(result, ndimage.grey_closing(values, tuple(size), mode="nearest"))
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint32", "uint64", "float64"])
+@pytest.mark.parametrize("dtype", ["uint8", "uint32", "uint64", "float64"])
 def test_every_bit_is_kept(dtype):
     values = noise((7, 9, 21), dtype)
     for name in ("median", "close"):

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from python_support import noise
 from samples import sitk
 from scipy import ndimage
+from scipy.special import ndtr
 
 
 def true_gaussian(values, voxels):
@@ -31,8 +32,6 @@ def test_gaussian(shape, sigma):
 
 @pytest.mark.parametrize("sigma", [17, 900, 40000])
 def test_a_recursion_keeps_its_accuracy_on_a_long_line(sigma):
-    from scipy.special import ndtr
-
     place = np.arange(1_200_001) - 700_000.5
     result = voxcl.gaussian(voxcl.Image(1000 + (place > 0).astype(np.float32)), sigma=sigma)
     assert_allclose(result, 1000 + ndtr(place / sigma), atol=1e-3, rtol=0)
@@ -51,13 +50,18 @@ def test_a_gap_stays_within_four_sigmas(sigma, gap):
     assert_allclose(result[~spoilt], clean[~spoilt], atol=0.02)
 
 
-@pytest.mark.parametrize("path", data_files("nifti/anatomical.nii", "nifti/functional.nii"))
+@pytest.mark.parametrize("path", data_files("ct/example_ct_sm.nii.gz", "nifti/functional.nii"))
 def test_gaussian_of_a_scan_rounds_once(path):
     image = voxcl.read(path)
     values, result = np.asarray(image), np.asarray(voxcl.gaussian(image, sigma=5))
     voxels = [0] * (values.ndim - 3) + list(5 / np.array(image.spacing[2::-1]))
     assert result.dtype == values.dtype
-    assert_allclose(result, true_gaussian(values, voxels), atol=0.5 + 1e-4 * np.ptp(values), rtol=0)
+    assert_allclose(
+        result,
+        true_gaussian(values, voxels),
+        atol=0.5 + 1e-4 * np.ptp(values.astype(float)),
+        rtol=0,
+    )
 
 
 @pytest.mark.parametrize("shape", SHAPES[:4])
