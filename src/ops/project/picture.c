@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/vector.h"
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "ops/project/project.h"
@@ -75,6 +76,8 @@ static bool project_and_window(vx_job *job, samples *taken, voxcl_error *err) {
     job->inputs[0] = picture->integrals = voxcl_project(job->ctx, state->volume, &plain, err);
     if (!picture->integrals || !take_samples(picture->integrals, taken, err))
         return false;
+    const uint64_t resident = vx_image_device_bytes(job->ctx, state->volume);
+    job->held_bytes = resident <= job->budget - job->budget / 8 ? resident : 0;
     picture->black = quantile(taken, 0.005);
     picture->white = quantile(taken, 0.999);
     /* An even object stands against the empty background. */
@@ -99,7 +102,7 @@ static double rise_of(const vx_pose *pose, const double direction[3]) {
     turn.m[0][3] = turn.m[1][3] = turn.m[2][3] = 0;
     double world[3];
     vx_affine_apply(&turn, direction, world);
-    return world[2] / hypot(hypot(world[0], world[1]), world[2]);
+    return world[2] / vx_length(world);
 }
 
 void vx_picture_plan(vx_job *job) {

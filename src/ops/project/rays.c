@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/vector.h"
 #include "model/grid.h"
 #include "model/transform.h"
 
@@ -97,10 +98,6 @@ void vx_setup_release(vx_setup *setup) {
     free(setup->poses);
 }
 
-static double dot(const double a[3], const double b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 static const vx_pose *pose_of(const vx_setup *setup, int64_t frame) {
     return &setup->poses[setup->pose_count > 1 ? frame : 0];
 }
@@ -117,18 +114,18 @@ vx_rays vx_view_rays(const vx_setup *setup, int64_t frame, int64_t index, int ax
         direction[2][a] = cone ? view->v[a] : 0;
         to_centre[a] = pose->centre[a] - view->center[a];
     }
-    const double length = sqrt(dot(direction[0], direction[0]));
-    const double slide = dot(to_centre, direction[0]) / length / length;
+    const double length = vx_length(direction[0]);
+    const double slide = vx_dot(to_centre, direction[0]) / length / length;
     const double *const detector[3] = {view->center, view->u, view->v};
-    vx_rays rays = {
-        .source = (float)(dot(pose->to_voxels.m[axis], view->source) + pose->to_voxels.m[axis][3])};
+    vx_rays rays = {.source = (float)(vx_dot(pose->to_voxels.m[axis], view->source) +
+                                      pose->to_voxels.m[axis][3])};
     for (int term = 0; term < 3; term++) {
         for (int a = 0; a < 3; a++)
             point[term][a] = detector[term][a] + slide * direction[term][a];
         for (int a = 0; a < 3; a++) {
             const double *row = pose->to_voxels.m[vx_axis_at(axis, a)];
-            rays.point[a][term] = (float)(dot(row, point[term]) + (term == 0 ? row[3] : 0));
-            rays.direction[a][term] = (float)(dot(row, direction[term]) / length);
+            rays.point[a][term] = (float)(vx_dot(row, point[term]) + (term == 0 ? row[3] : 0));
+            rays.direction[a][term] = (float)(vx_dot(row, direction[term]) / length);
             rays.world[a][term] = (float)(direction[term][a] / length);
         }
     }
@@ -143,8 +140,8 @@ bool vx_rays_may_follow(const vx_rays *rays, const int64_t detector[2]) {
             const double pixel[3] = {1, (double)detector[0] * (corner & 1 ? 0.5 : -0.5),
                                      (double)detector[1] * (corner & 2 ? 0.5 : -0.5)};
             const float *own = rays->direction[0], *other = rays->direction[place];
-            const double limit = 1.001 * fabs(dot(pixel, (double[]){own[0], own[1], own[2]}));
-            const double rival = dot(pixel, (double[]){other[0], other[1], other[2]});
+            const double limit = 1.001 * fabs(vx_dot(pixel, (double[]){own[0], own[1], own[2]}));
+            const double rival = vx_dot(pixel, (double[]){other[0], other[1], other[2]});
             ahead += rival > limit;
             behind += rival < -limit;
         }
@@ -167,7 +164,8 @@ bool vx_middle_ray_hits(const vx_setup *setup, int64_t frame, int64_t index,
     }
     for (int a = 0; a < 3; a++) {
         const double *row = pose_of(setup, frame)->to_voxels.m[a];
-        const double at = dot(row, pixel) + row[3], speed = dot(row, direction), margin = 0.25;
+        const double at = vx_dot(row, pixel) + row[3], speed = vx_dot(row, direction),
+                     margin = 0.25;
         const double low = (margin - at) / speed, high = ((double)size[a] - margin - at) / speed;
         enter = fmax(enter, fmin(low, high));
         leave = fmin(leave, fmax(low, high));
