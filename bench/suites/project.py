@@ -126,8 +126,8 @@ def as_process(bench: Bench, work: str, path: Path, scan: voxcl.Scan, side: int)
     if itk and hasattr(itk, "RTK"):
         theirs = bench.folder / "rtk.mha"
         peers["RTK (without start-up)"] = with_rtk(itk, path, theirs, scan, ours)
-        # RTK's volume ends at the centres of the outer voxels.
-        bench.agree(f"{work}, RTK", ours, voxcl.read(theirs), 0.01 * np.max(ours), 0.03)
+        # RTK's volume ends at the outer voxels' centres: up to 2% less of a ray that leaves flatly.
+        bench.agree(f"{work}, RTK", ours, voxcl.read(theirs), 0.02 * np.max(ours), 0.005)
     rows = [Row(work, "s", seconds, name, value, "3x") for name, value in peers.items()]
     for row in rows or [Row(work, "s", seconds)]:
         bench.record(row)
