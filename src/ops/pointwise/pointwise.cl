@@ -37,11 +37,11 @@ VX_INLINE out_t choose(bool condition, out_t yes, out_t no) {
 
 /* Both keep a NaN from either side. */
 VX_INLINE out_t lesser(out_t a, out_t b) {
-    return out_at_most(a, b) | !out_at_most(a, a) ? a : b;
+    return out_at_most(a, b) || !out_at_most(a, a) ? a : b;
 }
 
 VX_INLINE out_t greater(out_t a, out_t b) {
-    return out_at_most(b, a) | !out_at_most(a, a) ? a : b;
+    return out_at_most(b, a) || !out_at_most(a, a) ? a : b;
 }
 
 /* A GPU's float32 division may be 2.5 units off, which would turn 6 / 3 into 1 when truncated. */
@@ -102,8 +102,8 @@ VX_INLINE real map_range(real value, const vx_formula f) {
 #define EACH(result) _Pragma("unroll") for (int i = 0; i < RUN; i++) out[i] = result
 #endif
 
-VX_INLINE void apply(PLACE const in_t *restrict in, PLACE const other_t *restrict other,
-                     PLACE out_t *restrict out, int count, const vx_formula f) {
+VX_INLINE void apply(PLACE const in_t *in, PLACE const other_t *other, PLACE out_t *out, int count,
+                     const vx_formula f) {
     const out_t low = out_from_bits(f.to[0]), high = out_from_bits(f.to[1]);
 #if HAS_OTHER
 #define OTHER other[VX_CPU ? i / SPREAD : i]
@@ -124,7 +124,7 @@ VX_INLINE void apply(PLACE const in_t *restrict in, PLACE const other_t *restric
 #else
     const in_t first = number_of(f.from[0]).in, last = number_of(f.from[1]).in;
     if (f.kind == VX_THRESHOLD)
-        EACH(choose(in_at_most(first, in[i]) & in_at_most(in[i], last), high, low));
+        EACH(choose(in_at_most(first, in[i]) && in_at_most(in[i], last), high, low));
     else if (f.kind == VX_CLAMP)
         EACH(lesser(greater(copy_value(in[i]), low), high));
     else if (f.kind == VX_LINEAR)
