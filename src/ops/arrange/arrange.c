@@ -11,7 +11,7 @@ extern const vx_source vx_cl_arrange_args, vx_cl_arrange;
 /* A CPU that reads across rows takes few enough of them to keep their lines in its cache. */
 enum {
     RUN_ALONG_ROWS = VX_TILE,
-    RUN_ACROSS_ROWS = 16
+    RUN_ACROSS_ROWS = 8
 };
 
 bool vx_arrange_plan(vx_job *job, voxcl_error *err) {

@@ -12,19 +12,26 @@ kernel void arrange(global const VALUE_T *restrict input, global VALUE_T *restri
     global VALUE_T *out =
         output + args.output_offset + j * args.output_stride[1] + k * args.output_stride[2];
     const bool row_inside = row == j && slice == k;
+    /* A CPU copies the voxels that lie in the input in a loop of their own. */
+    int plain = 0;
 #if VX_CPU
-    if (row_inside && start >= args.first[0] && end - 1 <= args.last[0] &&
-        args.input_stride[0] == args.components) {
-        for (int v = start * args.components; v < end * args.components; v++)
+    const int low = max(start, args.first[0]), high = min(end, args.last[0] + 1);
+    if (row_inside && args.input_stride[0] == args.components && low < high) {
+        plain = high - low;
+        for (int v = low * args.components; v < high * args.components; v++)
             out[v] = input[from + v];
-        return;
+    } else if (row_inside && args.components == 1 && low < high) {
+        plain = high - low;
+        for (int i = low; i < high; i++)
+            out[i] = input[from + i * args.input_stride[0]];
     }
 #endif
-    for (int c = 0; c < args.components; c++)
-        for (int i = start; i < end; i++) {
-            const int column = clamp(i, args.first[0], args.last[0]);
+    for (int rest = start; rest < end - plain; rest++) {
+        const int i = rest < args.first[0] ? rest : rest + plain;
+        const int column = clamp(i, args.first[0], args.last[0]);
+        for (int c = 0; c < args.components; c++)
             out[i * args.components + c] = args.holds_edge || (row_inside && column == i)
                                                ? input[from + column * args.input_stride[0] + c]
                                                : (VALUE_T)args.fill;
-        }
+    }
 }

@@ -93,8 +93,7 @@ static size_t list_bins(const vx_rows_in_work *work, const vx_interval *range, v
     for (size_t bin = 0; bin < bins; bin++) {
         const double high =
             bin + 1 < bins ? nextafter(edge_of(row, bin + 1, bins), -INFINITY) : row->histogram_max;
-        list[listed] =
-            (vx_interval){.first = range->first, .last = range->last, .origin = bin, .scale = 63};
+        list[listed] = (vx_interval){.first = range->first, .last = range->last, .origin = bin};
         listed += vx_interval_narrow(&list[listed], vx_voxel_set_type(&work->set),
                                      edge_of(row, bin, bins), high);
     }

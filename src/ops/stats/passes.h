@@ -58,7 +58,8 @@ bool vx_summarise(const vx_voxel_set *set, vx_summary *summary, voxcl_error *err
 bool vx_finite_range(const vx_job *job, double range[2], voxcl_error *err);
 
 /* tally.c: intervals are sorted by label and key, and do not overlap. Gives `width` numbers for
- * each, to free(): its counts in that many bins, or with `sums` the words of its sums. */
+ * each, to free(): its counts in that many bins, a power of two, or with `sums` the words of its
+ * sums. */
 int64_t *vx_tally(const vx_voxel_set *set, const vx_interval *intervals, size_t count, size_t width,
                   bool sums, voxcl_error *err);
 
