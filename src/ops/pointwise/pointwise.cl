@@ -47,10 +47,12 @@ VX_INLINE out_t greater(out_t a, out_t b) {
 /* A GPU's float32 division may be 2.5 units off, which would turn 6 / 3 into 1 when truncated. */
 VX_INLINE real quotient(real a, real b) {
     const real rough = a / b;
-    if (VX_CPU || sizeof(real) == 8)
-        return rough;
+#if VX_CPU
+    return rough;
+#else
     const real refined = rough + fma(-rough, b, a) / b;
-    return NOT_FINITE(refined) || rough == 0 ? rough : refined;
+    return sizeof(real) == 8 ? rough : NOT_FINITE(refined) || rough == 0 ? rough : refined;
+#endif
 }
 
 VX_INLINE real other_to_real(other_t value) {
@@ -83,8 +85,8 @@ VX_INLINE bool is_zero(other_t value) {
 VX_INLINE real map_range(real value, const vx_formula f) {
     const real low = number_of(f.from[0]).real, high = number_of(f.from[1]).real;
     const bool held = f.kind == VX_WINDOW;
-    value = held & (value < low) ? low : value;
-    value = held & (value > high) ? high : value;
+    value = held && value < low ? low : value;
+    value = held && value > high ? high : value;
     const bool upper = value - low > high - value;
     const real rise = (value - (upper ? high : low)) * number_of(f.gain).real;
     return (upper ? number_of(f.to[1]).real : number_of(f.to[0]).real) +
