@@ -23,14 +23,15 @@ def context():
 @pytest.fixture(scope="module")
 def image(context):
     assert int(MARK[2]) * SIZE[0] * SIZE[1] > 2**32
-    image = voxcl.zeros(voxcl.Grid(SIZE), "uint8").to_device(context)
-    voxcl.fill_region(image, 200, MARK, 1)
-    return image
+    values = np.zeros(SIZE[::-1], np.uint8)
+    values[tuple(MARK[::-1])] = 200
+    return voxcl.Image(values).to_device(context)
 
 
 def assert_only(context, result, start, expected):
     """The box at `start` holds `expected`, and every other voxel 0."""
-    assert_array_equal(voxcl.read_region(result, start, expected.shape[::-1]), expected)
+    box = voxcl.crop(result, start=start, size=expected.shape[::-1], context=context)
+    assert_array_equal(box, expected)
     whole = voxcl.stats(result, deviation=False, context=context)
     assert whole.mean * whole.voxels == pytest.approx(expected.sum())
 
@@ -70,6 +71,31 @@ def test_pointwise_and_arrangements(context, image):
     assert_only(context, voxcl.threshold(image, lower=5, context=context), MARK, one)
     assert_only(context, voxcl.pad(image, before=1, context=context), MARK + 1, 200 * one)
     assert_only(context, voxcl.reorient(image, to="SPL", context=context), MARK[::-1], 200 * one)
+
+
+@pytest.mark.parametrize("size", [(1, 1, 1), (3, 2, 2)], ids=["dense", "strided"])
+@pytest.mark.parametrize("call", ["fill", "write", "copy", "read"])
+def test_regions(context, image, call, size):
+    box = np.full(size[::-1], 7, np.uint8)
+    if call == "read":
+        grown = voxcl.maximum(image, value=7, context=context)
+        box[0, 0, 0] = 200
+        assert_array_equal(voxcl.read_region(grown, MARK, size), box)
+        return
+    blank = voxcl.multiply(image, value=0, context=context)
+    if call == "fill":
+        voxcl.fill_region(blank, 7, MARK, size)
+    elif call == "write":
+        voxcl.write_region(blank, MARK, box)
+    else:
+        voxcl.copy_region(blank, MARK, voxcl.Image(box).to_device(context))
+    assert_only(context, blank, MARK, box)
+
+
+def test_filling_all_of_it(context, image):
+    filled = voxcl.multiply(image, value=0, context=context)
+    voxcl.fill_region(filled, 7)
+    assert voxcl.stats(filled, deviation=False, context=context).minimum == 7
 
 
 def test_statistics(context, image):

@@ -65,7 +65,7 @@ static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, vo
     const bool cpu = vx_traits(job->ctx)->cpu_shape;
     vx_arrange_args args = {.fill = map->fill,
                             .components = job->output.components,
-                            .run = !cpu                ? 1
+                            .run = !cpu                ? VX_ARRANGE_GPU_RUN
                                    : map->axis[0] == 0 ? RUN_ALONG_ROWS
                                                        : RUN_ACROSS_ROWS,
                             .holds_edge = map->holds_edge};

@@ -2,6 +2,8 @@
 #ifndef VX_ARRANGE_ARGS_H
 #define VX_ARRANGE_ARGS_H
 
+#define VX_ARRANGE_GPU_RUN 8
+
 /* Indices count from the launch's first voxel, along the output's axes. */
 typedef struct vx_arrange_args {
     int64_t input_offset; /* where that voxel would lie in the input, in values */

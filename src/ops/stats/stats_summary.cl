@@ -1,12 +1,5 @@
 /* The first pass: lowest key, highest key, count and sum, at the speed of memory. Values have BYTES
  * bytes, and are loaded as the unsigned VALUE_T. Those of 8 bytes get no sum here. */
-#if VX_CPU
-#define LANES 8
-#else
-#define LANES 4
-#endif
-#define VECTOR(type) VX_JOIN(type, LANES)
-
 #if BYTES == 8
 #define WORD ulong
 #define SIGNED_WORD long
@@ -17,16 +10,16 @@
 #define INFINITE (0xffU << 23)
 #endif
 #define TOP (8 * (int)sizeof(WORD) - 1)
+#define SIGN ((WORD)1 << TOP)
 #define SUMS_FLOATS (FLOAT && BYTES == 4)
 
-typedef VECTOR(WORD) words;
-typedef VECTOR(VALUE_T) values;
-
+/* The bounds of floats are quicker to find on keys that are 1 too low for negative values. */
 typedef struct {
-    words lowest, highest, count;
-    VECTOR(ulong) keys;
-    VECTOR(float) sum, error;
-} lanes;
+    WORD lowest, highest;
+    uint count;
+    ulong keys;
+    float sum, error;
+} gathered;
 
 /* Adds what rounding takes from the sum to `error`. */
 #define ADD_EXACTLY(type, sum, error, value)                \
@@ -36,29 +29,29 @@ typedef struct {
         sum = total;                                        \
     } while (0)
 
-/* All ones where the top bit is set. */
-VX_INLINE words mask_of(words bits) {
-    return VX_JOIN(as_, VECTOR(WORD))(VX_JOIN(as_, VECTOR(SIGNED_WORD))(bits) >> TOP);
+VX_INLINE void take(gathered *own, WORD bits, WORD sign) {
+#if SUMS_FLOATS
+    if (!(fabs(as_float(bits)) < INFINITY))
+        return;
+    ADD_EXACTLY(float, own->sum, own->error, as_float(bits));
+#elif FLOAT
+    if ((bits & ~SIGN) >= INFINITE)
+        return;
+#endif
+    const WORD key = FLOAT ? bits ^ ((WORD)((SIGNED_WORD)bits >> TOP) | SIGN) : bits ^ sign;
+    own->lowest = min(own->lowest, key);
+    own->highest = max(own->highest, key);
+    own->count++;
+    if (!FLOAT)
+        own->keys += key;
 }
 
-VX_INLINE void take(lanes *own, values loaded, words valid, WORD sign) {
-    const words bits = VX_CONVERT(VECTOR(WORD), loaded);
-#if FLOAT
-    const words magnitude = bits & (sign - 1), negative = mask_of(bits);
-    const words key = (magnitude ^ negative) - negative + sign;
-    valid &= mask_of(magnitude - INFINITE);
-#else
-    const words key = bits ^ sign;
-#endif
-    own->lowest = min(own->lowest, key | ~valid);
-    own->highest = max(own->highest, key & valid);
-    own->count -= valid;
-#if SUMS_FLOATS
-    const VECTOR(float) value = VX_JOIN(as_, VECTOR(float))(bits & valid);
-    ADD_EXACTLY(VECTOR(float), own->sum, own->error, value);
-#elif BYTES < 8
-    own->keys += VX_CONVERT(VECTOR(ulong), key & valid);
-#endif
+VX_INLINE vx_partial partial_of(const gathered own) {
+    const vx_partial partial = {own.lowest + (FLOAT ? own.lowest < SIGN : 0),
+                                own.highest + (FLOAT ? own.highest < SIGN && own.count : 0),
+                                own.count,
+                                SUMS_FLOATS ? as_ulong((float2)(own.sum, own.error)) : own.keys};
+    return partial;
 }
 
 VX_INLINE vx_partial merge(vx_partial a, vx_partial b) {
@@ -76,77 +69,109 @@ VX_INLINE vx_partial merge(vx_partial a, vx_partial b) {
     return a;
 }
 
-VX_INLINE vx_partial merge_lanes(const lanes *own) {
+#if VX_CPU
+typedef VX_JOIN(WORD, 8) words;
+
+/* All ones where the top bit is set. */
+VX_INLINE words mask_of(words bits) {
+    return VX_JOIN(as_, VX_JOIN(WORD, 8))(VX_JOIN(as_, VX_JOIN(SIGNED_WORD, 8))(bits) >> TOP);
+}
+
+/* What `take` does, for 8 values at a time. */
+VX_INLINE vx_partial summarise_vectors(global const VALUE_T *input, int vectors, WORD sign) {
+    words lowest = ~(WORD)0, highest = 0, count = 0;
+    ulong8 keys = 0;
+    float8 sum = 0, error = 0;
+    for (int v = 0; v < vectors; v++) {
+        const words bits = VX_CONVERT(VX_JOIN(WORD, 8), VX_LOAD(global, VALUE_T, 8, input + 8 * v));
+        const words finite = FLOAT ? mask_of((bits & ~SIGN) - INFINITE) : ~(words)0;
+        const words key = FLOAT ? bits ^ (mask_of(bits) | SIGN) : bits ^ sign;
+        lowest = min(lowest, key | ~finite);
+        highest = max(highest, key & finite);
+        count -= finite;
+#if SUMS_FLOATS
+        ADD_EXACTLY(float8, sum, error, as_float8(bits & finite));
+#elif BYTES < 8
+        keys += VX_CONVERT(ulong8, key);
+#endif
+    }
     vx_partial all = {ULONG_MAX, 0, 0, 0};
-#pragma unroll
-    for (int l = 0; l < LANES; l++) {
-#define LANE(type, field) ((const type *)&own->field)[l]
-        const vx_partial lane = {LANE(WORD, lowest), LANE(WORD, highest), LANE(WORD, count),
-                                 SUMS_FLOATS
-                                     ? as_ulong((float2)(LANE(float, sum), LANE(float, error)))
-                                     : LANE(ulong, keys)};
-        all = merge(all, lane);
+    for (int l = 0; l < 8; l++) {
+#define LANE(type, vector) ((const type *)&vector)[l]
+        const gathered lane = {LANE(WORD, lowest), LANE(WORD, highest), LANE(WORD, count),
+                               LANE(ulong, keys),  LANE(float, sum),    LANE(float, error)};
+        all = merge(all, partial_of(lane));
     }
     return all;
 }
 
-/* Vectors `at`, `at + step` and so on, below `end`. */
-VX_INLINE vx_partial summarise_vectors(global const VALUE_T *input, const vx_span span, int at,
-                                       int step, int end) {
-    const WORD sign = FLOAT ? (WORD)1 << TOP : (WORD)span.coding.sign;
-    const words all = ~(words)0;
-    lanes own = {all, 0, 0, 0, 0, 0};
-    const bool dense = span.stride == 1 && (VX_CPU || span.offset % LANES == 0);
-    const int whole = dense ? min(end, span.count / LANES) : 0;
-#if VX_CPU
-    for (; at < whole; at++)
-        take(&own, VX_LOAD(global, VALUE_T, LANES, input + at * LANES), all, sign);
-#else
-    for (; at + (DEPTH - 1) * step < whole; at += DEPTH * step) {
-        values loaded[DEPTH];
-#pragma unroll
-        for (int d = 0; d < DEPTH; d++)
-            loaded[d] = ((global const values *)input)[at + d * step];
-#pragma unroll
-        for (int d = 0; d < DEPTH; d++)
-            take(&own, loaded[d], all, sign);
-    }
-#endif
-    for (; at < end; at += step) {
-        VALUE_T loaded[LANES];
-        WORD valid[LANES];
-#pragma unroll
-        for (int l = 0; l < LANES; l++) {
-            loaded[l] = input[(long)min(at * LANES + l, span.count - 1) * span.stride];
-            valid[l] = at * LANES + l < span.count ? ~(WORD)0 : 0;
-        }
-        take(&own, VECTOR(vload)(0, loaded), VECTOR(vload)(0, valid), sign);
-    }
-    return merge_lanes(&own);
+/* A work item takes a stretch of the values. */
+VX_INLINE vx_partial summarise_share(global const VALUE_T *input, const vx_span span) {
+    const int items = get_global_size(0), share = (span.count + items - 1) / items;
+    const int start = min((int)get_global_id(0) * share, span.count);
+    const int end = min(start + share, span.count);
+    const int vectors = span.stride == 1 ? (end - start) / 8 : 0;
+    gathered own = {~(WORD)0};
+    for (long v = start + 8 * vectors; v < end; v++)
+        take(&own, input[v * span.stride], span.coding.sign);
+    return merge(partial_of(own), summarise_vectors(input + start, vectors, span.coding.sign));
 }
+#else
+#define WIDTH (16 / BYTES)
+
+typedef union {
+    uint4 all;
+    VALUE_T at[WIDTH];
+} loaded;
+
+/* Work items take turns. Loads are made a round ahead, which keeps the compiler from moving each
+ * down to its use, where it would be waited for alone. */
+VX_INLINE vx_partial summarise_share(global const VALUE_T *input, const vx_span span) {
+    const int item = get_global_id(0), items = get_global_size(0);
+    const int head = (int)(-span.offset & (WIDTH - 1));
+    const int vectors = span.stride == 1 ? max(span.count - head, 0) / WIDTH : 0;
+    global const uint4 *aligned = (global const uint4 *)(input + head);
+    gathered own = {~(WORD)0};
+    loaded ahead[DEPTH];
+#pragma unroll
+    for (int d = 0; d < DEPTH; d++)
+        ahead[d].all = item + d * items < vectors ? aligned[item + d * items] : (uint4)0;
+    for (int round = item; round < vectors; round += DEPTH * items)
+#pragma unroll
+        for (int d = 0; d < DEPTH; d++) {
+            const loaded now = ahead[d];
+            const int at = round + d * items, next = at + DEPTH * items;
+            if (next < vectors)
+                ahead[d].all = aligned[next];
+            if (at >= vectors)
+                break;
+#pragma unroll
+            for (int v = 0; v < WIDTH; v++)
+                take(&own, now.at[v], span.coding.sign);
+        }
+    for (int v = item; v < span.count - vectors * WIDTH; v += items)
+        take(&own, input[(long)(v < head ? v : v + vectors * WIDTH) * span.stride],
+             span.coding.sign);
+    return partial_of(own);
+}
+#endif
 
 /* Each work group has a partial result, which launches after the `first` add to. */
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-summarise(global const VALUE_T *input, global vx_partial *partials, vx_span span, int first) {
-    const int vectors = (span.count + LANES - 1) / LANES, items = get_global_size(0);
-    const int item = get_global_id(0), group = get_group_id(0);
-    input += span.offset;
-#if VX_CPU
-    const int share = (vectors + items - 1) / items;
-    const vx_partial result =
-        summarise_vectors(input, span, item * share, 1, min((item + 1) * share, vectors));
-#else
-    local vx_partial shared[GROUP];
-    const int own = get_local_id(0);
-    shared[own] = summarise_vectors(input, span, item, items, vectors);
-    for (int apart = GROUP / 2; apart > 0; apart /= 2) {
+kernel void summarise(global const VALUE_T *input, global vx_partial *partials, vx_span span,
+                      int first) {
+    vx_partial result = summarise_share(input + span.offset, span);
+#if !VX_CPU
+    local vx_partial shared[LARGEST_GROUP];
+    const int own = get_local_id(0), size = get_local_size(0);
+    shared[own] = result;
+    for (int apart = LARGEST_GROUP / 2; apart > 0; apart /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (own < apart)
-            shared[own] = merge(shared[own], shared[own + apart]);
+        if (own < apart && own + apart < size)
+            shared[own] = result = merge(result, shared[own + apart]);
     }
     if (own != 0)
         return;
-    const vx_partial result = shared[0];
 #endif
-    partials[group] = first ? result : merge(partials[group], result);
+    global vx_partial *partial = partials + get_group_id(0);
+    *partial = first ? result : merge(*partial, result);
 }

@@ -11,8 +11,8 @@ extern const vx_source vx_cl_stats_args, vx_cl_stats_summary;
 
 enum {
     GPU_GROUP = 256,
-    GPU_GROUPS_PER_UNIT = 4,
-    GPU_LOADS_AT_ONCE = 4,
+    GPU_GROUPS_PER_UNIT = 8,
+    GPU_LOADS_AT_ONCE = 2,
     /* Few enough values for each that the rounding of a float32 error term stays negligible. */
     CPU_GROUPS = 512,
     FEWEST_GROUP_VALUES = 4096
@@ -59,7 +59,7 @@ static bool collect(void *user, voxcl_error *err) {
     return true;
 }
 
-static vx_kernel *kernel_for(voxcl_context *ctx, voxcl_type type, int group, voxcl_error *err) {
+static vx_kernel *kernel_for(voxcl_context *ctx, voxcl_type type, voxcl_error *err) {
     static const vx_source *const sources[] = {&vx_cl_stats_args, &vx_cl_stats_summary, NULL};
     const vx_type_traits *traits = vx_type(type);
     const char *name = traits->size == 4   ? "uint"
@@ -70,29 +70,36 @@ static vx_kernel *kernel_for(voxcl_context *ctx, voxcl_type type, int group, vox
     vx_define(&defines, "VALUE_T=%s", name);
     vx_define(&defines, "BYTES=%zu", traits->size);
     vx_define(&defines, "FLOAT=%d", traits->is_float);
-    vx_define(&defines, "GROUP=%d", group);
+    vx_define(&defines, "LARGEST_GROUP=%d", GPU_GROUP);
     vx_define(&defines, "DEPTH=%d", GPU_LOADS_AT_ONCE);
     return vx_kernel_get(vx_program_get(ctx, sources, &defines, err), "summarise", err);
 }
 
-bool vx_summarise(const vx_voxel_set *set, vx_summary *summary, voxcl_error *err) {
-    voxcl_context *ctx = set->feed->ctx;
+static bool plan_groups(const vx_voxel_set *set, summary_pass *pass, voxcl_error *err) {
+    const voxcl_context *ctx = set->feed->ctx;
     const bool cpu = vx_traits(ctx)->cpu_shape;
-    const int group = cpu ? 1 : GPU_GROUP;
     size_t groups =
         cpu ? CPU_GROUPS : voxcl_context_device(ctx)->compute_units * GPU_GROUPS_PER_UNIT;
     groups = VX_MIN(groups, set->feed->table_bytes / sizeof(vx_partial));
-    groups = VX_MIN(groups, (size_t)vx_divide_up(vx_voxel_set_size(set), FEWEST_GROUP_VALUES));
-    summary_pass pass = {
-        .type = vx_voxel_set_type(set),
-        .range = {.items = {(int64_t)groups * group, 1, 1}, .group = {group, 1, 1}},
-        .groups = groups,
-        .summary = summary};
+    pass->groups =
+        VX_MIN(groups, (size_t)vx_divide_up(vx_voxel_set_size(set), FEWEST_GROUP_VALUES));
+    if (!vx_kernel_fit(pass->kernel, (const int[]){cpu ? 1 : GPU_GROUP, 1, 1}, pass->range.group, 0,
+                       err))
+        return false;
+    pass->range.items[0] = (int64_t)pass->groups * pass->range.group[0];
+    pass->range.items[1] = pass->range.items[2] = 1;
+    return true;
+}
+
+bool vx_summarise(const vx_voxel_set *set, vx_summary *summary, voxcl_error *err) {
+    voxcl_context *ctx = set->feed->ctx;
+    summary_pass pass = {.type = vx_voxel_set_type(set), .summary = summary};
     *summary = (vx_summary){.keys.first = UINT64_MAX};
-    const bool done = (pass.kernel = kernel_for(ctx, pass.type, group, err)) &&
-                      (pass.partials = vx_allocate(groups * sizeof(vx_partial), err)) &&
-                      (pass.buffer = vx_buffer_create(ctx, groups * sizeof(vx_partial), err)) &&
-                      vx_run_pass(set, &(const vx_pass){launch, collect, &pass}, err);
+    const bool done =
+        (pass.kernel = kernel_for(ctx, pass.type, err)) && plan_groups(set, &pass, err) &&
+        (pass.partials = vx_allocate(pass.groups * sizeof(vx_partial), err)) &&
+        (pass.buffer = vx_buffer_create(ctx, pass.groups * sizeof(vx_partial), err)) &&
+        vx_run_pass(set, &(const vx_pass){launch, collect, &pass}, err);
     if (voxcl_type_size(pass.type) == 8)
         summary->sum = NAN;
     vx_buffer_release(pass.buffer);

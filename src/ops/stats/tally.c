@@ -14,7 +14,7 @@ enum {
     GPU_GROUP = 128,
     GPU_GROUPS_PER_UNIT = 8,
     GPU_RUN = 16,
-    GPU_WORDS = 1 << 17 /* in all copies: more would take longer to fetch than they save */
+    GPU_WORDS = 1 << 15 /* in all copies: more would take longer to fetch than they save */
 };
 
 /* As many intervals as fit the device at once. */

@@ -1,0 +1,76 @@
+"""Every operation in the table gives the uncut result under a tiny budget."""
+
+import numpy as np
+import pytest
+import voxcl
+from numpy.testing import assert_allclose, assert_array_equal
+from python_support import OBLIQUE, noise
+from voxcl._operations import OPERATIONS
+
+SHAPE = (29, 37, 43)
+BUDGET = 96 << 10
+
+
+def volume(seed=4):
+    return voxcl.Image(noise(*SHAPE, seed=seed), **OBLIQUE)
+
+
+VOLUME = volume()
+CENTRED = voxcl.Image(noise(*SHAPE), origin=-np.array(SHAPE[::-1]) / 2)
+TURN = voxcl.Transform.euler((10, -20, 30), (1, 2, 3), (10, 25, 45))
+SCAN = voxcl.Scan.orbit(24, sad=200, sdd=300, detector=(45, 33), pixel=1.7)
+PROJECTIONS = voxcl.Image(noise(24, 33, 45))
+GRID = {"size": SHAPE[::-1], "spacing": 1.1}
+PHANTOM = voxcl.Phantom.shepp_logan()
+
+# What each takes first, and its keywords.
+CALLS = {
+    "resample": (VOLUME, {"transform": TURN}),
+    "displacement": (VOLUME, {"transform": TURN}),
+    "jacobian": (VOLUME, {"transform": TURN}),
+    "colour": (voxcl.Image(noise(300, 402, dtype=np.uint8)), {"source": "bayer_rggb"}),
+    "threshold": (VOLUME, {"lower": 40}),
+    "cast": (VOLUME, {"type": "int16", "rounding": "truncate"}),
+    "clamp": (VOLUME, {"lower": 20, "upper": 70}),
+    "rescale": (VOLUME, {}),
+    "window": (VOLUME, {"level": 40, "width": 30}),
+    **dict.fromkeys(
+        ("add", "subtract", "multiply", "divide", "minimum", "maximum"),
+        (VOLUME, {"other": volume(5)}),
+    ),
+    "mask": (VOLUME, {"mask": voxcl.Image(noise(*SHAPE, seed=5) // 50, **OBLIQUE)}),
+    "crop": (VOLUME, {"start": (3, 2, 1), "size": (39, 31, 27)}),
+    "pad": (VOLUME, {"before": (2, 30, 9), "after": 5, "mode": "edge"}),
+    "reorient": (VOLUME, {"to": "SRA"}),
+    "shrink": (VOLUME, {"factor": 2}),
+    "gaussian": (VOLUME, {"sigma": 1.2}),
+    "gradient": (VOLUME, {}),
+    "coefficients": (voxcl.Image(noise(201, 233)), {}),
+    "bilateral": (VOLUME, {"sigma": 0.8, "range": 20, "guide": volume(5)}),
+    **dict.fromkeys(("median", "erode", "dilate", "open", "close"), (VOLUME, {"radius": 1})),
+    "render": (PHANTOM, {"scan": SCAN}),
+    "voxelize": (PHANTOM, {"size": SHAPE[::-1], "spacing": 5}),
+    "project": (CENTRED, {"scan": SCAN, "precision": "exact"}),
+    "backproject": (PROJECTIONS, {"scan": SCAN, "precision": "exact", **GRID}),
+    "fdk": (PROJECTIONS, {"scan": SCAN, "precision": "exact", **GRID}),
+}
+# These add up floats over parts of their input, so the cut moves the rounding.
+SUMS = ("project", "backproject", "fdk")
+
+
+@pytest.mark.filterwarnings("ignore::voxcl.VoxclWarning")
+@pytest.mark.parametrize("name", [operation.name for operation in OPERATIONS])
+def test_a_tiny_budget_gives_the_uncut_result(name):
+    assert name in CALLS, f"{name} is in the table of operations: add a call of it to CALLS"
+    first, keywords = CALLS[name]
+    tiny = voxcl.Context(memory=BUDGET)
+    whole = getattr(voxcl, name)(first, **keywords)
+    cut = getattr(voxcl, name)(first, **keywords, context=tiny)
+    assert tiny.counters["pieces"] > 1
+    assert tiny.counters["bytes_peak"] <= BUDGET
+    assert (cut.grid, cut.dtype, cut.shape) == (whole.grid, whole.dtype, whole.shape)
+    assert np.ptp(np.asarray(whole)) > 0 or name == "jacobian"
+    if name in SUMS:
+        assert_allclose(cut, whole, rtol=0, atol=1e-5 * np.abs(whole).max())
+    else:
+        assert_array_equal(cut, whole)
