@@ -18,16 +18,17 @@ def volume(seed=4):
 VOLUME = volume()
 CENTRED = voxcl.Image(noise(*SHAPE), origin=-np.array(SHAPE[::-1]) / 2)
 TURN = voxcl.Transform.euler((10, -20, 30), (1, 2, 3), (10, 25, 45))
+BEND = voxcl.Transform.bspline(noise(6, 6, 6, 3) / 30, voxcl.Grid((6, 6, 6), 30, -60))
 SCAN = voxcl.Scan.orbit(24, sad=200, sdd=300, detector=(45, 33), pixel=1.7)
 PROJECTIONS = voxcl.Image(noise(24, 33, 45))
 GRID = {"size": SHAPE[::-1], "spacing": 1.1}
-PHANTOM = voxcl.Phantom.shepp_logan()
+PHANTOM = voxcl.Phantom("shepp-logan")
 
 # What each takes first, and its keywords.
 CALLS = {
     "resample": (VOLUME, {"transform": TURN}),
-    "displacement": (VOLUME, {"transform": TURN}),
-    "jacobian": (VOLUME, {"transform": TURN}),
+    "displacement": (VOLUME, {"transform": BEND}),
+    "jacobian": (VOLUME, {"transform": BEND}),
     "colour": (voxcl.Image(noise(300, 402, dtype=np.uint8)), {"source": "bayer_rggb"}),
     "threshold": (VOLUME, {"lower": 40}),
     "cast": (VOLUME, {"type": "int16", "rounding": "truncate"}),
@@ -69,7 +70,7 @@ def test_a_tiny_budget_gives_the_uncut_result(name):
     assert tiny.counters["pieces"] > 1
     assert tiny.counters["bytes_peak"] <= BUDGET
     assert (cut.grid, cut.dtype, cut.shape) == (whole.grid, whole.dtype, whole.shape)
-    assert np.ptp(np.asarray(whole)) > 0 or name == "jacobian"
+    assert np.ptp(np.asarray(whole)) > 0
     if name in SUMS:
         assert_allclose(cut, whole, rtol=0, atol=1e-5 * np.abs(whole).max())
     else:

@@ -119,10 +119,15 @@ VX_INLINE vx_partial summarise_share(global const VALUE_T *input, const vx_span 
 #else
 #define WIDTH (16 / BYTES)
 
-typedef union {
-    uint4 all;
-    VALUE_T at[WIDTH];
-} loaded;
+VX_INLINE VALUE_T value_in(uint4 loaded, int index) {
+#if BYTES == 8
+    return as_ulong(index ? loaded.hi : loaded.lo);
+#else
+    const int word = index * BYTES / 4;
+    const uint2 pair = word < 2 ? loaded.lo : loaded.hi;
+    return (VALUE_T)((word % 2 ? pair.y : pair.x) >> index * BYTES % 4 * 8);
+#endif
+}
 
 /* Work items take turns. Loads are made a round ahead, which keeps the compiler from moving each
  * down to its use, where it would be waited for alone. */
@@ -132,22 +137,22 @@ VX_INLINE vx_partial summarise_share(global const VALUE_T *input, const vx_span 
     const int vectors = span.stride == 1 ? max(span.count - head, 0) / WIDTH : 0;
     global const uint4 *aligned = (global const uint4 *)(input + head);
     gathered own = {~(WORD)0};
-    loaded ahead[DEPTH];
+    uint4 ahead[DEPTH];
 #pragma unroll
     for (int d = 0; d < DEPTH; d++)
-        ahead[d].all = item + d * items < vectors ? aligned[item + d * items] : (uint4)0;
+        ahead[d] = item + d * items < vectors ? aligned[item + d * items] : (uint4)0;
     for (int round = item; round < vectors; round += DEPTH * items)
 #pragma unroll
         for (int d = 0; d < DEPTH; d++) {
-            const loaded now = ahead[d];
+            const uint4 now = ahead[d];
             const int at = round + d * items, next = at + DEPTH * items;
             if (next < vectors)
-                ahead[d].all = aligned[next];
+                ahead[d] = aligned[next];
             if (at >= vectors)
                 break;
 #pragma unroll
             for (int v = 0; v < WIDTH; v++)
-                take(&own, now.at[v], span.coding.sign);
+                take(&own, value_in(now, v), span.coding.sign);
         }
     for (int v = item; v < span.count - vectors * WIDTH; v += items)
         take(&own, input[(long)(v < head ? v : v + vectors * WIDTH) * span.stride],
