@@ -49,7 +49,7 @@ def run(bench: Bench) -> None:
 
     stats = partial(voxcl.stats, image, context=context)
     work = f"minimum, maximum and mean of {size}^3 float32"
-    rate = 1e-9 * values.nbytes / seconds(partial(stats, deviation=False))
+    rate = 1e-9 * values.nbytes / bench.time(partial(stats, deviation=False), repeats=41)
     bench.record(Row(work, "GB/s", rate, "a copy", copying, target))
     bench.agree(work, stats(deviation=False).mean, values.mean(dtype=float), 1e-9)
 

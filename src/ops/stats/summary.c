@@ -11,8 +11,8 @@ extern const vx_source vx_cl_stats_args, vx_cl_stats_summary;
 
 enum {
     GPU_GROUP = 256,
-    GPU_GROUPS_PER_UNIT = 8,
-    GPU_LOADS_AT_ONCE = 2,
+    GPU_GROUPS_PER_UNIT = 3,
+    GPU_LOADS_AT_ONCE = 8,
     /* Few enough values for each that the rounding of a float32 error term stays negligible. */
     CPU_GROUPS = 512,
     FEWEST_GROUP_VALUES = 4096

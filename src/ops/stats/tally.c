@@ -14,7 +14,7 @@ enum {
     GPU_GROUP = 128,
     GPU_GROUPS_PER_UNIT = 8,
     GPU_RUN = 16,
-    GPU_WORDS = 1 << 15 /* in all copies: more would take longer to fetch than they save */
+    GPU_WORDS = 1 << 17 /* in all copies: more would take longer to fetch than they save */
 };
 
 /* As many intervals as fit the device at once. */
@@ -117,9 +117,10 @@ static int bits_spanned(const vx_interval *interval) {
 
 int64_t *vx_tally_finely(const vx_voxel_set *set, vx_interval *intervals, size_t count,
                          size_t *width, voxcl_error *err) {
-    /* Tables much larger than the image would cost more than another pass. */
+    /* The host reads the whole table, which should cost less than another pass. */
+    const size_t voxels_per_word = vx_traits(set->feed->ctx)->cpu_shape ? 16 : 256;
     const size_t words = VX_MIN(usable_bytes(set->feed) / 2 / sizeof(uint32_t),
-                                (size_t)vx_voxel_set_size(set) / 4 + 1024);
+                                (size_t)vx_voxel_set_size(set) / voxels_per_word + 1024);
     const size_t bins =
         VX_MAX(VX_MIN(words / least_copies(set->feed) / count, MOST_BINS), FEWEST_BINS);
     int widest = 1;
