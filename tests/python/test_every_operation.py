@@ -55,7 +55,7 @@ CALLS = {
     "backproject": (PROJECTIONS, {"scan": SCAN, "precision": "exact", **GRID}),
     "fdk": (PROJECTIONS, {"scan": SCAN, "precision": "exact", **GRID}),
 }
-# These add up floats over parts of their input, so the cut moves the rounding.
+# These add up floats over parts of their input, so the cut may move the rounding.
 SUMS = ("project", "backproject", "fdk")
 
 

@@ -63,7 +63,8 @@ static size_t least_copies(const vx_feed *feed) {
 static bool run_batch(const vx_voxel_set *set, batch *own, const vx_interval *intervals,
                       voxcl_error *err) {
     const size_t listed = (size_t)own->args.intervals * sizeof *intervals;
-    const size_t words = (size_t)vx_round_up(own->args.intervals * own->args.width, LINE_WORDS);
+    const size_t used = (size_t)own->args.intervals * (size_t)own->args.width;
+    const size_t words = VX_MAX((size_t)vx_round_up((int64_t)used, LINE_WORDS), LINE_WORDS);
     const size_t wanted = vx_traits(own->ctx)->cpu_shape
                               ? least_copies(set->feed)
                               : VX_MIN(GPU_WORDS, (size_t)vx_voxel_set_size(set) / 64) / words;
