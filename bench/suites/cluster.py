@@ -23,18 +23,20 @@ def run(bench: Bench) -> None:
     if not (bench.peer("distributed") and bench.peer("zarr")):
         return
     cluster, arrays = bench.peer("voxcl.dask"), bench.peer("dask.array")
-    chunk, sides = (16, [24]) if bench.quick else (128, [384, 828])
+    chunk, sides = (16, [24]) if bench.quick else (128, [320, 690])
     source, target = bench.folder / "in.zarr", bench.folder / "out.zarr"
     # A worker that compiled the programs would hold the compiler's memory too.
     voxcl.run(voxcl.Image(np.zeros((chunk,) * 3, np.int16)), *STEPS)
     with cluster.cluster(workers=1 if bench.quick else 2) as client:
         for side in sides:
-            noise = arrays.random.default_rng(0).integers(0, 64, (side,) * 3, np.int16, chunk)
+            noise = arrays.random.default_rng(0).integers(
+                0, 64, (side,) * 3, np.int16, chunks=chunk
+            )
             cluster.write_zarr(cluster.Volume(noise), source, overwrite=True)
             started = time.perf_counter()
             result = cluster.run(cluster.read_zarr(source), *STEPS, chunks=chunk)
             cluster.write_zarr(result, target, overwrite=True)
-            work = f"Dask, {side}^3 int16 in chunks of {chunk}^3"
+            work = f"Dask, {side}^3 int16 in blocks of {chunk}^3"
             bench.record(Row(f"{work}, Zarr to Zarr", "s", time.perf_counter() - started))
             peak = max(client.run(peak_megabytes).values())
             bench.record(Row(f"{work}, a worker's peak memory", "MB", peak))

@@ -109,9 +109,9 @@ def test_a_block_reads_only_its_own_box():
 
 def test_a_volume_larger_than_any_memory_is_planned_in_small_blocks():
     source = da.broadcast_to(da.ones(1, dtype="f4"), (10**4,) * 3, chunks=2500)
-    result = voxcl_dask.run(voxcl_dask.Volume(source), "resample --spacing 2", "crop --size 200")
-    assert result.array.shape == (200, 200, 200)
-    assert np.prod(result.array.chunksize) * 2**3 <= 2**24
+    result = voxcl_dask.run(voxcl_dask.Volume(source), "resample --spacing 2", "crop --size 600")
+    assert result.array.shape == (600, 600, 600)
+    assert np.prod(result.array.chunksize) * 2**3 <= 2**26
 
 
 def test_a_killed_worker_changes_nothing(client, tmp_path):
@@ -176,6 +176,14 @@ def test_a_failure_leaves_the_old_output(client, tmp_path):
         voxcl_dask.run(voxcl_dask.read_zarr(target), TURN), target, overwrite=True
     )
     assert_array_equal(voxcl_dask.read_zarr(target).compute(), voxcl.run(IMAGE, TURN))
+
+
+def test_stored_chunks_divide_the_blocks(client, tmp_path):
+    values = np.random.default_rng(0).integers(0, 256, (150, 70, 100), np.uint8)
+    voxcl_dask.write_zarr(volume(da.from_array(values, chunks=(128, 70, 80))), tmp_path / "a.zarr")
+    stored = zarr.open_array(str(tmp_path / "a.zarr"), mode="r")
+    assert stored.chunks == (64, 64, 80)
+    assert_array_equal(stored[:], values)
 
 
 def test_other_programs_arrays_take_a_spacing(tmp_path):

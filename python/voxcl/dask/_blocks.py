@@ -20,7 +20,7 @@ from ._volume import Volume, blank_image, da
 
 Slices = tuple[slice, ...]
 
-_DEFAULT_BLOCK_VOXELS = 2**22
+_DEFAULT_BLOCK_VOXELS = 2**24
 # A block shrinks until its input is at most this many times a block of the default size.
 _MOST_GROWTH = 4
 

@@ -85,6 +85,23 @@ def _check_target(target: str, overwrite: bool) -> None:
     Stored(target)
 
 
+def _stored_chunks(array: Any, axes: str) -> tuple[int, ...]:
+    """Divisors of the blocks. A box decodes every chunk that it touches,
+    so with chunks as large as itself a thin margin would cost 27 times the box."""
+    edge = {3: 64, 2: 512}.get(len(axes.strip("tc")), 2**18)
+
+    def divide(block: int, whole: int) -> int:
+        if block == whole:
+            return min(edge, block)
+        divisors = (n for n in range(1, min(block, edge**2) + 1) if block % n == 0)
+        return min(divisors, key=lambda n: max(n / edge, edge / n))
+
+    return tuple(
+        divide(block, whole) if axis in "zyx" else block
+        for axis, block, whole in zip(axes, array.chunksize, array.shape, strict=True)
+    )
+
+
 def write_zarr(
     volume: Volume, path: Path, *, overwrite: bool = False, scheduler: Scheduler = None
 ) -> None:
@@ -103,7 +120,11 @@ def write_zarr(
     fresh, old = os.path.join(work, "new"), os.path.join(work, "old")
     try:
         created = zarr.open_array(
-            fresh, mode="w", shape=array.shape, chunks=array.chunksize, dtype=array.dtype
+            fresh,
+            mode="w",
+            shape=array.shape,
+            chunks=_stored_chunks(array, volume.axes),
+            dtype=array.dtype,
         )
         created.attrs["voxcl"] = {
             "affine": volume.grid.affine.tolist(),
