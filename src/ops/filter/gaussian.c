@@ -31,8 +31,8 @@ int vx_gaussian_taps(double sigma, double *taps) {
     double total = 0;
     for (int k = -radius; k <= radius; k++)
         total += taps[radius + k] = k ? exp(-k * k / (2 * sigma * sigma)) : 1;
-    for (int k = 0; k <= 2 * radius; k++)
-        taps[k] /= total;
+    for (int k = -radius; k <= radius; k++)
+        taps[radius + k] /= total;
     return radius;
 }
 
