@@ -134,7 +134,7 @@ VX_INLINE float line_integral(const raw_view *raw, const vx_rows_args *args, int
 
 /* The mean of the nearest sound pixels in the row. Without any, no photon came: take half of one.
  */
-static float stand_in(const raw_view *raw, const vx_rows_args *args, int i, int j) {
+VX_INLINE float stand_in(const raw_view *raw, const vx_rows_args *args, int i, int j) {
     atomic_or(raw->flawed, 1);
     for (int distance = 1; distance <= SEARCHED_PIXELS; distance++) {
         float sum = 0, count = 0;
@@ -165,8 +165,8 @@ VX_INLINE lanes weights_of(const vx_rows_args *args, const vx_view_weights *view
     const lanes x = view->first[0] + i * view->across[0] + j * view->up[0],
                 y = view->first[1] + i * view->across[1] + j * view->up[1],
                 z = view->first[2] + i * view->across[2] + j * view->up[2];
-    const lanes length = sqrt(x * x + y * y + z * z);
-    return view->scale * (args->weighing == VX_WEIGH_BY_LENGTH ? length : x / length);
+    const lanes square = x * x + y * y + z * z;
+    return view->scale * (args->weighing == VX_WEIGH_BY_LENGTH ? square : x) * rsqrt(square);
 }
 
 typedef union bundle {
@@ -179,11 +179,15 @@ VX_INLINE pair load_column(const raw_view *raw, const vx_rows_args *args,
     if (i < 0 || i >= args->detector[0])
         return (pair){0, 0};
     bundle column;
-    for (int r = 0; r < BUNDLE; r++) {
-        const int j = nearest_row(args, top + r);
-        const float value = line_integral(raw, args, i, j);
-        column.row[r] = NOT_FINITE(value) ? stand_in(raw, args, i, j) : value;
-    }
+    float sum = 0;
+#pragma unroll
+    for (int r = 0; r < BUNDLE; r++)
+        sum += column.row[r] = line_integral(raw, args, i, nearest_row(args, top + r));
+    if (NOT_FINITE(sum))
+#pragma unroll 2
+        for (int r = 0; r < BUNDLE; r++)
+            if (NOT_FINITE(column.row[r]))
+                column.row[r] = stand_in(raw, args, i, nearest_row(args, top + r));
     const float share = share_of_ray(&args->redundancy, view, i);
     return (pair){column.both.re * share * weights_of(args, view, i, rows.re),
                   column.both.im * share * weights_of(args, view, i, rows.im)};
