@@ -123,6 +123,27 @@ def test_a_fan_beam_gives_one_slice_of_its_field_of_view():
     assert np.sqrt(np.mean(values[0, 90:150, 90:150] ** 2)) < 1
 
 
+def test_rows_too_long_for_local_memory():
+    scan = orbit(120, detector=(8200, 1), pixel=(0.036, 1))
+    volume = fdk(cylinder(scan, centre=(0, 0)), scan=scan, hu=True, size=(21, 21, 1), spacing=4)
+    assert np.abs(volume).max() < 1
+
+
+@OFFSET
+@pytest.mark.parametrize("angles", [(0, 0, 0), (90, 0, 0), (20, -35, 50)])
+def test_pieces_and_frames_change_nothing(angles):
+    turn = Rotation.from_euler("xyz", angles, degrees=True)
+    scan = changed(orbit(70, detector=(45, 61), offset=(9, 2)), lambda _, v: turn.apply(v.copy()))
+    projections = np.random.default_rng(3).random((2, 70, 61, 45), np.float32)
+    options = {"scan": scan, "size": (51, 70, 43), "spacing": 1.1}
+    tight = voxcl.Context(memory="150K")
+    pieced = np.asarray(fdk(projections, context=tight, **options))
+    assert tight.counters["pieces"] > 8
+    assert tight.counters["bytes_peak"] <= 150 << 10
+    resident = voxcl.Image(projections[1]).to_device()
+    assert np.array_equal(pieced[1], voxcl.fdk(resident, **options))
+
+
 @pytest.mark.parametrize("angles", [(0, 0, 0), (90, 0, 0), (0, 90, 0), (20, -35, 50)])
 @pytest.mark.parametrize("transposed", [False, True])
 def test_a_bead_lands_on_its_voxel_about_any_axis(angles, transposed):

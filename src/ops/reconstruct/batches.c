@@ -88,7 +88,7 @@ static bool plan_memory(vx_job *job, voxcl_precision precision, voxcl_error *err
         const uint64_t raw =
             (uint64_t)(input->grid.size[0] * input->grid.size[1]) * vx_pixel_bytes(input);
         state->room_bytes =
-            raw * (uint64_t)how_many(VX_MIN(budget / 16, (uint64_t)LARGEST_UPLOAD_BYTES), raw,
+            raw * (uint64_t)how_many(VX_MIN(budget / 10, (uint64_t)LARGEST_UPLOAD_BYTES), raw,
                                      (uint64_t)state->batch);
     }
     if (vx_work_bytes(state) > traits->local_bytes)

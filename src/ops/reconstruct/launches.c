@@ -67,7 +67,7 @@ static bool prepare_views(const vx_job *job, const vx_piece *piece, piece_run *r
     args->input_stride[state->orbit.transposed] = 1;
     args->input_stride[!state->orbit.transposed] = raw.box.size[0];
     args->input_stride[2] = raw.box.size[0] * raw.box.size[1];
-    const int group = vx_traits(job->ctx)->cpu_shape ? 1 : 128;
+    const int group = vx_traits(job->ctx)->cpu_shape ? 1 : 64;
     const int64_t groups = state->work_groups
                                ? state->work_groups
                                : (int64_t)args->views * args->rows / state->sight.bundle;

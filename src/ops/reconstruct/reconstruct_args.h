@@ -17,7 +17,7 @@
 /* A GPU's work group does a block of columns, and stages what it sees of a view in strips. */
 #define VX_BLOCK_SIDE 16
 #define VX_BLOCK_LENGTH 32
-#define VX_STRIP_ROWS 4
+#define VX_STRIP_ROWS 6
 
 /* A CPU's work item does a few long columns. */
 #define VX_CPU_COLUMNS 16

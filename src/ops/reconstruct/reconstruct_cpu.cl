@@ -18,21 +18,53 @@
                  seconds = (float8)(firsts##_early.s13, firsts##_late.s13, firsts##_early.s57, \
                                     firsts##_late.s57)
 
-/* Positions along the line are 32.32 fixed point, and so the same in any piece. */
+/* Positions along a line are fixed point, and so the same in any piece. */
+#define POINT 28
+#define ONE_ROW (1L << POINT)
+#define FRACTION(type, bits) (as_##type(((bits) >> (POINT - 23) & 0x7fffff) | 0x3f800000) - 1)
+
+VX_INLINE void add_blend(float *sums, uint8 positions, float8 below, float8 above) {
+    const float8 value = VX_MADD(FRACTION(float8, positions), above - below, below);
+    VX_STORE(private, float, 8, sums, VX_LOAD(private, float, 8, sums) + value);
+}
+
+#ifdef __AVX2__
+/* The samples of those lanes that lie within eight rows of `lowest`. */
+VX_INLINE float16 pick(const float *line, uint8 positions, long lowest) {
+    const int8 row = as_int8((positions >> POINT) - (uint)(lowest >> POINT));
+    line += lowest >> POINT;
+    return (float16)((float8)__builtin_ia32_permvarsf256(VX_LOAD(private, float, 8, line), row),
+                     (float8)__builtin_ia32_permvarsf256(VX_LOAD(private, float, 8, line + 1), row));
+}
+#endif
+
 VX_INLINE void add_line(float *sums, int count, const float *line, long position, long step) {
-    uint8 fractions = (uint)position + (uint8)LANE_NUMBERS * (uint)step;
+    uint8 positions = (uint)position + (uint8)LANE_NUMBERS * (uint)step;
     int k = 0;
-    for (; k + 8 <= count; k += 8, position += 8 * step, fractions += 8 * (uint)step) {
-#define ON_LINE(lane) (line + ((position + lane * step) >> 32))
+#define EACH_EIGHT for (; k + 8 <= count; k += 8, position += 8 * step, positions += 8 * (uint)step)
+#ifdef __AVX2__
+    const long pace = step < 0 ? -step : step, descent = step < 0 ? step : 0;
+    if (pace <= ONE_ROW)
+        EACH_EIGHT {
+            const float16 both = pick(line, positions, position + 7 * descent);
+            add_blend(sums + k, positions, both.lo, both.hi);
+        }
+    else if (3 * pace <= 7 * ONE_ROW)
+        EACH_EIGHT {
+            const float16 early = pick(line, positions, position + 3 * descent),
+                          late = pick(line, positions, position + 4 * step + 3 * descent);
+            add_blend(sums + k, positions, (float8)(early.lo.lo, late.lo.hi),
+                      (float8)(early.hi.lo, late.hi.hi));
+        }
+#endif
+    EACH_EIGHT {
+#define ON_LINE(lane) (line + ((position + lane * step) >> POINT))
         GATHER_PAIRS(private, ON_LINE, below, above);
-        const float8 fraction = as_float8(fractions >> 9 | 0x3f800000) - 1;
-        const float8 value = VX_MADD(fraction, above - below, below);
-        VX_STORE(private, float, 8, sums + k, VX_LOAD(private, float, 8, sums + k) + value);
+        add_blend(sums + k, positions, below, above);
     }
     for (; k < count; k++, position += step) {
-        const float *pair = line + (position >> 32);
-        const float fraction = as_float((uint)position >> 9 | 0x3f800000) - 1;
-        const float value = VX_MADD(fraction, pair[1] - pair[0], pair[0]);
+        const float *pair = line + (position >> POINT);
+        const float value = VX_MADD(FRACTION(float, (uint)position), pair[1] - pair[0], pair[0]);
         sums[k] += value;
     }
 }
@@ -51,26 +83,26 @@ VX_INLINE void add_view(float *sums, int length, global const float *view,
     const float u = ACROSS(matrix[0], first.x, first.y) * nearness;
     if (!(u >= 0 && u < args->width - 1))
         return;
-    const long step = (long)(matrix[1].z * nearness * 0x1p32f), end = (long)(args->rows - 1) << 32;
-    long position = (long)(ACROSS(matrix[1], first.x, first.y) * nearness * 0x1p32f) +
-                    first.z * step - ((long)args->first_row << 32);
+    const long step = (long)(matrix[1].z * nearness * ONE_ROW), end = (long)(args->rows - 1) << POINT;
+    long position = (long)(ACROSS(matrix[1], first.x, first.y) * nearness * ONE_ROW) +
+                    first.z * step - ((long)args->first_row << POINT);
     const long rising = step < 0 ? end - 1 - position : position, pace = step < 0 ? -step : step;
     const int from = steps_below(rising, pace, length, 0),
               count = steps_below(rising, pace, length, end) - from;
     if (count <= 0)
         return;
     position += from * step;
-    const long lowest = (step < 0 ? position + (count - 1) * step : position) >> 32;
-    const int rows = (int)((count - 1) * pace >> 32) + 3;
+    const long lowest = (step < 0 ? position + (count - 1) * step : position) >> POINT;
+    const int rows = (int)((count - 1) * pace >> POINT) + 3;
     const float weight = args->by_distance ? nearness * nearness : 1;
     const float right = (u - (int)u) * weight, left = weight - right;
     global const float *column = view + (long)(int)u * args->rows + lowest;
-    float line[VX_CPU_LENGTH * VX_CPU_STEEPEST + 16];
+    float line[VX_CPU_LENGTH * VX_CPU_STEEPEST + 24];
     for (int r = 0; r < rows; r += 8)
         VX_STORE(private, float, 8, line + r,
                  VX_MADD(left, VX_LOAD(global, float, 8, column + r),
                          right * VX_LOAD(global, float, 8, column + args->rows + r)));
-    add_line(sums + from, count, line, position - (lowest << 32), step);
+    add_line(sums + from, count, line, position - (lowest << POINT), step);
 }
 
 kernel void backproject_columns(global const float *restrict prepared,

@@ -1,0 +1,69 @@
+"""From a phantom or a CT to projections and back, and both directions beside RTK."""
+
+import numpy as np
+import pytest
+import voxcl
+from scipy import ndimage
+from test_reconstruct import OFFSET, orbit, positions, water_error
+
+
+def test_a_spline_cylinder_of_water_is_water():
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    ring = np.stack([9 + 71 * np.cos(angles), -6 + 71 * np.sin(angles)], axis=-1)
+    points = [np.c_[ring, np.full(24, z)] for z in (-60, -20, 20, 60)]
+    shape = {"shape": "surface", "points": np.array(points), "periodic": ["u"]}
+    scan = orbit()
+    projections = voxcl.render({"voxcl_scene": 1, "shapes": [shape]}, scan=scan)
+    volume = voxcl.fdk(projections, scan=scan, hu=True, mu_water=1, size=(81, 79, 5), spacing=2)
+    assert water_error(volume) < 1
+
+
+def test_a_real_ct_comes_back_in_its_own_units(data):
+    ct = voxcl.read(data / "ct/example_ct_sm.nii.gz")
+    centre = positions(ct.grid).mean(axis=(0, 1, 2))
+    scan = voxcl.Scan.orbit(180, detector=(281, 65), pixel=3, isocentre=centre)
+    projections = voxcl.project(ct, scan=scan, hu=True)
+    back, values = np.asarray(voxcl.fdk(projections, scan=scan, like=ct, hu=True)), np.asarray(ct)
+    soft = ndimage.binary_erosion((values > -150) & (values < 150), iterations=2)
+    assert soft.sum() > 10000
+    assert abs(np.mean(back[soft] - values[soft])) < 5
+
+
+@OFFSET
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_projection_and_fdk_agree_with_rtk_on_a_real_orbit(data):
+    itk = pytest.importorskip("itk")
+    path, kind = data / "phantoms/rtk_geometry/geometry_varian.xml", itk.Image[itk.F, 3]
+    geometry = itk.RTK.read_geometry(str(path))
+
+    def for_rtk(values, grid):
+        image = itk.image_from_array(np.array(values, np.float32))
+        image.SetSpacing(grid.spacing)
+        image.SetOrigin(grid.origin)
+        return image
+
+    def through(step, *inputs):
+        step.SetGeometry(geometry)
+        for number, image in enumerate(inputs):
+            step.SetInput(number, image)
+        step.Update()
+        return step.GetOutput()
+
+    grid = voxcl.Grid((61, 21, 57), (6, 5, 6.5), (-180, -50, -182))
+    at = positions(grid)
+    blobs = [((0, 0, 0), (55, 14, 50)), ((100, 8, -60), 12), ((-40, -12, 110), 10)]
+    values = sum(np.exp(-np.sum(((at - c) / s) ** 2, axis=-1) / 2) for c, s in blobs)
+    scan = voxcl.read_scan(path, detector=(128, 48), pixel=3.1)
+    views = voxcl.project(voxcl.Image(np.float32(values), like=grid), scan=scan)
+    joseph = itk.RTK.JosephForwardProjectionImageFilter[kind, kind].New()
+    theirs = through(joseph, for_rtk(np.zeros(views.shape), views.grid), for_rtk(values, grid))
+    assert np.abs(np.asarray(views) - itk.array_from_image(theirs)).max() < 0.005 * np.max(views)
+
+    offset = itk.RTK.DisplacedDetectorImageFilter[kind].New()
+    weighted = through(offset, for_rtk(views, views.grid))
+    fdk = itk.RTK.FDKConeBeamReconstructionFilter[kind].New()
+    theirs = itk.array_from_image(through(fdk, for_rtk(0 * values, grid), weighted))
+    ours = np.asarray(voxcl.fdk(views, scan=path, like=grid))
+    seen = (np.hypot(at[..., 0], at[..., 2]) < 200) & (np.abs(at[..., 1]) < 36)
+    print(np.abs(ours - theirs)[seen].max(),np.abs(ours - values)[seen].max(),np.abs(theirs - values)[seen].max())
+    assert np.abs(ours - theirs)[seen].max() < 0.005
