@@ -118,9 +118,9 @@ def test_a_fan_beam_gives_one_slice_of_its_field_of_view():
     volume = fdk(cylinder(scan), scan=scan, hu=True)
     radius = 400 * np.sin(np.arctan(127.5 * 1.2 / 600))
     assert volume.grid.size == (round(2 * radius / 0.8),) * 2 + (1,)
-    assert np.allclose(volume.spacing, 0.8)
+    assert np.allclose(volume.spacing[:2], 0.8)
     values = np.asarray(volume)
-    assert np.sqrt(np.mean(values[0, 90:150, 90:150] ** 2)) < 1
+    assert np.sqrt(np.mean(values[90:150, 90:150] ** 2)) < 1
 
 
 def test_rows_too_long_for_local_memory():

@@ -65,5 +65,4 @@ def test_projection_and_fdk_agree_with_rtk_on_a_real_orbit(data):
     theirs = itk.array_from_image(through(fdk, for_rtk(0 * values, grid), weighted))
     ours = np.asarray(voxcl.fdk(views, scan=path, like=grid))
     seen = (np.hypot(at[..., 0], at[..., 2]) < 200) & (np.abs(at[..., 1]) < 36)
-    print(np.abs(ours - theirs)[seen].max(),np.abs(ours - values)[seen].max(),np.abs(theirs - values)[seen].max())
-    assert np.abs(ours - theirs)[seen].max() < 0.005
+    assert np.abs(ours - theirs)[seen].max() < 2e-4

@@ -4,7 +4,7 @@
 #include "ops/reconstruct/batches.h"
 
 extern const vx_source vx_cl_reconstruct_args, vx_cl_reconstruct_rows, vx_cl_reconstruct_cpu,
-    vx_cl_reconstruct_gpu;
+    vx_cl_reconstruct_gpu, vx_cl_reconstruct_tiles;
 
 typedef struct piece_run {
     vx_kernel *prepare, *backproject;
@@ -17,9 +17,13 @@ static bool is_textured(const vx_batches *state) {
 }
 
 static bool find_kernels(const vx_job *job, piece_run *run, voxcl_error *err) {
-    static const vx_source *const sources[] = {&vx_cl_pixel_io,         &vx_cl_reconstruct_args,
-                                               &vx_cl_reconstruct_rows, &vx_cl_reconstruct_cpu,
-                                               &vx_cl_reconstruct_gpu,  NULL};
+    static const vx_source *const sources[] = {&vx_cl_pixel_io,
+                                               &vx_cl_reconstruct_args,
+                                               &vx_cl_reconstruct_rows,
+                                               &vx_cl_reconstruct_cpu,
+                                               &vx_cl_reconstruct_gpu,
+                                               &vx_cl_reconstruct_tiles,
+                                               NULL};
     const vx_batches *state = job->state;
     vx_job with_input = *job;
     with_input.inputs[0] = state->stream.image;

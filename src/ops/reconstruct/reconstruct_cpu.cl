@@ -33,8 +33,9 @@ VX_INLINE void add_blend(float *sums, uint8 positions, float8 below, float8 abov
 VX_INLINE float16 pick(const float *line, uint8 positions, long lowest) {
     const int8 row = as_int8((positions >> POINT) - (uint)(lowest >> POINT));
     line += lowest >> POINT;
-    return (float16)((float8)__builtin_ia32_permvarsf256(VX_LOAD(private, float, 8, line), row),
-                     (float8)__builtin_ia32_permvarsf256(VX_LOAD(private, float, 8, line + 1), row));
+    return (
+        float16)(as_float8(__builtin_ia32_permvarsf256(VX_LOAD(private, float, 8, line), row)),
+                 as_float8(__builtin_ia32_permvarsf256(VX_LOAD(private, float, 8, line + 1), row)));
 }
 #endif
 
@@ -83,7 +84,8 @@ VX_INLINE void add_view(float *sums, int length, global const float *view,
     const float u = ACROSS(matrix[0], first.x, first.y) * nearness;
     if (!(u >= 0 && u < args->width - 1))
         return;
-    const long step = (long)(matrix[1].z * nearness * ONE_ROW), end = (long)(args->rows - 1) << POINT;
+    const long step = (long)(matrix[1].z * nearness * ONE_ROW), end = (long)(args->rows - 1)
+                                                                      << POINT;
     long position = (long)(ACROSS(matrix[1], first.x, first.y) * nearness * ONE_ROW) +
                     first.z * step - ((long)args->first_row << POINT);
     const long rising = step < 0 ? end - 1 - position : position, pace = step < 0 ? -step : step;
