@@ -57,7 +57,7 @@ static double sum_at(const voxcl_scan *scan, const double *views, const double p
 
 static void check_backprojection(const char *shape, bool leaning, voxcl_precision precision) {
     voxcl_error err = {0};
-    voxcl_context *whole = open_context(shape, 0, NULL), *tight = open_context(shape, 16000, NULL);
+    voxcl_context *whole = open_context(shape, 0, NULL), *tight = open_context(shape, 12000, NULL);
     voxcl_scan *scan = small_scan(WIDTH, HEIGHT);
     voxcl_image *projections = noise(WIDTH, HEIGHT, 0);
     const voxcl_grid grid = small_grid(leaning);
@@ -136,7 +136,7 @@ static void fdk_is_the_same_in_any_shape_and_pieces(void **state) {
     voxcl_image *volumes[COUNT(shapes)];
     for (size_t s = 0; s < COUNT(shapes); s++) {
         volumes[s] = reconstruct(shapes[s], 0, WIDTH, HEIGHT);
-        assert_close(voxcl_image_retain(volumes[s]), reconstruct(shapes[s], 18000, WIDTH, HEIGHT),
+        assert_close(voxcl_image_retain(volumes[s]), reconstruct(shapes[s], 13000, WIDTH, HEIGHT),
                      0);
     }
     assert_close(volumes[0], volumes[1], 1e-4);

@@ -74,6 +74,7 @@ static bool plan_texture(vx_job *job, voxcl_error *err) {
     return true;
 }
 
+/* Most is left for the volume: the thinner its pieces, the more often each row is uploaded. */
 static bool plan_memory(vx_job *job, voxcl_precision precision, voxcl_error *err) {
     vx_batches *state = job->state;
     const vx_device_traits *traits = vx_traits(job->ctx);
@@ -82,13 +83,13 @@ static bool plan_memory(vx_job *job, voxcl_precision precision, voxcl_error *err
     const uint64_t budget = job->budget - VX_MIN(resident, job->budget);
     const uint64_t most = VX_MIN(traits->largest_allocation / 2, (uint64_t)LARGEST_BATCH_BYTES);
     state->batch =
-        how_many(VX_MIN(budget / 2, most), view_bytes(&state->sight, state->sight.height),
+        how_many(VX_MIN(budget / 8, most), view_bytes(&state->sight, state->sight.height),
                  VX_MIN(state->scan->count, (size_t)VX_MOST_BATCH));
     if (!resident) {
         const uint64_t raw =
             (uint64_t)(input->grid.size[0] * input->grid.size[1]) * vx_pixel_bytes(input);
         state->room_bytes =
-            raw * (uint64_t)how_many(VX_MIN(budget / 10, (uint64_t)LARGEST_UPLOAD_BYTES), raw,
+            raw * (uint64_t)how_many(VX_MIN(budget / 20, (uint64_t)LARGEST_UPLOAD_BYTES), raw,
                                      (uint64_t)state->batch);
     }
     if (vx_work_bytes(state) > traits->local_bytes)

@@ -33,9 +33,10 @@ VX_INLINE void add_blend(float *sums, uint8 positions, float8 below, float8 abov
 VX_INLINE float16 pick(const float *line, uint8 positions, long lowest) {
     const int8 row = as_int8((positions >> POINT) - (uint)(lowest >> POINT));
     line += lowest >> POINT;
-    return (
-        float16)(as_float8(__builtin_ia32_permvarsf256(VX_LOAD(private, float, 8, line), row)),
-                 as_float8(__builtin_ia32_permvarsf256(VX_LOAD(private, float, 8, line + 1), row)));
+    const float8 below = VX_LOAD(private, float, 8, line),
+                 above = VX_LOAD(private, float, 8, line + 1);
+    return (float16)(as_float8(__builtin_ia32_permvarsf256(below, row)),
+                     as_float8(__builtin_ia32_permvarsf256(above, row)));
 }
 #endif
 

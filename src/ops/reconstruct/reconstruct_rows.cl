@@ -136,8 +136,10 @@ VX_INLINE float line_integral(const raw_view *raw, const vx_rows_args *args, int
  */
 VX_INLINE float stand_in(const raw_view *raw, const vx_rows_args *args, int i, int j) {
     atomic_or(raw->flawed, 1);
+#pragma unroll 1
     for (int distance = 1; distance <= SEARCHED_PIXELS; distance++) {
         float sum = 0, count = 0;
+#pragma unroll 1
         for (int near = i - distance; near <= i + distance; near += 2 * distance) {
             const float value =
                 near >= 0 && near < args->detector[0] ? line_integral(raw, args, near, j) : NAN;
@@ -180,7 +182,7 @@ VX_INLINE pair load_column(const raw_view *raw, const vx_rows_args *args,
         return (pair){0, 0};
     bundle column;
     float sum = 0;
-#pragma unroll
+#pragma unroll 2
     for (int r = 0; r < BUNDLE; r++)
         sum += column.row[r] = line_integral(raw, args, i, nearest_row(args, top + r));
     if (NOT_FINITE(sum))
