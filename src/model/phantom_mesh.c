@@ -86,7 +86,8 @@ static void renumber_triangles(vx_mesh *mesh, const uint32_t *places) {
     mesh->triangle_count = kept;
 }
 
-/* Lists each edge's higher vertex under its lower one, from ends[lower - 1] to ends[lower]. */
+/* Lists each edge under its lower vertex, from ends[lower - 1] to ends[lower]: twice its higher
+ * vertex, plus 1 if it runs towards that. */
 static void list_edges(const vx_mesh *mesh, uint32_t *ends, uint32_t *higher) {
     for (int pass = 0; pass < 2; pass++) {
         for (size_t n = 0; n < mesh->triangle_count; n++)
@@ -95,7 +96,7 @@ static void list_edges(const vx_mesh *mesh, uint32_t *ends, uint32_t *higher) {
                 if (pass == 0)
                     ends[VX_MIN(a, b) + 1]++;
                 else
-                    higher[ends[VX_MIN(a, b)]++] = VX_MAX(a, b);
+                    higher[ends[VX_MIN(a, b)]++] = 2 * VX_MAX(a, b) + (a < b);
             }
         for (size_t n = 0; pass == 0 && n < mesh->vertex_count; n++)
             ends[n + 1] += ends[n];
@@ -105,29 +106,35 @@ static void list_edges(const vx_mesh *mesh, uint32_t *ends, uint32_t *higher) {
 static bool check_closed(const vx_mesh *mesh, voxcl_error *err) {
     uint32_t *ends = vx_allocate((mesh->vertex_count + 1) * sizeof *ends, err);
     uint32_t *higher = vx_allocate(3 * mesh->triangle_count * sizeof *higher, err);
-    bool *odd = vx_allocate(mesh->vertex_count * sizeof *odd, err);
-    size_t open = 0;
-    const double *example = NULL;
-    if (ends && higher && odd) {
+    int32_t *balance = vx_allocate(mesh->vertex_count * sizeof *balance, err);
+    /* Edges that are run through more often one way: by an even excess, and by an odd one. */
+    size_t unbalanced[2] = {0};
+    const double *example[2] = {NULL};
+    if (ends && higher && balance) {
         list_edges(mesh, ends, higher);
         for (size_t n = 0, first = 0; n < mesh->vertex_count; first = ends[n++]) {
             for (size_t e = first; e < ends[n]; e++)
-                odd[higher[e]] ^= true;
+                balance[higher[e] / 2] += higher[e] % 2 ? 1 : -1;
             for (size_t e = first; e < ends[n]; e++) {
-                if (odd[higher[e]] && !open++)
-                    example = mesh->vertices[n];
-                odd[higher[e]] = false;
+                int32_t *excess = &balance[higher[e] / 2];
+                if (*excess && !unbalanced[*excess & 1]++)
+                    example[*excess & 1] = mesh->vertices[n];
+                *excess = 0;
             }
         }
     }
     free(ends);
     free(higher);
-    free(odd);
-    if (example)
+    free(balance);
+    const bool holes = example[1] != NULL;
+    const double *at = example[holes];
+    if (at)
         vx_fail(err, VOXCL_ERROR_FORMAT,
-                "the mesh is not closed, so it has no inside: %zu edges lack a second triangle, "
-                "one of them at (%g, %g, %g); fill its holes in a mesh editor",
-                open, example[0], example[1], example[2]);
+                "the mesh is not closed, so it has no inside: %zu edges %s, one of them at "
+                "(%g, %g, %g); %s in a mesh editor",
+                unbalanced[holes],
+                holes ? "lack a second triangle" : "join triangles that face opposite ways", at[0],
+                at[1], at[2], holes ? "fill its holes" : "orient its faces alike");
     return err->code == VOXCL_OK;
 }
 

@@ -69,6 +69,7 @@ def test_an_stl_file_as_programs_save_it(read, name, content):
     [
         (ascii_stl(TRIANGLES[1:]), "not closed.* 3 edges"),
         (binary_stl([*TRIANGLES, TRIANGLES[0]]), "not closed"),
+        (binary_stl([TRIANGLES[0][::-1], *TRIANGLES[1:]]), "3 edges join .* opposite ways"),
         (ascii_stl().replace(".", ","), "line 4: expected a number with a decimal point"),
         (ascii_stl().replace("endloop", "vertex 1 1 1"), "line 7: expected endloop"),
         (ascii_stl()[:-16], "line 30: truncated"),
@@ -94,8 +95,8 @@ def test_a_scene_finds_its_mesh_beside_it_and_keeps_it(read, tmp_path):
 
 @pytest.mark.parametrize("path", data_files("phantoms/stl/*"))
 def test_public_meshes(path):
-    if path.stem == "teapot":
-        with pytest.raises(voxcl.FormatError, match=r"teapot.stl: the mesh is not closed"):
+    if path.stem in ("teapot", "multibody"):
+        with pytest.raises(voxcl.FormatError, match=rf"{path.name}: the mesh is not closed"):
             voxcl.Phantom(path)
         return
     triangles = triangles_of(voxcl.Phantom(path))
