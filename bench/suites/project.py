@@ -21,6 +21,8 @@ ASTRA_ON_H100 = 177
 def centred_noise(size: tuple[int, ...], spacing: tuple[float, ...], shrink: int) -> voxcl.Image:
     counts, pitch = np.array(size) // shrink, np.array(spacing) * shrink
     values = np.random.default_rng(0).random(tuple(counts[::-1]), np.float32)
+    # Projectors differ in where a volume ends, so its faces are empty.
+    values = np.pad(values[1:-1, 1:-1, 1:-1], 1)
     return voxcl.Image(values, spacing=pitch, origin=-(counts - 1) / 2 * pitch)
 
 
@@ -71,7 +73,6 @@ def forward_projection(bench: Bench, context: voxcl.Context) -> None:
     ours = np.asarray(fast())[::16]
     if astra := with_astra(bench, volume, scan):
         row.peer, row.peer_value = "ASTRA", 1e3 * astra[0]
-        # ASTRA fades the volume's faces, which shows in rays that graze them.
         bench.agree(f"{work}, ASTRA", ours, astra[1][::16], 0.01 * ours.max(), 0.01)
     exact = partial(fast, precision="exact")
     bench.record(Row(f"{work}, exact", "ms", 1e3 * bench.time(exact, repeats=3)))
@@ -126,8 +127,7 @@ def as_process(bench: Bench, work: str, path: Path, scan: voxcl.Scan, side: int)
     if itk and hasattr(itk, "RTK"):
         theirs = bench.folder / "rtk.mha"
         peers["RTK (without start-up)"] = with_rtk(itk, path, theirs, scan, ours)
-        # RTK's volume ends at the outer voxels' centres: up to 2% less of a ray that leaves flatly.
-        bench.agree(f"{work}, RTK", ours, voxcl.read(theirs), 0.02 * np.max(ours), 0.005)
+        bench.agree(f"{work}, RTK", ours, voxcl.read(theirs), 0.01 * np.max(ours), 0.005)
     rows = [Row(work, "s", seconds, name, value, "3x") for name, value in peers.items()]
     for row in rows or [Row(work, "s", seconds)]:
         bench.record(row)

@@ -9,7 +9,8 @@
 
 enum {
     LONGEST_PATTERN = 128,
-    SEED_BYTES = 64 << 10
+    SEED_BYTES = 64 << 10,
+    LONGEST_COPY = 1 << 30
 };
 
 static void corner_of(const vx_layout *layout, size_t corner[3]) {
@@ -41,7 +42,7 @@ bool vx_buffer_copy(vx_buffer *to, const vx_layout *to_layout, vx_buffer *from,
     return vx_cl_ok(status, "copy pixels", err);
 }
 
-/* For a pattern that OpenCL does not take: writes some repeats, and doubles them. */
+/* Writes some repeats, and doubles them. */
 static bool fill_by_doubling(vx_buffer *buffer, size_t offset, size_t bytes, const void *pattern,
                              size_t size, voxcl_error *err) {
     size_t done = VX_MIN(bytes, VX_MAX(SEED_BYTES / size, 1) * size);
@@ -54,9 +55,10 @@ static bool fill_by_doubling(vx_buffer *buffer, size_t offset, size_t bytes, con
     cl_mem mem = buffer->handle;
     cl_int status = clEnqueueWriteBuffer(queue, mem, CL_TRUE, offset, done, seed, 0, NULL, NULL);
     free(seed);
-    for (; status == CL_SUCCESS && done < bytes; done *= 2)
-        status = clEnqueueCopyBuffer(queue, mem, mem, offset, offset + done,
-                                     VX_MIN(done, bytes - done), 0, NULL, NULL);
+    for (size_t step; status == CL_SUCCESS && done < bytes; done += step) {
+        step = VX_MIN(VX_MIN(done, bytes - done), LONGEST_COPY / size * size);
+        status = clEnqueueCopyBuffer(queue, mem, mem, offset, offset + done, step, 0, NULL, NULL);
+    }
     return vx_cl_ok(status, "fill a buffer", err);
 }
 
@@ -64,8 +66,9 @@ bool vx_buffer_fill(vx_buffer *buffer, size_t offset, size_t bytes, const void *
                     size_t size, voxcl_error *err) {
     if (!vx_lock(buffer->ctx, err))
         return false;
+    /* OpenCL takes only some patterns, and NVIDIA's driver cuts offsets and sizes to 32 bits. */
     const bool filled =
-        size <= LONGEST_PATTERN && (size & (size - 1)) == 0
+        size <= LONGEST_PATTERN && (size & (size - 1)) == 0 && offset + bytes <= INT32_MAX
             ? vx_cl_ok(clEnqueueFillBuffer(buffer->ctx->queue, buffer->handle, pattern, size,
                                            offset, bytes, 0, NULL, NULL),
                        "fill a buffer", err)

@@ -98,6 +98,11 @@ def test_filling_all_of_it(context, image):
     assert voxcl.stats(filled, deviation=False, context=context).minimum == 7
 
 
+def test_copying_all_of_it(context, image):
+    copy = voxcl.multiply(image, value=1, context=context).copy()
+    assert_only(context, copy, MARK, np.full((1, 1, 1), 200))
+
+
 def test_statistics(context, image):
     whole, rest, mark = voxcl.stats(image, labels=image, percentiles=50, bins=2, context=context)
     assert (rest.voxels, mark.voxels, mark.mean) == (VOXELS - 1, 1, 200)

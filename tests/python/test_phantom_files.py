@@ -78,7 +78,7 @@ def test_an_stl_file_as_programs_save_it(read, name, content):
         (binary_stl([]), "no triangles"),
         (b"", "0 bytes"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_wrong_stl_file_is_refused(read, content, message):
     with pytest.raises(voxcl.FormatError, match=f"part.stl: .*{message}"):

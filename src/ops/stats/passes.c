@@ -13,7 +13,7 @@ enum {
 };
 
 bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_image *labels,
-                  const vx_job *job, voxcl_error *err) {
+                  uint64_t ceiling, uint64_t spare_bytes, voxcl_error *err) {
     *feed = (vx_feed){.ctx = ctx,
                       .streams = {{.ctx = ctx, .image = image}, {.ctx = ctx, .image = labels}}};
     if (!vx_driver_usable(err))
@@ -31,8 +31,7 @@ bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_i
         largest = VX_MAX(largest, vx_image_bytes(desc));
         voxel_bytes += vx_pixel_bytes(desc);
     }
-    const uint64_t budget = VX_MIN(vx_budget(ctx, there), job ? job->ceiling : UINT64_MAX);
-    const uint64_t spare_bytes = job ? vx_image_bytes(&job->output) : 0;
+    const uint64_t budget = VX_MIN(vx_budget(ctx, there), ceiling);
     const uint64_t least = VX_MAX(LEAST_BUDGET, 4 * voxel_bytes);
     if (budget < least)
         return vx_fail(err, VOXCL_ERROR_MEMORY,
@@ -40,6 +39,7 @@ bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_i
                        "least that will do is %" PRIu64 "K",
                        budget, (least + 1023) / 1024);
     feed->table_bytes = VX_MIN(VX_MIN(budget / 4, traits->largest_allocation), MOST_TABLE_BYTES);
+    feed->device_bytes = VX_MIN(budget, bytes + feed->table_bytes);
     const int components = voxcl_image_describe(image)->components;
     feed->box_voxels = VX_MAX(traits->launch_voxels / components, 1);
     if (bytes + VX_MAX(spare_bytes, feed->table_bytes) <= budget &&

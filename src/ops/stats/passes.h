@@ -7,15 +7,16 @@
 
 typedef struct vx_feed {
     voxcl_context *ctx;
-    vx_stream streams[2]; /* the image and its labels */
-    int64_t box_voxels;   /* the most in one launch */
-    size_t table_bytes;   /* of device memory, for a pass's own use */
+    vx_stream streams[2];  /* the image and its labels */
+    int64_t box_voxels;    /* the most in one launch */
+    size_t table_bytes;    /* of device memory, for a pass's own use */
+    uint64_t device_bytes; /* in all */
 } vx_feed;
 
-/* Images that fit go to the device and stay there, leaving room for the output of `job`. That and
- * `labels` may be NULL. Always call vx_feed_close. */
+/* Images that fit go to the device and stay there, leaving `spare_bytes` of a budget that is at
+ * most `ceiling`. `labels` may be NULL. Always call vx_feed_close. */
 bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_image *labels,
-                  const vx_job *job, voxcl_error *err);
+                  uint64_t ceiling, uint64_t spare_bytes, voxcl_error *err);
 void vx_feed_close(vx_feed *feed);
 
 enum {

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "engine/retry.h"
 #include "model/grid.h"
 #include "ops/pointwise/pointwise.h"
 #include "ops/stats/measure.h"
@@ -112,6 +113,29 @@ static bool add_frames(voxcl_stats *stats, vx_feed *feed, const voxcl_stats_para
     return err->code == VOXCL_OK;
 }
 
+typedef struct request {
+    voxcl_image *image;
+    const voxcl_stats_params *params;
+} request;
+
+static void *attempt(vx_trial *trial, const void *task, voxcl_error *err) {
+    const request *asked = task;
+    vx_trial_watch(trial, asked->image);
+    vx_trial_watch(trial, asked->params->labels);
+    vx_feed feed;
+    voxcl_stats *stats = NULL;
+    const bool done = vx_feed_open(&feed, trial->ctx, asked->image, asked->params->labels,
+                                   trial->ceiling, 0, err) &&
+                      (stats = vx_allocate(sizeof *stats, err)) &&
+                      add_frames(stats, &feed, asked->params, err);
+    trial->tried = feed.device_bytes;
+    vx_feed_close(&feed);
+    if (done)
+        return stats;
+    voxcl_stats_release(stats);
+    return NULL;
+}
+
 voxcl_stats *voxcl_stats_compute(voxcl_context *ctx, voxcl_image *image,
                                  const voxcl_stats_params *given, voxcl_error *err) {
     VX_ENTER(err, NULL);
@@ -119,16 +143,7 @@ voxcl_stats *voxcl_stats_compute(voxcl_context *ctx, voxcl_image *image,
     if (!vx_given(ctx, err) || !vx_given(image, err) ||
         !vx_options_copy(&params, sizeof params, given, err) || !check(image, &params, err))
         return NULL;
-    vx_feed feed;
-    voxcl_stats *stats = NULL;
-    const bool done = vx_feed_open(&feed, ctx, image, params.labels, NULL, err) &&
-                      (stats = vx_allocate(sizeof *stats, err)) &&
-                      add_frames(stats, &feed, &params, err);
-    vx_feed_close(&feed);
-    if (done)
-        return stats;
-    voxcl_stats_release(stats);
-    return NULL;
+    return vx_retry(ctx, attempt, &(const request){image, &params}, err);
 }
 
 const voxcl_stats_row *voxcl_stats_at(const voxcl_stats *stats, size_t index) {

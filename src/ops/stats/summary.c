@@ -113,7 +113,8 @@ bool vx_finite_range(const vx_job *job, double range[2], voxcl_error *err) {
     vx_voxel_set set = {&feed, &feed.streams[0], NULL, 0, VX_ALL_COMPONENTS};
     vx_summary summary;
     uint64_t first = UINT64_MAX, last = 0;
-    bool done = vx_feed_open(&feed, job->ctx, job->inputs[0], NULL, job, err);
+    bool done = vx_feed_open(&feed, job->ctx, job->inputs[0], NULL, job->ceiling,
+                             vx_image_bytes(&job->output), err);
     for (; done && set.frame < desc->frames; set.frame++) {
         done = vx_summarise(&set, &summary, err);
         first = VX_MIN(first, summary.keys.first);
