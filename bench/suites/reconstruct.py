@@ -150,8 +150,8 @@ def as_process(bench: Bench, values: Any, scan: voxcl.Scan) -> None:
     if itk and hasattr(itk, "RTK"):
         theirs, inner = bench.folder / "rtk.mha", (slice(side // 4, -side // 4),) * 3
         peers["RTK (without start-up)"] = with_rtk(itk, path, theirs, ours)
-        volumes = (np.asarray(volume)[inner] for volume in (ours, voxcl.read(theirs)))
-        bench.agree(f"{work}, RTK", *volumes, tolerance=0.001)
+        expected = np.asarray(voxcl.read(theirs))[inner]
+        bench.agree(f"{work}, RTK", np.asarray(ours)[inner], expected, 0.001)
     rows = [Row(work, "s", seconds, name, value, "3x") for name, value in peers.items()]
     for row in rows or [Row(work, "s", seconds)]:
         bench.record(row)
