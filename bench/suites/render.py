@@ -82,7 +82,8 @@ def against_rtk(bench: Bench, size: int, views: int) -> None:
 
         row.peer, row.peer_value, row.target = "RTK", 1e3 * bench.time(work, repeats=3), "5x"
         theirs = itk.array_from_image(work())[:, ::-1]
-        bench.agree(row.work, voxcl.render("shepp-logan", scan=scan), theirs, 0.02, outliers=1e-3)
+        # Two small overlaps differ: RTK adds densities, and here the later shape replaces.
+        bench.agree(row.work, voxcl.render("shepp-logan", scan=scan), theirs, 0.02, outliers=0.005)
     bench.record(row)
 
 

@@ -92,6 +92,15 @@ def test_a_moving_surface_is_the_one_that_is_rendered(mesh_of, tmp_path):
     np.testing.assert_allclose(voxcl.render(tmp_path / "mesh.stl", scan=scan), expected, atol=2e-3)
 
 
+def test_the_tube_of_a_helix_keeps_its_width(mesh_of):
+    turn = 0.7 * np.arange(40)
+    control = np.c_[30 * np.cos(turn), 30 * np.sin(turn), 2.5 * turn]
+    steps = np.diff(ref.basis(40, False, np.linspace(0, 1, 5001)) @ control, axis=0)
+    triangles = mesh_of({"shape": "curve", "points": control, "radius": 2, "samples": [600, 64]})
+    expected = 4 * np.pi * np.linalg.norm(steps, axis=1).sum()
+    assert ref.signed_volumes(triangles).sum() == pytest.approx(expected, rel=3e-3)
+
+
 @pytest.mark.parametrize("name", voxcl.Phantom.builtins())
 def test_the_command(name, command, tmp_path):
     command("mesh", name, "all.stl", "--time", 0.3, "--segments", 12)
