@@ -82,7 +82,7 @@ def against_rtk(bench: Bench, size: int, views: int) -> None:
 
         row.peer, row.peer_value, row.target = "RTK", 1e3 * bench.time(work, repeats=3), "5x"
         theirs = itk.array_from_image(work())[:, ::-1]
-        # Two small overlaps differ: RTK adds densities, and here the later shape replaces.
+        # Two thin overlaps differ: RTK adds densities, and here the later shape replaces.
         bench.agree(row.work, voxcl.render("shepp-logan", scan=scan), theirs, 0.02, outliers=0.005)
     bench.record(row)
 

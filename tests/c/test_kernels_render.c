@@ -10,7 +10,7 @@ static const char nested[] =
     "{\"shape\": \"sphere\", \"radius\": 30, \"density\": 2},"
     "{\"shape\": \"mesh\", \"material\": \"Al\", \"density\": 5, \"clips\": [[0, 1, 0, 2]],"
     " \"vertices\": [[-8, -8, -8], [16, -8, -8], [-8, 16, -8], [-8, -8, 16]],"
-    " \"triangles\": [[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]]}]}";
+    " \"triangles\": [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]}]}";
 
 /* A prism whose top rises from z = 2 to z = 6. */
 static const char rising[] =

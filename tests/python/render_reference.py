@@ -5,8 +5,6 @@ import itertools
 import numpy as np
 import voxcl
 from scipy.interpolate import BSpline
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
@@ -37,11 +35,17 @@ def solid(kind, rng, clips=0, spread=8, **keys):
     return {"shape": kind, **SOLIDS[kind], "matrix": matrix, "clips": planes, **keys}
 
 
+def hull_mesh(points):
+    hull = ConvexHull(points)
+    inward = signed_volumes(hull.points[hull.simplices]) < 0
+    triangles = np.where(inward[:, None], hull.simplices[:, ::-1], hull.simplices)
+    return {"shape": "mesh", "vertices": hull.points, "triangles": triangles}
+
+
 def as_mesh(shape):
-    """The same polyhedron, by its triangles, which face either way."""
-    hull = ConvexHull(corners(shape))
+    """The same polyhedron, by its triangles."""
     rest = {key: shape[key] for key in shape.keys() - SOLIDS[shape["shape"]].keys()}
-    return {**rest, "shape": "mesh", "vertices": hull.points, "triangles": hull.simplices}
+    return {**rest, **hull_mesh(corners(shape))}
 
 
 def corners(shape):
@@ -169,17 +173,3 @@ def directed_edges(triangles):
 
 def signed_volumes(triangles):
     return np.linalg.det(triangles - triangles.mean((0, 1))) / 6
-
-
-def volume_of_shells(triangles):
-    """Of separate shells whose triangles may face either way."""
-    edges, count = directed_edges(triangles).reshape(-1, 2), len(triangles)
-    first, second = np.lexsort(np.sort(edges).T).reshape(-1, 2).T
-    # Node t is triangle t, and node t + count is that triangle turned over.
-    clash = edges[first, 0] == edges[second, 0]
-    nodes = np.array([first // 3, second // 3 + count * clash])
-    nodes = np.c_[nodes, (nodes + count) % (2 * count)]
-    links = coo_array((np.ones(nodes.shape[1]), tuple(nodes)), shape=(2 * count, 2 * count))
-    signed = signed_volumes(triangles)
-    sides = np.bincount(connected_components(links, directed=False)[1], np.r_[signed, -signed])
-    return sides[sides > 0].sum()

@@ -70,14 +70,23 @@ def test_caps_leave_holes_open_and_do_not_fold(seed, mesh_of):
     assert (area_vectors(cap) @ normal).min() > -1e-6
 
 
-def test_a_cap_with_several_holes_and_an_island(mesh_of, tmp_path):
-    boxes = [(20, 0, 0), (4, -5, 0), (4, 0, 0), (4, 5, 0), (4, 5, 5), (4, -5, -6), (2, 0, 0)]
-    shapes = [{"shape": "box", "size": [s, s, s], "center": [x, y, 0]} for s, x, y in boxes]
-    mesh_of(*shapes)
-    (tmp_path / "mesh.stl").rename(tmp_path / "hollow.stl")
-    hollow = {"shape": "mesh", "file": tmp_path / "hollow.stl", "clips": [[0, 0, 1, 0]]}
-    voxcl.write_mesh({"shapes": [hollow]}, tmp_path / "cut.stl")
-    triangles = ref.read_stl(tmp_path / "cut.stl")
+def cubes(*layout):
+    """One mesh of cubes (side, x, y); one with a negative side is inside out."""
+    unit = ref.as_mesh({"shape": "box", "size": [1, 1, 1]})
+    vertices = [side * unit["vertices"] + [x, y, 0] for side, x, y in layout]
+    triangles = [unit["triangles"] + 8 * n for n in range(len(layout))]
+    return {"shape": "mesh", "vertices": np.vstack(vertices), "triangles": np.vstack(triangles)}
+
+
+def test_shells_that_face_the_wrong_way_are_closed_too(mesh_of, tmp_path):
+    mesh_of({**cubes((20, 0, 0), (4, 0, 0), (-6, 30, 0)), "clips": [[0, 0, 1, 0]]})
+    volume = np.asarray(voxcl.voxelize(tmp_path / "mesh.stl", size=80, spacing=1)).sum()
+    assert volume == (20**3 - 4**3 + 6**3) / 2
+
+
+def test_a_cap_with_several_holes_and_an_island(mesh_of):
+    holes = [(-4, x, y) for x, y in [(-5, 0), (0, 0), (5, 0), (5, 5), (-5, -6)]]
+    triangles = mesh_of({**cubes((20, 0, 0), *holes, (2, 0, 0)), "clips": [[0, 0, 1, 0]]})
     areas = area_vectors(triangles[np.abs(triangles[..., 2]).max(1) < 1e-5])[:, 2]
     assert areas.min() > 0
     assert areas.sum() == pytest.approx(400 - 5 * 16 + 4, rel=1e-5)

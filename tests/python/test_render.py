@@ -7,7 +7,6 @@ import pytest
 import render_reference as ref
 import voxcl
 from conftest import data_files
-from scipy.spatial import ConvexHull
 
 BEAMS = ["cone", "parallel"]
 POLYHEDRA = ["box", "pyramid", "tetrahedron"]
@@ -164,8 +163,7 @@ def test_a_tessellated_sphere_converges():
     for count in (100, 1600, 25600):
         z, turn = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - 5**0.5)
         ring = np.sqrt(1 - z * z)
-        hull = ConvexHull(20 * np.c_[ring * np.cos(turn), ring * np.sin(turn), z])
-        mesh = {"shape": "mesh", "vertices": hull.points, "triangles": hull.simplices}
+        mesh = ref.hull_mesh(20 * np.c_[ring * np.cos(turn), ring * np.sin(turn), z])
         errors.append(np.abs(render([mesh], scan) - exact)[exact > 10].max())
     assert errors[0] > 8 * errors[1] > 64 * errors[2]
 
@@ -183,7 +181,7 @@ def test_a_parallel_view_of_a_mesh_sums_to_its_volume(path):
     pixel = np.linalg.norm(high - low) / 400
     scan = voxcl.Scan(401, direction=w, center=(low + high) / 2, u=pixel * u, v=pixel * v)
     total = np.asarray(voxcl.render(phantom, scan=scan)).sum(dtype=float) * pixel**2
-    volume = ref.volume_of_shells(np.array(mesh["vertices"])[mesh["triangles"]])
+    volume = abs(ref.signed_volumes(np.array(mesh["vertices"])[mesh["triangles"]]).sum())
     assert total == pytest.approx(volume, rel=2e-4)
 
 

@@ -33,24 +33,23 @@ static void chain(corner *first, corner *second) {
     second->before = first;
 }
 
-/* Ends are numbered 2 * edge + 0 or 1. `partners` leads from each to another at the same vertex. */
+/* `following` leads from each edge to one that starts where it ends. */
 static void trace_loops(outline *shape, const vx_mesh *mesh, uint32_t (*edges)[2], size_t count,
-                        uint32_t *partners, const double normal[3]) {
+                        uint32_t *following, const double normal[3]) {
     int most = 0;
     for (int a = 1; a < 3; a++)
         most = fabs(normal[a]) > fabs(normal[most]) ? a : most;
     const int x = (most + (normal[most] > 0 ? 1 : 2)) % 3, y = 3 - most - x;
-    for (uint32_t first = 0; first < 2 * count; first += 2) {
-        if (partners[first] == UINT32_MAX)
+    for (uint32_t first = 0; first < count; first++) {
+        if (following[first] == UINT32_MAX)
             continue;
         corner *const start = &shape->corners[shape->corner_count];
         size_t length = 0;
-        for (uint32_t end = first, next; partners[end] != UINT32_MAX; end = next) {
-            const uint32_t vertex = edges[end / 2][end % 2];
-            start[length++] =
-                (corner){mesh->vertices[vertex][x], mesh->vertices[vertex][y], vertex, NULL, NULL};
-            next = partners[end ^ 1];
-            partners[end] = partners[end ^ 1] = UINT32_MAX;
+        for (uint32_t edge = first, next; following[edge] != UINT32_MAX; edge = next) {
+            const double *point = mesh->vertices[edges[edge][0]];
+            start[length++] = (corner){point[x], point[y], edges[edge][0], NULL, NULL};
+            next = following[edge];
+            following[edge] = UINT32_MAX;
         }
         loop found = {start, 0, NULL};
         for (size_t n = 0; n < length; n++) {
@@ -73,22 +72,17 @@ static bool encloses(const corner *ring, const corner *point) {
     return inside;
 }
 
-/* A loop within an odd number of others is a hole, and runs clockwise. */
-static void orient_loops(outline *shape) {
+/* A clockwise loop is a hole in the anticlockwise one around it. */
+static void find_holes(outline *shape) {
     for (loop *own = shape->loops; own < shape->loops + shape->loop_count; own++) {
         const loop *tightest = NULL;
-        bool hole = false;
-        for (const loop *other = shape->loops; other < shape->loops + shape->loop_count; other++)
-            if (fabs(other->area) > fabs(own->area) && encloses(other->rightmost, own->rightmost)) {
-                hole = !hole;
-                tightest = !tightest || fabs(other->area) < fabs(tightest->area) ? other : tightest;
-            }
-        own->around = hole ? tightest->rightmost : NULL;
-        corner *c = own->rightmost;
-        if (hole == (own->area > 0))
-            do
-                *c = (corner){c->x, c->y, c->vertex, c->after, c->before};
-            while ((c = c->before) != own->rightmost);
+        for (size_t n = 0; own->area < 0 && n < shape->loop_count; n++) {
+            const loop *other = &shape->loops[n];
+            if (other->area > -own->area && (!tightest || other->area < tightest->area) &&
+                encloses(other->rightmost, own->rightmost))
+                tightest = other;
+        }
+        own->around = tightest ? tightest->rightmost : NULL;
     }
 }
 
@@ -141,7 +135,13 @@ static bool is_ear(const corner *tip) {
     return true;
 }
 
-static void clip_ears(vx_mesh *mesh, corner *tip) {
+static void clip_ears(vx_mesh *mesh, const loop *ring) {
+    corner *tip = ring->rightmost;
+    /* The loop of a shell that is inside out is anticlockwise in a mirror. */
+    if (ring->area < 0)
+        do
+            tip->y = -tip->y;
+        while ((tip = tip->after) != ring->rightmost);
     while (tip->after != tip->before) {
         corner *flattest = tip;
         for (const corner *const start = tip; !is_ear(tip);) {
@@ -167,30 +167,31 @@ static int from_the_right(const void *first, const void *second) {
 bool vx_mesh_cap(vx_mesh *mesh, uint32_t (*edges)[2], size_t count, const double normal[3],
                  voxcl_error *err) {
     uint32_t(*ends)[2] = vx_allocate(2 * count * sizeof *ends, err);
-    uint32_t *partners = vx_allocate(2 * count * sizeof *partners, err);
+    uint32_t *following = vx_allocate(count * sizeof *following, err);
     outline shape = {.corners = vx_allocate(2 * count * sizeof(corner), err),
                      .loops = vx_allocate(count * sizeof(loop), err)};
-    if (ends && partners && shape.corners && shape.loops) {
-        for (uint32_t end = 0; end < 2 * count; end++) {
-            ends[end][0] = edges[end / 2][end % 2];
-            ends[end][1] = end;
+    if (ends && following && shape.corners && shape.loops) {
+        for (size_t n = 0; n < 2 * count; n++) {
+            ends[n][0] = edges[n % count][n / count];
+            ends[n][1] = (uint32_t)(n % count);
         }
-        /* Each vertex has an even count of ends, so neighbours pair up. */
-        qsort(ends, 2 * count, sizeof *ends, vx_compare_pairs);
-        for (size_t n = 0; n < 2 * count; n++)
-            partners[ends[n][1]] = ends[n ^ 1][1];
-        trace_loops(&shape, mesh, edges, count, partners, normal);
-        orient_loops(&shape);
+        /* As many edges start at a vertex as end there, so the two sorted lists pair up. */
+        qsort(ends, count, sizeof *ends, vx_compare_pairs);
+        qsort(ends + count, count, sizeof *ends, vx_compare_pairs);
+        for (size_t n = 0; n < count; n++)
+            following[ends[count + n][1]] = ends[n][1];
+        trace_loops(&shape, mesh, edges, count, following, normal);
+        find_holes(&shape);
         qsort(shape.loops, shape.loop_count, sizeof(loop), from_the_right);
         for (const loop *own = shape.loops; own < shape.loops + shape.loop_count; own++)
             if (own->around)
                 join_hole(&shape, own->around, own->rightmost);
         for (const loop *own = shape.loops; own < shape.loops + shape.loop_count; own++)
             if (!own->around)
-                clip_ears(mesh, own->rightmost);
+                clip_ears(mesh, own);
     }
     free(ends);
-    free(partners);
+    free(following);
     free(shape.corners);
     free(shape.loops);
     return err->code == VOXCL_OK;

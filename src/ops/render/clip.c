@@ -72,12 +72,12 @@ static uint32_t meeting(const cutting *cut, vx_mesh *part, uint32_t kept, uint32
     return (uint32_t)index;
 }
 
-/* Returns the count of the edges in the plane, which it writes to `rim`. */
+/* Returns the count of the edges in the plane, which it writes to `rim` as the cap runs them. */
 static size_t keep_triangles(const cutting *cut, vx_mesh *part, uint32_t (*rim)[2]) {
     size_t rim_count = 0;
     for (size_t t = 0; t < cut->whole->triangle_count; t++) {
         uint32_t polygon[4] = {0}, ends[2] = {0};
-        int corners = 0, end_count = 0;
+        int corners = 0;
         for (int c = 0; c < 3; c++) {
             const uint32_t from = cut->whole->triangles[t][c];
             const uint32_t to = cut->whole->triangles[t][(c + 1) % 3];
@@ -85,7 +85,7 @@ static size_t keep_triangles(const cutting *cut, vx_mesh *part, uint32_t (*rim)[
             if (kept)
                 polygon[corners++] = from;
             if (kept != (cut->heights[to] < 0))
-                polygon[corners++] = ends[end_count++ % 2] =
+                polygon[corners++] = ends[kept] =
                     kept ? meeting(cut, part, from, to) : meeting(cut, part, to, from);
         }
         for (int c = 2; c < corners; c++)

@@ -7,7 +7,7 @@
 /* Keeps a x + b y + c z <= d. Vertices that no triangle uses remain. */
 bool vx_mesh_clip(vx_mesh *mesh, const double plane[4], voxcl_error *err);
 
-/* Fills the region that `edges` bound in a plane with triangles that face along `normal`. The mesh
+/* Fills the region that `edges` run round, anticlockwise about their plane's `normal`. The mesh
  * must have room for twice as many triangles as there are edges. */
 bool vx_mesh_cap(vx_mesh *mesh, uint32_t (*edges)[2], size_t count, const double normal[3],
                  voxcl_error *err);
