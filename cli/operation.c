@@ -34,7 +34,7 @@ static int run(const invocation *call) {
     const bool parsed = step_parse(call, &only);
     if (parsed)
         step_aim(&only, call->operands[1]);
-    if (parsed && voxcl_can_write(call->operands[1], &err) && step_load(call, &only, &err))
+    if (parsed && voxcl_image_can_write(call->operands[1], &err) && step_load(call, &only, &err))
         run_on_files(call, &only, &err);
     step_release(&only);
     return parsed ? report_end(&err) : EXIT_USAGE;

@@ -1,4 +1,4 @@
-"""Keeps the record of what is public, a fact a line. A release may add lines, and never lose one."""
+"""Records what is public, a fact a line. A release may add lines, and never lose one."""
 
 import argparse
 import importlib
@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from generate import ROOT, read_commands
@@ -20,7 +19,14 @@ INCLUDES = "".join(f'#include "{header}"\n' for header in HEADERS)
 COMPILER = ["clang", "-DCL_TARGET_OPENCL_VERSION=120", f"-I{ROOT}/include", "-xc", "-"]
 
 # Only the library makes these, so they may grow, as may any that begins with its own size.
-GROWING = {"voxcl_device_info", "voxcl_operation", "voxcl_param_info", "voxcl_series"}
+GROWING = {
+    "voxcl_device_info",
+    "voxcl_operation",
+    "voxcl_param_info",
+    "voxcl_series",
+    "voxcl_kernel_param",
+    "voxcl_stats_row",
+}
 
 
 def c_statements(node: Any) -> Iterator[str]:

@@ -72,7 +72,7 @@ static outcome process(batch *work, size_t row) {
     voxcl_error err = {0};
     typed_step *steps[MOST_STEPS];
     make_folders_for(output);
-    voxcl_image *result = cohort_steps(all, row, steps) && voxcl_can_write(output, &err)
+    voxcl_image *result = cohort_steps(all, row, steps) && voxcl_image_can_write(output, &err)
                               ? compute(work, row, steps, &err)
                               : NULL;
     cohort_steps_release(all, steps);

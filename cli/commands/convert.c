@@ -10,7 +10,7 @@ static int run(const invocation *call) {
                       &rounding))
         return EXIT_USAGE;
     voxcl_error err = {0};
-    voxcl_can_write(call->operands[1], &err);
+    voxcl_image_can_write(call->operands[1], &err);
     voxcl_image *image = voxcl_image_read(call->operands[0], &call->read, &err);
     if (type != VOXCL_TYPE_SAME) {
         voxcl_image *original = image;

@@ -51,9 +51,10 @@ static void print_format_row(const voxcl_capabilities *table, uint32_t order, ui
     for (voxcl_texture_kind kind = 0; voxcl_texture_kind_name(kind); kind++) {
         fputs("  ", stdout);
         for (size_t a = 0; a < COUNT(shown); a++)
-            putchar(voxcl_supports(table, &(voxcl_texture_format){kind, shown[a], order, type})
-                        ? "rwb"[a]
-                        : '-');
+            putchar(
+                voxcl_texture_supported(table, &(voxcl_texture_format){kind, shown[a], order, type})
+                    ? "rwb"[a]
+                    : '-');
     }
     putchar('\n');
 }

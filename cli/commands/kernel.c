@@ -251,7 +251,7 @@ static int run(const invocation *call) {
         !parse_count(call, "chunk", VOXCL_INT64, &s.launch.chunk))
         return EXIT_USAGE;
     voxcl_error err = {0};
-    if (!voxcl_can_write(call->operands[3], &err))
+    if (!voxcl_image_can_write(call->operands[3], &err))
         return report_end(&err);
     opener *pending = opener_start(&call->context);
     s.input = voxcl_image_read(call->operands[2], &call->read, &err);

@@ -41,7 +41,7 @@ static int run(const invocation *call) {
         return EXIT_USAGE;
     }
     voxcl_error err = {0};
-    voxcl_can_write(call->operands[1], &err);
+    voxcl_image_can_write(call->operands[1], &err);
     voxcl_image *image = voxcl_image_read(call->operands[0], &call->read, &err);
     const char *labels = flag_value(call, "labels");
     options.labels = labels ? voxcl_image_read(labels, &call->read, &err) : NULL;

@@ -101,7 +101,7 @@ static int run(const invocation *call) {
     voxcl_error err = {0};
     char *paths[MOST_LEVELS];
     for (int level = 0; level < params.levels; level++)
-        voxcl_can_write(paths[level] = level_path(call->operands[1], level), &err);
+        voxcl_image_can_write(paths[level] = level_path(call->operands[1], level), &err);
     if (err.code == VOXCL_OK)
         write_levels(call, &params, paths, &err);
     for (int level = 0; level < params.levels; level++)

@@ -17,7 +17,7 @@ static int run(const invocation *call) {
     while (parsed < count && (steps[parsed] = typed_step_parse(call, parsed, NULL, NULL)))
         parsed++;
     voxcl_error err = {0};
-    if (parsed == count && voxcl_can_write(call->operands[1], &err)) {
+    if (parsed == count && voxcl_image_can_write(call->operands[1], &err)) {
         step_aim(&steps[count - 1]->step, call->operands[1]);
         run_on_files(call, steps, count, &err);
     }

@@ -38,7 +38,7 @@ static bool parse_orbit(const invocation *call, voxcl_orbit *orbit) {
            take_counts(call, "detector", orbit->detector, 2) && take(call, "arc", &orbit->arc, 1) &&
            take(call, "start", &orbit->start, 1) && take(call, "sad", &orbit->sad, 1) &&
            take(call, "sdd", &orbit->sdd, 1) && take(call, "pixel", orbit->pixel, 2) &&
-           take(call, "offset", orbit->offset, 2) && take(call, "isocentre", orbit->isocentre, 3) &&
+           take(call, "offset", orbit->offset, 2) && take(call, "isocenter", orbit->isocenter, 3) &&
            take(call, "feed", &orbit->feed, 1) && take(call, "time", orbit->time, 2);
 }
 
@@ -89,7 +89,7 @@ const command scan_command = {
             {"pixel", "DU,DV", "their size in mm (default 1)", NULL},
             {"offset", "U,V", "shifts the detector in its plane, in mm", NULL},
             {"beam", "NAME", "the rays' shape", beams},
-            {"isocentre", "X,Y,Z", "the middle of the orbit, in mm", NULL},
+            {"isocenter", "X,Y,Z", "the middle of the orbit, in mm", NULL},
             {"feed", "MM", "makes a helix that rises so far in each turn", NULL},
             {"time", "FROM,TO", "a moving phantom's times; one number holds it still (default 0,1)",
              NULL},

@@ -90,7 +90,7 @@ static bool name_files(job *work) {
             snprintf(work->points_path, PATH_MAX, "%s/outputpoints.txt", folder);
         } else if (value) {
             snprintf(work->paths[p], PATH_MAX, "%s/%s.%s", folder, stem_of[p], work->hints.format);
-            voxcl_can_write(work->paths[p], &work->err);
+            voxcl_image_can_write(work->paths[p], &work->err);
             any = true;
         }
     }

@@ -84,7 +84,7 @@ VOXCL_API bool voxcl_image_write(voxcl_image *image, const char *path,
                                  const voxcl_write_options *options, voxcl_error *err);
 
 /* Whether `path` names a known format in a writable folder: a check to make before long work. */
-VOXCL_API bool voxcl_can_write(const char *path, voxcl_error *err);
+VOXCL_API bool voxcl_image_can_write(const char *path, voxcl_error *err);
 
 /* DICOM files that read as one image. Only the library makes these, so fields may be added. */
 typedef struct voxcl_series {

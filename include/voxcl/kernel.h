@@ -110,9 +110,5 @@ static inline voxcl_launch voxcl_launch_defaults(void) {
 VOXCL_API bool voxcl_kernel_run(voxcl_kernel *kernel, const voxcl_arg *args, size_t count,
                                 const voxcl_launch *launch, voxcl_error *err);
 
-/* voxcl_coefficients with its defaults, which is what the prelude's voxcl_cubic interpolates. */
-VOXCL_API voxcl_image *voxcl_spline_coefficients(voxcl_context *ctx, voxcl_image *image,
-                                                 voxcl_error *err);
-
 VOXCL_END
 #endif

@@ -26,7 +26,7 @@ typedef struct voxcl_render_params {
     int32_t supersample; /* rays along each side of a pixel */
     double energy;       /* keV, or 0 */
     const voxcl_spectrum *spectrum;
-    voxcl_detector response;
+    voxcl_response response;
     voxcl_signal signal;
     double photons; /* for each pixel, unattenuated; 0 for no noise */
     int32_t seed;

@@ -39,7 +39,7 @@ typedef struct voxcl_orbit {
     int64_t detector[2];
     double pixel[2];
     double offset[2];    /* of the detector, in mm along u and v */
-    double isocentre[3]; /* the middle of the orbit */
+    double isocenter[3]; /* the middle of the orbit */
     double feed;         /* of a helix: mm along z for each turn */
     double time[2];      /* view k is at time[0] + (time[1] - time[0]) * k / views */
 } voxcl_orbit;

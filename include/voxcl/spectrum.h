@@ -9,10 +9,10 @@ VOXCL_BEGIN
 
 typedef struct voxcl_spectrum voxcl_spectrum;
 
-typedef enum voxcl_detector {
-    VOXCL_DETECTOR_INTEGRATING = 0, /* weighs each photon by its energy */
-    VOXCL_DETECTOR_COUNTING,
-} voxcl_detector;
+typedef enum voxcl_response {
+    VOXCL_RESPONSE_INTEGRATING = 0, /* weighs each photon by its energy */
+    VOXCL_RESPONSE_COUNTING,
+} voxcl_response;
 
 /* What a pixel holds. */
 typedef enum voxcl_signal {

@@ -35,8 +35,8 @@ typedef struct voxcl_capabilities {
 VOXCL_API const voxcl_capabilities *voxcl_context_capabilities(voxcl_context *ctx,
                                                                voxcl_error *err);
 
-VOXCL_API bool voxcl_supports(const voxcl_capabilities *capabilities,
-                              const voxcl_texture_format *format);
+VOXCL_API bool voxcl_texture_supported(const voxcl_capabilities *capabilities,
+                                       const voxcl_texture_format *format);
 
 /* "CL_RGBA", "CL_FLOAT" and so on; NULL for an unknown code. */
 VOXCL_API const char *voxcl_channel_order_name(uint32_t order);
@@ -57,8 +57,9 @@ typedef struct voxcl_storage {
 
 /* Chooses the exact format, else more channels, else a wider type, else a buffer. It needs no
  * device, and fails only for a wrong argument. */
-VOXCL_API bool voxcl_negotiate(const voxcl_capabilities *capabilities, const voxcl_image_desc *desc,
-                               bool normalised, voxcl_storage *storage, voxcl_error *err);
+VOXCL_API bool voxcl_storage_negotiate(const voxcl_capabilities *capabilities,
+                                       const voxcl_image_desc *desc, bool normalised,
+                                       voxcl_storage *storage, voxcl_error *err);
 
 /* What the image's texture is, or would be, in this context. */
 VOXCL_API bool voxcl_image_storage(voxcl_context *ctx, voxcl_image *image, voxcl_storage *storage,

@@ -72,9 +72,8 @@ typedef struct voxcl_result_hints {
 VOXCL_API bool voxcl_transform_hints(const voxcl_transform *transform, voxcl_result_hints *hints);
 
 /* A transform as bytes, to send to another process that runs the same version of voxcl; it is no
- * file format. Returns their number, and writes them if `capacity` holds them all. */
-VOXCL_API size_t voxcl_transform_pack(const voxcl_transform *transform, void *bytes,
-                                      size_t capacity);
+ * file format. Returns their number, and writes them if `room` holds them all. */
+VOXCL_API size_t voxcl_transform_pack(const voxcl_transform *transform, void *bytes, size_t room);
 VOXCL_API voxcl_transform *voxcl_transform_unpack(const void *bytes, size_t size, voxcl_error *err);
 
 VOXCL_API void voxcl_transform_release(voxcl_transform *transform);

@@ -25,6 +25,11 @@ from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._errors import StateError as StateError
 from ._errors import UnsupportedError as UnsupportedError
 from ._errors import VoxclWarning as VoxclWarning
+from ._evaluation import apply_matrix as apply_matrix
+from ._evaluation import project_points as project_points
+from ._evaluation import sampling_grid as sampling_grid
+from ._evaluation import shape_points as shape_points
+from ._evaluation import write_mesh as write_mesh
 from ._grid import Grid as Grid
 from ._image import Image as Image
 from ._image import zeros as zeros
@@ -40,12 +45,22 @@ from ._io import write as write
 from ._kernel import Kernel as Kernel
 from ._kernel import Program as Program
 from ._kernel import read_program as read_program
-from ._kernel import spline_coefficients as spline_coefficients
+from ._phantom import Phantom as Phantom
+from ._pipeline import run as run
 from ._preview import preview as preview
+from ._pyramid import pyramid as pyramid
 from ._region import copy_region as copy_region
 from ._region import fill_region as fill_region
 from ._region import read_region as read_region
 from ._region import write_region as write_region
+from ._scan import Scan as Scan
+from ._scan import read_scan as read_scan
+from ._spectrum import Spectrum as Spectrum
+from ._spectrum import attenuation as attenuation
+from ._spectrum import read_spectrum as read_spectrum
+from ._stats import Stats as Stats
+from ._stats import StatsRow as StatsRow
+from ._stats import stats as stats
 from ._storage import Storage as Storage
 from ._storage import TextureFormat as TextureFormat
 from ._storage import normalise_textures as normalise_textures
@@ -53,15 +68,6 @@ from ._storage import storage as storage
 from ._storage import texture_formats as texture_formats
 from ._transform import Transform as Transform
 from ._transform import read_transform as read_transform
-
-# isort: split
-from ._evaluation import *  # noqa: F403
-from ._phantom import *  # noqa: F403
-from ._pipeline import *  # noqa: F403
-from ._pyramid import *  # noqa: F403
-from ._scan import *  # noqa: F403
-from ._spectrum import *  # noqa: F403
-from ._stats import *  # noqa: F403
 
 __version__: str = _abi.lib.voxcl_version().decode()
 

@@ -328,7 +328,6 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "program_kernel": (P, P, c_char_p, P),
     "kernel_param_at": (POINTER(voxcl_kernel_param), P, c_size_t),
     "kernel_run": (c_bool, P, P, c_size_t, P, P),
-    "spline_coefficients": (ImageHandle, P, P, P),
     "transform_affine": (TransformHandle, P, P),
     "transform_read": (TransformHandle, c_char_p, P, P),
     "transform_itk": (TransformHandle, c_char_p, c_int, P, c_size_t, P, c_size_t, P),

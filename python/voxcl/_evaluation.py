@@ -17,8 +17,6 @@ from ._phantom import Phantoms, as_phantom
 from ._store import Store
 from ._values import Array, Matrix, Path
 
-__all__ = ["apply_matrix", "project_points", "sampling_grid", "shape_points", "write_mesh"]
-
 
 class voxcl_mesh_options(Structure):
     _fields_ = _abi.fields(struct_size=c_size_t, time=c_double, segments=c_int32, label=c_int32)

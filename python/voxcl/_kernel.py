@@ -194,12 +194,3 @@ def read_program(
     build = functools.partial(lib.voxcl_program_read, program._opened)
     program._handle = call_on_file(build, name, entries)
     return program
-
-
-def spline_coefficients(
-    image: Image, *, device: int | str | None = None, context: Context | None = None
-) -> Image:
-    """The float32 coefficients that the prelude's voxcl_cubic interpolates."""
-    store, opened = _image.checked("image", image)._store, _context.choose(device, context)._handle
-    result = store.use(lambda handle: call(lib.voxcl_spline_coefficients, opened, handle))
-    return Image._adopt(Store(result), image)

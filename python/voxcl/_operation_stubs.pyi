@@ -5,6 +5,9 @@ from typing import Literal
 from ._context import Context
 from ._grid import Grid
 from ._image import Image
+from ._phantom import Phantom
+from ._scan import Scan
+from ._spectrum import Spectrum
 from ._transform import Transforms
 from ._values import Counts, Numbers, Path, PixelType
 
@@ -143,6 +146,708 @@ def colour(
     to: the output's colour model: grey, rgb or bgr, with or without alpha. One of: none, grey, grey_alpha, rgb, bgr, rgba, bgra, rgbe, bayer_rggb, bayer_bggr, bayer_grbg, bayer_gbrg, yuyv, uyvy, hsv, hsl, luv, xyz, lab, depth, disparity, depth_variance
     source: the input's colour model; none takes the one that it carries. One of: none, grey, grey_alpha, rgb, bgr, rgba, bgra, rgbe, bayer_rggb, bayer_bggr, bayer_grbg, bayer_gbrg, yuyv, uyvy, hsv, hsl, luv, xyz, lab, depth, disparity, depth_variance
     yuv: the standard of yuyv and uyvy pixels. One of: bt601, bt709, jpeg
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def threshold(
+    image: Image,
+    *,
+    lower: float = ...,
+    upper: float = ...,
+    inside: float = 1.0,
+    outside: float = 0.0,
+    type: PixelType = "same",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Mark the values between two bounds.
+
+    Both bounds are inclusive, and either may be left out. NaN is outside.
+
+    lower: the lowest value that is inside
+    upper: the highest value that is inside
+    inside: the result within the bounds
+    outside: the result elsewhere
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def cast(
+    image: Image,
+    *,
+    type: PixelType,
+    rounding: Literal["nearest", "truncate"] = "nearest",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Change the pixel type.
+
+    Values that an integer type cannot hold are rounded and clamped, and NaN becomes 0.
+
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    rounding: how values become integers. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def clamp(
+    image: Image,
+    *,
+    lower: float = ...,
+    upper: float = ...,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Hold values between two bounds.
+
+    Either bound may be left out. NaN stays.
+
+    lower: the lowest value of the result
+    upper: the highest value of the result
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def rescale(
+    image: Image,
+    *,
+    scale: float = ...,
+    offset: float = ...,
+    from_min: float = ...,
+    from_max: float = ...,
+    to_min: float = ...,
+    to_max: float = ...,
+    type: PixelType = "same",
+    rounding: Literal["nearest", "truncate"] = "nearest",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Map values linearly.
+
+    Gives value * scale + offset, or else maps one range to another. Values beyond the
+    range follow the same line. The image's own range is that of its finite values, in
+    all frames and components.
+
+    scale: the factor
+    offset: what is added after the factor
+    from_min: the low end of the range to map; default: the image's minimum
+    from_max: its high end; default: the image's maximum
+    to_min: what the low end becomes; default: 0
+    to_max: what the high end becomes; default: 1 for floats, 255 for integers
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    rounding: how values become integers. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def window(
+    image: Image,
+    *,
+    level: float,
+    width: float,
+    to_min: float = ...,
+    to_max: float = ...,
+    type: PixelType = "same",
+    rounding: Literal["nearest", "truncate"] = "nearest",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Apply a CT window.
+
+    Maps level - width / 2 to level + width / 2 linearly to a range, and values beyond
+    the window to that range's ends.
+
+    level: the window's centre
+    width: the window's whole width
+    to_min: what the low end becomes; default: 0
+    to_max: what the high end becomes; default: 1 for floats, 255 for integers
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    rounding: how values become integers. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def add(
+    image: Image,
+    *,
+    other: Image | Path | None = None,
+    value: float = ...,
+    type: PixelType = "same",
+    rounding: Literal["nearest", "truncate"] = "nearest",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Add an image or a number.
+
+    The result has the input's pixel type unless `type` names another.
+    Integers are rounded and clamped, and never wrap.
+
+    other: an image on the input's grid
+    value: a number, in place of another image
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    rounding: how values become integers. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def subtract(
+    image: Image,
+    *,
+    other: Image | Path | None = None,
+    value: float = ...,
+    type: PixelType = "same",
+    rounding: Literal["nearest", "truncate"] = "nearest",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Subtract an image or a number.
+
+    The result has the input's pixel type unless `type` names another.
+    Integers are rounded and clamped, and never wrap.
+
+    other: an image on the input's grid
+    value: a number, in place of another image
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    rounding: how values become integers. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def multiply(
+    image: Image,
+    *,
+    other: Image | Path | None = None,
+    value: float = ...,
+    type: PixelType = "same",
+    rounding: Literal["nearest", "truncate"] = "nearest",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Multiply by an image or a number.
+
+    The result has the input's pixel type unless `type` names another.
+    Integers are rounded and clamped, and never wrap.
+
+    other: an image on the input's grid
+    value: a number, in place of another image
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    rounding: how values become integers. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def divide(
+    image: Image,
+    *,
+    other: Image | Path | None = None,
+    value: float = ...,
+    type: PixelType = "same",
+    rounding: Literal["nearest", "truncate"] = "nearest",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Divide by an image or a number.
+
+    The result has the input's pixel type unless `type` names another.
+    Integers are rounded and clamped, and never wrap.
+    Dividing by 0 gives infinity or NaN; in an integer type, its limit or 0.
+
+    other: an image on the input's grid
+    value: a number, in place of another image
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    rounding: how values become integers. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def minimum(
+    image: Image,
+    *,
+    other: Image | Path | None = None,
+    value: float = ...,
+    type: PixelType = "same",
+    rounding: Literal["nearest", "truncate"] = "nearest",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Take the lower of each value and an image or a number.
+
+    NaN in either image gives NaN.
+
+    other: an image on the input's grid
+    value: a number, in place of another image
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    rounding: how values become integers. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def maximum(
+    image: Image,
+    *,
+    other: Image | Path | None = None,
+    value: float = ...,
+    type: PixelType = "same",
+    rounding: Literal["nearest", "truncate"] = "nearest",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Take the higher of each value and an image or a number.
+
+    NaN in either image gives NaN.
+
+    other: an image on the input's grid
+    value: a number, in place of another image
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    rounding: how values become integers. One of: nearest, truncate
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def mask(
+    image: Image,
+    *,
+    mask: Image | Path,
+    outside: float = 0.0,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Keep the values where a mask is not 0.
+
+    A mask of one frame or one component serves all of the input's.
+
+    mask: an image on the input's grid
+    outside: the result where the mask is 0
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def crop(
+    image: Image,
+    *,
+    start: Counts | None = None,
+    size: Counts | None = None,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Cut out a box of voxels.
+
+    Voxels keep their values and world positions.
+
+    start: the first voxel to keep, counted from 0, in voxels: one number, or (x, y, z)
+    size: how many to keep; default: all the rest, in voxels: one number, or (x, y, z)
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def pad(
+    image: Image,
+    *,
+    before: Counts | None = None,
+    after: Counts | None = None,
+    fill: float = 0.0,
+    mode: Literal["fill", "edge"] = "fill",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Add voxels around an image.
+
+    Voxels keep their values and world positions.
+
+    before: how many to add before the first voxel, in voxels: one number, or (x, y, z)
+    after: how many to add after the last, in voxels: one number, or (x, y, z)
+    fill: the value of the new voxels
+    mode: whether new voxels get the fill value, or that of the nearest voxel. One of: fill, edge
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def reorient(
+    image: Image,
+    *,
+    to: str,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Swap and reverse axes to match an axis code.
+
+    Voxels keep their values and world positions. An oblique image stays oblique, with
+    each axis named by the side nearest to it.
+
+    to: the side that each axis will point to, such as RAS or LPS
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def shrink(
+    image: Image,
+    *,
+    factor: Counts,
+    sigma: Numbers | None = None,
+    pick: bool = False,
+    type: PixelType = "same",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Shrink by a whole factor.
+
+    The spacing grows by the factor, the size is rounded down, and the centre stays.
+    A file marked as a label map is picked from, not smoothed.
+
+    factor: input voxels for each of the output: one number, or (x, y, z)
+    sigma: of the smoothing; default: half the factor times the spacing, in mm: one number, or (x, y, z)
+    pick: copy the nearest voxel with no smoothing, as labels need
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def gaussian(
+    image: Image,
+    *,
+    sigma: Numbers,
+    type: PixelType = "same",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Smooth with a Gaussian.
+
+    The Gaussian reaches four sigmas to each side. Borders hold the edge value.
+
+    sigma: the standard deviation; 0 leaves an axis alone, in mm: one number, or (x, y, z)
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def gradient(
+    image: Image,
+    *,
+    sigma: Numbers | None = None,
+    type: PixelType = "same",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Take the magnitude of the gradient.
+
+    Central differences, in values per millimetre. Borders hold the edge value.
+    For an integer image, ask for type float32 to keep the fractions.
+
+    sigma: smooth with this Gaussian first, in mm: one number, or (x, y, z)
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def coefficients(
+    image: Image,
+    *,
+    order: int = 3,
+    type: PixelType = "float32",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Find the B-spline coefficients.
+
+    The B-spline with these coefficients passes through the image's values.
+    Borders mirror, as in ITK.
+
+    order: the B-spline's order; 3 is cubic
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def bilateral(
+    image: Image,
+    *,
+    sigma: Numbers,
+    range: float,
+    guide: Image | Path | None = None,
+    radius: Counts | None = None,
+    type: PixelType = "same",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Smooth, but not across edges.
+
+    A neighbour's weight falls with its distance and with its difference in value.
+    Samples that are not finite are skipped. Borders hold the edge value.
+
+    sigma: the standard deviation in space; 0 leaves an axis alone, in mm: one number, or (x, y, z)
+    range: the standard deviation in value; larger steps count as edges
+    guide: take the edges from this image, on the same grid
+    radius: of the window; default: 2.5 sigmas, rounded up, in voxels: one number, or (x, y, z)
+    type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def median(
+    image: Image,
+    *,
+    radius: Counts = 1,
+    shape: Literal["box", "ball"] = "box",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Take the median of a window.
+
+    NaN counts as the highest value. Borders hold the edge value.
+
+    radius: how far the window reaches to each side; default: 1, in voxels: one number, or (x, y, z)
+    shape: of the window. One of: box, ball
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def erode(
+    image: Image,
+    *,
+    radius: Counts = 1,
+    shape: Literal["box", "ball"] = "box",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Take the lowest value in a window.
+
+    NaN is skipped. Borders hold the edge value.
+
+    radius: how far the window reaches to each side; default: 1, in voxels: one number, or (x, y, z)
+    shape: of the window. One of: box, ball
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def dilate(
+    image: Image,
+    *,
+    radius: Counts = 1,
+    shape: Literal["box", "ball"] = "box",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Take the highest value in a window.
+
+    NaN is skipped. Borders hold the edge value.
+
+    radius: how far the window reaches to each side; default: 1, in voxels: one number, or (x, y, z)
+    shape: of the window. One of: box, ball
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def open(
+    image: Image,
+    *,
+    radius: Counts = 1,
+    shape: Literal["box", "ball"] = "box",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Erode, then dilate.
+
+    Removes bright specks that the window does not fit in. Borders hold the edge value.
+
+    radius: how far the window reaches to each side; default: 1, in voxels: one number, or (x, y, z)
+    shape: of the window. One of: box, ball
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def close(
+    image: Image,
+    *,
+    radius: Counts = 1,
+    shape: Literal["box", "ball"] = "box",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Dilate, then erode.
+
+    Fills dark gaps that the window does not fit in. Borders hold the edge value.
+
+    radius: how far the window reaches to each side; default: 1, in voxels: one number, or (x, y, z)
+    shape: of the window. One of: box, ball
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def render(
+    phantom: Phantom | Path,
+    *,
+    scan: Scan | Path,
+    like: Image | Grid | Path | None = None,
+    result: Literal["integral", "lengths", "depth"] = "integral",
+    supersample: int = 1,
+    energy: float = 0.0,
+    spectrum: Spectrum | Path | None = None,
+    response: Literal["integrating", "counting"] = "integrating",
+    signal: Literal["line-integral", "counts"] = "line-integral",
+    photons: float = 0.0,
+    seed: int = 0,
+    detector: Counts | None = None,
+    pixel: Numbers | None = None,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Simulate X-ray projections of a phantom.
+
+    Gives a float32 image of NU x NV x views. With no energy or spectrum, a pixel is the
+    line integral of density, in g/cm3 times mm. Each view shows its own time.
+
+    scan: the views and their times
+    like: projections that give the detector, for a scan that lacks it
+    result: the line integral, the mm in each material, or the mm to the nearest surface. One of: integral, lengths, depth
+    supersample: rays along each side of a pixel
+    energy: attenuate photons of this energy; 0 integrates the density, in keV
+    spectrum: attenuate this spectrum
+    response: whether the detector weighs photons by their energy, or counts them. One of: integrating, counting
+    signal: what a pixel holds: -ln(I / I0), or I. One of: line-integral, counts
+    photons: unattenuated photons for each pixel, for Poisson noise; 0 for none
+    seed: of the noise
+    detector: the detector's (columns, rows), for a scan file that lacks them
+    pixel: a detector pixel's size in mm, for a scan file that lacks it
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def voxelize(
+    phantom: Phantom | Path,
+    *,
+    like: Image | Grid | Path | None = None,
+    size: Counts | None = None,
+    spacing: Numbers | None = None,
+    time: float = 0.0,
+    supersample: int = 1,
+    labels: bool = False,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Sample a phantom on a grid.
+
+    Gives densities in g/cm3, or labels. Without `like`, the grid is centred on the world
+    origin, and a missing `size` or `spacing` is chosen so that it holds the phantom.
+
+    like: take the volume's grid from this image
+    size: the volume's size, in voxels: one number, or (x, y, z)
+    spacing: the volume's voxel spacing, in mm: one number, or (x, y, z)
+    time: the phantom's time, 0 to 1
+    supersample: samples along each side of a voxel, for the mean density or the commonest label
+    labels: write the shapes' labels, not densities
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def project(
+    image: Image,
+    *,
+    scan: Scan | Path | None = None,
+    transform: Transforms | None = None,
+    hu: bool = False,
+    mu_water: float = 0.02,
+    step: float = 0.0,
+    precision: Literal["fast", "exact"] = "fast",
+    picture: bool = False,
+    detector: Counts | None = None,
+    pixel: Numbers | None = None,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Project a volume: line integrals, or a radiograph.
+
+    Each pixel of each view is the integral of the volume along its ray: the voxels'
+    unit times millimetres, as float32. A transform with a matrix for each frame gives
+    a frame for each pose.
+
+    scan: the views; without it, one frontal view of the whole volume
+    transform: the pose: a matrix that maps points of the scan to points of the volume
+    hu: turn the volume's Hounsfield units into attenuation
+    mu_water: the attenuation of water, for hu, in 1/mm
+    step: the distance between the planes in which rays are sampled; 0 is one voxel, in mm
+    precision: fast lets a GPU interpolate with 8-bit weights. One of: fast, exact
+    picture: give a radiograph to look at: 8 bits, windowed, head up
+    detector: the detector's (columns, rows), for a scan file that lacks them
+    pixel: a detector pixel's size in mm, for a scan file that lacks it
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def backproject(
+    image: Image,
+    *,
+    scan: Scan | Path,
+    like: Image | Grid | Path | None = None,
+    spacing: Numbers | None = None,
+    size: Counts | None = None,
+    precision: Literal["fast", "exact"] = "fast",
+    adjoint: bool = False,
+    detector: Counts | None = None,
+    pixel: Numbers | None = None,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Smear projections back through a volume, unfiltered.
+
+    Each voxel is the sum, over the views, of the value where its centre falls.
+    The grid is that of `like`, else the field of view; `spacing` and `size` change it about
+    its centre. Given both and no `like`, it is centred on the world origin.
+
+    scan: where the source and the detector were in each view
+    like: take the output grid from this image
+    spacing: the volume's voxel spacing, in mm: one number, or (x, y, z)
+    size: the volume's size, in voxels: one number, or (x, y, z)
+    precision: exact forbids the 8-bit weights of a GPU's texture unit. One of: fast, exact
+    adjoint: weigh each value as the transpose of `project` would
+    detector: the detector's (columns, rows), for a scan file that lacks them
+    pixel: a detector pixel's size in mm, for a scan file that lacks it
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def fdk(
+    image: Image,
+    *,
+    scan: Scan | Path,
+    like: Image | Grid | Path | None = None,
+    spacing: Numbers | None = None,
+    size: Counts | None = None,
+    precision: Literal["fast", "exact"] = "fast",
+    filter: Literal["ram-lak", "shepp-logan", "cosine", "hamming", "hann"] = "ram-lak",
+    cutoff: float = 1.0,
+    hu: bool = False,
+    mu_water: float = 0.02,
+    flat: Image | Path | None = None,
+    dark: Image | Path | None = None,
+    i0: float = 0.0,
+    detector: Counts | None = None,
+    pixel: Numbers | None = None,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Reconstruct a volume from a circular scan.
+
+    Filtered backprojection for cone, fan and parallel beams. Short-scan and
+    offset-detector weights are applied where the scan needs them.
+    The grid is that of `like`, else the field of view; `spacing` and `size` change it about
+    its centre. Given both and no `like`, it is centred on the world origin.
+
+    scan: where the source and the detector were in each view
+    like: take the output grid from this image
+    spacing: the volume's voxel spacing, in mm: one number, or (x, y, z)
+    size: the volume's size, in voxels: one number, or (x, y, z)
+    precision: exact forbids the 8-bit weights of a GPU's texture unit. One of: fast, exact
+    filter: the ramp filter's window, from sharpest to smoothest. One of: ram-lak, shepp-logan, cosine, hamming, hann
+    cutoff: where the filter ends, as a fraction of the Nyquist frequency
+    hu: give Hounsfield units
+    mu_water: the attenuation of water, for `hu`, in 1/mm
+    flat: the projections are counts, and these are the counts with no object
+    dark: the counts with no beam
+    i0: the projections are counts, and this is the count with no object
+    detector: the detector's (columns, rows), for a scan file that lacks them
+    pixel: a detector pixel's size in mm, for a scan file that lacks it
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """

@@ -16,8 +16,6 @@ from ._calls import LISTENER, call, call_on_file
 from ._errors import ArgumentError
 from ._values import Array, Path
 
-__all__ = ["Phantom"]
-
 
 class PhantomHandle(_abi.Handle):
     __del__ = _abi._releasing(lib.voxcl_phantom_release)

@@ -18,8 +18,6 @@ from ._operations import OPERATIONS, Operation
 from ._store import Store
 from ._transform import as_transform
 
-__all__ = ["run"]
-
 StepLike: TypeAlias = "str | tuple[str, Mapping[str, Any]]"
 
 _STEPS = {operation.name: operation for operation in OPERATIONS if not operation.takes_phantom}

@@ -14,8 +14,6 @@ from ._image import Image
 from ._store import Store
 from ._values import Counts, Numbers, PixelType
 
-__all__ = ["pyramid"]
-
 _MOST_LEVELS = 20
 
 

@@ -12,8 +12,6 @@ from ._calls import LISTENER, call, call_on_file
 from ._errors import ArgumentError
 from ._values import Array, Counts, Matrix, Numbers, Path
 
-__all__ = ["Scan", "read_scan"]
-
 BEAMS = ("cone", "parallel")
 
 
@@ -36,7 +34,7 @@ class voxcl_orbit(Structure):
         detector=c_int64 * 2,
         pixel=c_double * 2,
         offset=c_double * 2,
-        isocentre=c_double * 3,
+        isocenter=c_double * 3,
         feed=c_double,
         time=c_double * 2,
     )
@@ -148,7 +146,7 @@ class Scan:
         short: bool = False,
         start: float = 0,
         beam: str = "cone",
-        isocentre: Numbers = (0, 0, 0),
+        isocenter: Numbers = (0, 0, 0),
         feed: float = 0,
         time: Numbers = (0, 1),
     ) -> "Scan":
@@ -162,7 +160,7 @@ class Scan:
             detector=_detector(detector),
             pixel=_numbers("pixel", pixel, 1, 2),
             offset=_numbers("offset", offset, 1, 2),
-            isocentre=_numbers("isocentre", isocentre, 3),
+            isocenter=_numbers("isocenter", isocenter, 3),
             time=_numbers("time", time, 1, 2),
             **{name: _values.number(name, value) for name, value in scalars.items()},
         )

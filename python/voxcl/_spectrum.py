@@ -13,8 +13,6 @@ from ._calls import call, call_on_file
 from ._errors import ArgumentError
 from ._values import Array, Numbers, Path
 
-__all__ = ["Spectrum", "attenuation", "read_spectrum"]
-
 
 class voxcl_tube_filter(Structure):
     _fields_ = _abi.fields(material=c_char_p, thickness=c_double)

@@ -16,8 +16,6 @@ from ._image import Image
 from ._store import Store, use_all
 from ._values import Array, Numbers
 
-__all__ = ["Stats", "StatsRow", "stats"]
-
 
 class voxcl_stats_params(Structure):
     _fields_ = fields(

@@ -20,7 +20,8 @@ static const struct channel {
 /* By their number of channels. In these alone, a kernel finds component c in channel c. */
 static const uint32_t orders[5] = {0, CL_R, CL_RG, 0, CL_RGBA};
 
-bool voxcl_supports(const voxcl_capabilities *capabilities, const voxcl_texture_format *format) {
+bool voxcl_texture_supported(const voxcl_capabilities *capabilities,
+                             const voxcl_texture_format *format) {
     for (size_t f = 0; capabilities && format && f < capabilities->format_count; f++) {
         const voxcl_texture_format *offer = &capabilities->formats[f];
         if (offer->kind == format->kind && offer->access == format->access &&
@@ -66,7 +67,7 @@ static bool find_format(const voxcl_capabilities *capabilities, const voxcl_imag
             storage->format.type =
                 storage->normalised ? channels_of[type].normalised : channels_of[type].plain;
             if (orders[count] && storage->format.type &&
-                voxcl_supports(capabilities, &storage->format))
+                voxcl_texture_supported(capabilities, &storage->format))
                 return true;
         }
     return false;

@@ -8,8 +8,8 @@ static bool can_normalise(const voxcl_image_desc *desc, voxcl_error *err) {
                    voxcl_type_name(desc->type));
 }
 
-bool voxcl_negotiate(const voxcl_capabilities *capabilities, const voxcl_image_desc *desc,
-                     bool normalised, voxcl_storage *storage, voxcl_error *err) {
+bool voxcl_storage_negotiate(const voxcl_capabilities *capabilities, const voxcl_image_desc *desc,
+                             bool normalised, voxcl_storage *storage, voxcl_error *err) {
     VX_ENTER(err, false);
     if (!vx_given(capabilities, err) || !vx_given(desc, err) || !vx_given(storage, err))
         return false;

@@ -137,7 +137,7 @@ bool voxcl_grid_read(const char *path, const voxcl_read_options *options, voxcl_
     return true;
 }
 
-bool voxcl_can_write(const char *path, voxcl_error *err) {
+bool voxcl_image_can_write(const char *path, voxcl_error *err) {
     VX_ENTER(err, false);
     if (!vx_given(path, err) || !format_to_write(path, err))
         return false;

@@ -157,7 +157,7 @@ static bool check_origin(const voxcl_scan *scan, const vx_affine *placing, voxcl
             matrix.m[a][3] / matrix.m[2][3] < 0.05 * (double)scan->detector[a])
             return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                            "an RTK scan takes the pixels' size and place from the projections, but "
-                           "their origin is 0, which leaves the isocentre at or beyond the "
+                           "their origin is 0, which leaves the isocenter at or beyond the "
                            "detector's edge; set it, or centre the detector with `voxcl scan "
                            "OUT.json --from FILE --detector NU,NV --pixel DU,DV`");
     return true;

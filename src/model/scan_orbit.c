@@ -41,7 +41,7 @@ static voxcl_view view_at(const voxcl_orbit *orbit, double k) {
     const bool is_cone = orbit->beam == VOXCL_BEAM_CONE;
     voxcl_view view = {.time = orbit->time[0] + (orbit->time[1] - orbit->time[0]) * k / views};
     for (int a = 0; a < 3; a++) {
-        const double pivot = orbit->isocentre[a] - rise * down[a];
+        const double pivot = orbit->isocenter[a] - rise * down[a];
         view.source[a] = is_cone ? pivot - orbit->sad * along[a] : along[a];
         view.center[a] = pivot + (is_cone ? orbit->sdd - orbit->sad : 0) * along[a] +
                          orbit->offset[0] * across[a] + orbit->offset[1] * down[a];

@@ -63,9 +63,9 @@ static size_t pack(const voxcl_transform *transform, char *bytes, size_t at) {
     return at;
 }
 
-size_t voxcl_transform_pack(const voxcl_transform *transform, void *bytes, size_t capacity) {
+size_t voxcl_transform_pack(const voxcl_transform *transform, void *bytes, size_t room) {
     const size_t size = transform ? pack(transform, NULL, 0) : 0;
-    return size && bytes && size <= capacity ? pack(transform, bytes, 0) : size;
+    return size && bytes && size <= room ? pack(transform, bytes, 0) : size;
 }
 
 typedef struct source {

@@ -111,7 +111,7 @@ static void the_interpolators_agree_with_resample(void **state) {
         const voxcl_image_desc desc = {random_grid(&seed, shapes[s][0], shapes[s][1], shapes[s][2]),
                                        VOXCL_FLOAT32, .components = 2};
         voxcl_image *input = random_image(&seed, &desc, 0, 1);
-        voxcl_image *spline = voxcl_spline_coefficients(*state, input, NULL);
+        voxcl_image *spline = voxcl_coefficients(*state, input, NULL, NULL);
         for (int32_t order = 0; order < 3; order++)
             compare_with_resample(*state, input, spline, order);
         voxcl_image_release(input);

@@ -68,7 +68,7 @@ static double moment(const vx_physics *physics, const float *thickness, int rays
         double per_mm[MATERIALS];
         for (int m = 0; m < MATERIALS; m++)
             assert_true(voxcl_attenuation(materials[m], 1, &at, 1, &per_mm[m], NULL));
-        const double gain = physics->detector == VOXCL_DETECTOR_COUNTING ? 1 : at;
+        const double gain = physics->detector == VOXCL_RESPONSE_COUNTING ? 1 : at;
         for (const float *ray = thickness; ray < thickness + (size_t)rays * MATERIALS;
              ray += MATERIALS)
             sum +=
@@ -94,7 +94,7 @@ static void pixels_match_sums_in_double(void **state) {
     for (int choice = 0; choice < 8; choice++) {
         const vx_physics physics = {.spectrum = choice & 1 ? spectrum : NULL,
                                     .energy = choice & 1 ? 0 : 60,
-                                    .detector = (voxcl_detector)(choice >> 1 & 1),
+                                    .detector = (voxcl_response)(choice >> 1 & 1),
                                     .signal = (voxcl_signal)(choice >> 2)};
         float *pixels = expose(&physics, &box, &box, RAYS, thickness[0]);
         assert_true(pixels[0] == (physics.signal == VOXCL_SIGNAL_COUNTS));
@@ -156,7 +156,7 @@ static void noise_has_the_mean_and_variance_of_counted_photons(void **state) {
     static const double levels[] = {0.5, 6, 21, 24, 300, 1e5, 2e6, 1e8};
     for (size_t choice = 0; choice < 2 * COUNT(levels); choice++) {
         const vx_physics physics = {.spectrum = spectrum,
-                                    .detector = (voxcl_detector)(choice % 2),
+                                    .detector = (voxcl_response)(choice % 2),
                                     .signal = VOXCL_SIGNAL_COUNTS,
                                     .photons = levels[choice / 2],
                                     .seed = choice};
@@ -175,7 +175,7 @@ static void noise_has_the_mean_and_variance_of_counted_photons(void **state) {
         assert_true(fabs(squares / pixels - variance) <
                     4 * sqrt((fourth + 2 * variance * variance) / pixels));
         assert_true(fabs(neighbours / pixels) < 4 * variance / sqrt(pixels));
-        if (physics.detector == VOXCL_DETECTOR_COUNTING && mean < 2e6)
+        if (physics.detector == VOXCL_RESPONSE_COUNTING && mean < 2e6)
             assert_true(poisson_misfit(counts, pixels, mean) < 4);
         free(counts);
     }

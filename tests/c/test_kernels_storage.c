@@ -15,7 +15,7 @@ static voxcl_capabilities invent(const voxcl_texture_format *formats, size_t cou
 static voxcl_storage negotiate(const voxcl_capabilities *table, const voxcl_image_desc *desc) {
     voxcl_error err = {0};
     voxcl_storage storage = {0};
-    voxcl_negotiate(table, desc, false, &storage, &err);
+    voxcl_storage_negotiate(table, desc, false, &storage, &err);
     assert_clear(err);
     return storage;
 }
@@ -56,10 +56,10 @@ static void negotiation_takes_the_nearest_lossless_format(void **state) {
     voxcl_error err = {0};
     voxcl_storage storage;
     voxcl_image_desc desc = plain_desc(VOXCL_UINT8, 1, 5, 3, 1);
-    assert_true(voxcl_negotiate(&table, &desc, true, &storage, &err));
+    assert_true(voxcl_storage_negotiate(&table, &desc, true, &storage, &err));
     assert_int_equal(storage.format.type, CL_UNORM_INT8);
     desc.type = VOXCL_FLOAT32;
-    voxcl_negotiate(&table, &desc, true, &storage, &err);
+    voxcl_storage_negotiate(&table, &desc, true, &storage, &err);
     assert_error(&err, VOXCL_ERROR_ARGUMENT, "normalised");
 }
 
@@ -101,10 +101,10 @@ static void the_table_is_the_drivers(void **state) {
             table->formats[f].kind == VOXCL_TEXTURE_2D && table->formats[f].access == VOXCL_WRITE;
     assert_int_equal(ours, count);
     for (cl_uint f = 0; f < count; f++)
-        assert_true(
-            voxcl_supports(table, &(voxcl_texture_format){VOXCL_TEXTURE_2D, VOXCL_WRITE,
-                                                          listed[f].image_channel_order,
-                                                          listed[f].image_channel_data_type}));
+        assert_true(voxcl_texture_supported(
+            table,
+            &(voxcl_texture_format){VOXCL_TEXTURE_2D, VOXCL_WRITE, listed[f].image_channel_order,
+                                    listed[f].image_channel_data_type}));
     assert_string_equal(voxcl_channel_order_name(CL_RGBx), "CL_RGBx");
     assert_string_equal(voxcl_channel_type_name(CL_FLOAT), "CL_FLOAT");
     assert_null(voxcl_channel_order_name(1));

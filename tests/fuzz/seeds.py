@@ -9,6 +9,7 @@ import sys
 import zlib
 from pathlib import Path
 
+import command_seeds
 import nibabel
 import numpy as np
 import phantom_seeds
@@ -228,7 +229,8 @@ def dicom_layout():
 
 TRANSFORMS = itk_text, elastix_text, elastix_toml, matlab, flirt, field
 IMAGES = nrrd, metaimage, nifti, tiff, png, folder, dicom_layout
-for target in *IMAGES, points, *TRANSFORMS, *scan_seeds.TARGETS, *phantom_seeds.TARGETS:
+OTHERS = *command_seeds.TARGETS, *phantom_seeds.TARGETS, *scan_seeds.TARGETS
+for target in *IMAGES, points, *TRANSFORMS, *OTHERS:
     corpus = Path(sys.argv[1], target.__name__)
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target()):

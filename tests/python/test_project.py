@@ -40,7 +40,7 @@ def assert_within_a_hundredth(found, expected):
 def test_a_blob_matches_its_closed_form(beam, precision, step):
     centre = np.array([812.0, -655.0, -1430.0])
     scan = voxcl.Scan.orbit(
-        7, beam=beam, detector=(37, 29), pixel=(1.3, 1.6), offset=(4, -3), isocentre=centre + 3
+        7, beam=beam, detector=(37, 29), pixel=(1.3, 1.6), offset=(4, -3), isocenter=centre + 3
     )
     found = voxcl.project(oblique_blob(1, centre), scan=scan, precision=precision, step=step)
     assert_within_a_hundredth(found, blob_integrals(scan, centre))

@@ -123,7 +123,7 @@ def test_normalised_textures(program, copy):
 def test_spline_coefficients():
     array = noise(5, 7, 9)
     expected = ndimage.spline_filter(array, mode="mirror")
-    assert_allclose(voxcl.spline_coefficients(voxcl.Image(array)), expected, atol=2e-3)
+    assert_allclose(voxcl.coefficients(voxcl.Image(array)), expected, atol=2e-3)
 
 
 @pytest.mark.parametrize("resident", [False, True])

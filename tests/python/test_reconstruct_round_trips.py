@@ -24,7 +24,7 @@ def test_a_spline_cylinder_of_water_is_water():
 def test_a_real_ct_comes_back_in_its_own_units(data, beam, slices):
     ct = voxcl.read(data / "ct/example_ct_sm.nii.gz")
     centre = positions(ct.grid).mean(axis=(0, 1, 2))
-    scan = voxcl.Scan.orbit(120, beam=beam, detector=(281, 65), pixel=3, isocentre=centre)
+    scan = voxcl.Scan.orbit(120, beam=beam, detector=(281, 65), pixel=3, isocenter=centre)
     projections = voxcl.project(ct, scan=scan, hu=True)
     back, values = np.asarray(voxcl.fdk(projections, scan=scan, like=ct, hu=True)), np.asarray(ct)
     soft = ndimage.binary_erosion((values > -150) & (values < 150), iterations=2)

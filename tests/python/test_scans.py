@@ -51,7 +51,7 @@ def test_the_command_and_python_share_their_defaults(command, tmp_path):
 @pytest.mark.parametrize("beam", ["cone", "parallel"])
 def test_every_flag_of_an_orbit(command, tmp_path, beam):
     flags = {"views": 9, "arc": -500, "start": 33, "sad": 600, "sdd": 900, "detector": (7, 5)}
-    flags |= {"pixel": (0.5, 2), "offset": (30, -4), "isocentre": (1, -2, 300), "feed": 72}
+    flags |= {"pixel": (0.5, 2), "offset": (30, -4), "isocenter": (1, -2, 300), "feed": 72}
     flags |= {"time": (0.1, 0.55), "beam": beam}
     command("scan", "a.json", *(f"--{k}={str(v).strip('()')}" for k, v in flags.items()))
     scan = voxcl.read_scan(tmp_path / "a.json")
@@ -133,7 +133,7 @@ def test_pickles_and_files_are_exact(tmp_path, beam):
         ("--sad 1000 --sdd 500", "both are measured from the source"),
         ("--arc nan", "finite"),
         ("--offset inf,0", "not finite"),
-        ("--isocentre 1,2", "three numbers"),
+        ("--isocenter 1,2", "three numbers"),
         ("--time 2", "from 0 to 1"),
         ("--short --views 1", "at least 2"),
         ("--beam fan", "cone, parallel"),

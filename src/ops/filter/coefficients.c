@@ -78,7 +78,3 @@ voxcl_image *voxcl_coefficients(voxcl_context *ctx, voxcl_image *input,
                                 const voxcl_coefficients_params *given, voxcl_error *err) {
     return voxcl_operation_run(ctx, &vx_coefficients_operation.info, input, given, err);
 }
-
-voxcl_image *voxcl_spline_coefficients(voxcl_context *ctx, voxcl_image *image, voxcl_error *err) {
-    return voxcl_coefficients(ctx, image, NULL, err);
-}

@@ -103,7 +103,7 @@ vx_detector *vx_detector_create(voxcl_context *ctx, const vx_physics *physics,
         .materials = (int32_t)material_count,
         .blocks = (int32_t)vx_divide_up((int64_t)detector->energies, VX_BLOCK_ENERGIES),
         .gives_counts = physics->signal == VOXCL_SIGNAL_COUNTS,
-        .gains_differ = physics->detector == VOXCL_DETECTOR_INTEGRATING && detector->energies > 1};
+        .gains_differ = physics->detector == VOXCL_RESPONSE_INTEGRATING && detector->energies > 1};
     detector->attenuations = vx_allocate((material_count + 1) * sizeof(double), err);
     detector->table = lines ? vx_allocate(vx_detector_bytes(detector), err) : NULL;
     if (!detector->attenuations || !detector->table ||

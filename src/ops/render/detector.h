@@ -8,7 +8,7 @@
 typedef struct vx_physics {
     const voxcl_spectrum *spectrum; /* or NULL */
     double energy;                  /* keV, in place of a spectrum; or 0 */
-    voxcl_detector detector;
+    voxcl_response detector;
     voxcl_signal signal;
     double photons; /* for each pixel, unattenuated; 0 for no noise */
     uint64_t seed;

@@ -35,7 +35,7 @@ static bool plan_physics(vx_job *job, voxcl_error *err) {
     rendering *state = job->state;
     if (params->energy == 0 && !params->spectrum)
         return (params->photons == 0 && params->signal == VOXCL_SIGNAL_LINE_INTEGRAL &&
-                params->response == VOXCL_DETECTOR_INTEGRATING) ||
+                params->response == VOXCL_RESPONSE_INTEGRATING) ||
                vx_fail(err, VOXCL_ERROR_ARGUMENT,
                        "photons, signal and response need an energy or a spectrum");
     const vx_physics physics = {params->spectrum, params->energy,
