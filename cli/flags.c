@@ -173,7 +173,7 @@ static bool parse_raw_flags(invocation *call) {
         read->raw_spacing[a] = read->raw_spacing[spacings == 1 ? 0 : a];
     }
     read->raw_type = (voxcl_type)(VOXCL_UINT8 + type);
-    read->raw_byte_order = (voxcl_byte_order)order;
+    read->raw_endian = (voxcl_byte_order)order;
     return true;
 }
 
@@ -194,6 +194,6 @@ bool parse_flags(int argc, char **argv, invocation *call) {
         return false;
     call->read.nifti_form = (voxcl_nifti_form)form;
     call->read.series = flag_value(call, "series");
-    call->write.compression = (voxcl_compression)compression;
+    call->write.compress = (voxcl_compression)compression;
     return parse_raw_flags(call);
 }

@@ -142,8 +142,8 @@ static void write_images(job *work) {
         if (!work->paths[p][0])
             continue;
         voxcl_write_options options = call->write;
-        if (options.compression == VOXCL_COMPRESSION_AUTO)
-            options.compression =
+        if (options.compress == VOXCL_COMPRESSION_AUTO)
+            options.compress =
                 p == RESULT && work->hints.compress ? VOXCL_COMPRESSION_ON : VOXCL_COMPRESSION_OFF;
         voxcl_image *image = p == RESULT ? resample(work, ctx) : describe(work, ctx, p);
         voxcl_image_write(image, work->paths[p], &options, &work->err);

@@ -40,13 +40,13 @@ typedef struct voxcl_read_options {
     double raw_spacing[3]; /* 0: 1 mm */
     int64_t raw_offset;    /* bytes before the first voxel; -1: the voxels end with the file */
     voxcl_type raw_type;
-    voxcl_byte_order raw_byte_order;
+    voxcl_byte_order raw_endian;
 } voxcl_read_options;
 
 typedef struct voxcl_write_options {
     size_t struct_size;
     voxcl_listener listener;
-    voxcl_compression compression;
+    voxcl_compression compress;
     int32_t reserved; /* 0 */
 } voxcl_write_options;
 

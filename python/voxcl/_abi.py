@@ -101,13 +101,13 @@ class voxcl_read_options(Structure):
         raw_spacing=c_double * 3,
         raw_offset=c_int64,
         raw_type=c_int,
-        raw_byte_order=c_int,
+        raw_endian=c_int,
     )
 
 
 class voxcl_write_options(Structure):
     _fields_ = fields(
-        struct_size=c_size_t, listener=voxcl_listener, compression=c_int, reserved=c_int32
+        struct_size=c_size_t, listener=voxcl_listener, compress=c_int, reserved=c_int32
     )
 
 

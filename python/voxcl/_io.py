@@ -57,7 +57,7 @@ def _set_option(options: _abi.voxcl_read_options, name: str, value: Any) -> None
     elif name == "raw_offset":
         options.raw_offset = _values.integer(name, value, minimum=-1)
     else:
-        options.raw_byte_order = _values.choice(name, value, _abi.BYTE_ORDERS)
+        options.raw_endian = _values.choice(name, value, _abi.BYTE_ORDERS)
 
 
 def _read(function: Any, path: Path, given: ReadOptions, *more: Any) -> Any:

@@ -91,16 +91,16 @@ class Transform:
         cls,
         angles: Numbers,
         translation: "Numbers | None" = None,
-        centre: "Numbers | None" = None,
+        center: "Numbers | None" = None,
         scale: float = 1,
     ) -> "Transform":
-        """Scales and turns about `centre`, then translates. `angles` are degrees: one for 2D
+        """Scales and turns about `center`, then translates. `angles` are degrees: one for 2D
         images, or those about x, y and z, which make Rz Rx Ry as in ITK."""
         turns = np.radians(_vector("angles", angles, 1, 3))
         rank = 2 if len(turns) == 1 else 3
         shift, pivot = (
             np.zeros(rank) if value is None else _vector(name, value, rank)
-            for name, value in (("translation", translation), ("centre", centre))
+            for name, value in (("translation", translation), ("center", center))
         )
         scaling = cls.itk("ScaleTransform", [_values.number("scale", scale)] * rank, pivot, rank)
         return scaling.then(cls.itk(f"Euler{rank}DTransform", [*turns, *shift], pivot, rank))

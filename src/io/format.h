@@ -32,9 +32,8 @@ voxcl_image *vx_read_result(voxcl_image *image, voxcl_error *err);
 bool vx_blame_file(const char *path, voxcl_error *err);
 
 static inline bool vx_compresses(const voxcl_write_options *options, bool by_default) {
-    return options->compression == VOXCL_COMPRESSION_AUTO
-               ? by_default
-               : options->compression == VOXCL_COMPRESSION_ON;
+    return options->compress == VOXCL_COMPRESSION_AUTO ? by_default
+                                                       : options->compress == VOXCL_COMPRESSION_ON;
 }
 
 /* `absent` too where the value is not finite. */

@@ -23,7 +23,7 @@ static voxcl_image *describe(const voxcl_read_options *options, voxcl_error *err
         if (!(spacing[a] > 0))
             vx_fail(err, VOXCL_ERROR_ARGUMENT, "the raw spacing must be above 0");
     }
-    if (options->raw_offset < -1 || (unsigned)options->raw_byte_order > VOXCL_BIG_ENDIAN)
+    if (options->raw_offset < -1 || (unsigned)options->raw_endian > VOXCL_BIG_ENDIAN)
         vx_fail(err, VOXCL_ERROR_ARGUMENT, "the raw offset or byte order is out of range");
     voxcl_image_desc desc = {.grid = voxcl_grid_make(size, spacing, NULL, NULL),
                              .type = options->raw_type,
@@ -43,9 +43,9 @@ voxcl_image *vx_raw_read(const char *path, const voxcl_read_options *options, bo
         const uint64_t held = vx_input_left(input);
         const uint64_t offset =
             options->raw_offset < 0 ? held - VX_MIN(held, bytes) : (uint64_t)options->raw_offset;
-        const vx_stored_form form = {
-            .type = options->raw_type,
-            .swapped = vx_is_swapped(options->raw_byte_order == VOXCL_BIG_ENDIAN)};
+        const vx_stored_form form = {.type = options->raw_type,
+                                     .swapped =
+                                         vx_is_swapped(options->raw_endian == VOXCL_BIG_ENDIAN)};
         /* The length is the only evidence that the size and type are right. */
         if (offset + bytes != held)
             vx_fail(err, VOXCL_ERROR_FORMAT,

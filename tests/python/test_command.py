@@ -1,5 +1,6 @@
 """The command line: usage, failures and what they leave behind."""
 
+import re
 import resource
 
 import numpy as np
@@ -115,3 +116,8 @@ def test_profile_names_each_stage(command, source):
         "total",
     }
     assert result.stdout == ""
+
+
+def test_every_flag_is_spelt_with_hyphens(command):
+    for name in re.findall(r"^  (\w+) ", command("--help").stdout, re.MULTILINE):
+        assert not re.search(r"--\w*_", command(name, "--help").stdout), name
