@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "model/grid.h"
 #include "model/transform.h"
+#include "ops/resample/resample_args.h"
 #include "voxcl/warp.h"
 
 #define FILL (-7.0)
@@ -115,7 +116,8 @@ static double linear_at(const double *values, const voxcl_image_desc *desc, cons
         double weight = 1;
         int64_t at = 0;
         for (int a = 2; a >= 0; a--) {
-            if (!(index[a] >= -0.5 && index[a] < (double)size[a] - 0.5))
+            const double nearest = index[a] + (double)VX_HALF_VOXEL / VX_ONE_VOXEL;
+            if (!(nearest >= 0 && nearest < (double)size[a]))
                 return FILL;
             const double tap = floor(index[a]) + (corner >> a & 1);
             weight *= 1 - fabs(index[a] - tap);

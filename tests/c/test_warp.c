@@ -53,7 +53,7 @@ static void pieces_equal_the_whole(void **state) {
         const char *disabled, *shape;
         uint64_t kilobytes;
     } cases[] = {{"cpu-kernels", "3m", 120},
-                 {"cpu-kernels", "t3", 120},
+                 {"cpu-kernels", "t3", 160},
                  {"", "2m+f-3m1", 230},
                  {"", "vm", 120},
                  {"", "tm", 120},
@@ -73,6 +73,64 @@ static void pieces_equal_the_whole(void **state) {
         voxcl_context_release(small);
         close_scene(&s);
     }
+}
+
+/* A GPU reads these from a table, of which each piece makes its own part. The input reaches past
+ * the spline on every side, and has a gap. */
+static void tabulated_splines_in_pieces(void **state) {
+    static const char *const shapes[] = {"m3", "t3", "m1"};
+    for (size_t n = 0; n < COUNT(shapes); n++) {
+        /* With these seeds no voxel lies within rounding of the spline's edge, where it jumps. */
+        scene s = {.seed = 710 + n};
+        voxcl_error err = {0};
+        open_scene(&s, "cpu-kernels", shapes[n], 2);
+        s.like = grid_about(&s.grid, 43, 41, 67, 1.1);
+        const voxcl_grid covered = grid_about(&s.grid, 9, 9, 9, 0.75);
+        voxcl_transform_release(s.transform);
+        s.transform = random_chain(&s.seed, shapes[n], &covered);
+        voxcl_image_release(checked_warp(s.ctx, s.input, &s.like, s.transform));
+        assert_int_equal(voxcl_context_count(s.ctx, VOXCL_COUNT_LAUNCHES), 2 * 2);
+        voxcl_pixels pixels;
+        assert_true(voxcl_image_map(s.input, NULL, VOXCL_READ_WRITE, &pixels, &err));
+        ((float *)pixels.data)[vx_volume(s.grid.size) / 2] = INFINITY;
+        voxcl_image_unmap(s.input, VOXCL_READ_WRITE, &err);
+        voxcl_image *whole = resampled(&s, &err);
+        voxcl_context_release(s.ctx);
+        s.ctx = open_context("cpu-kernels", 200 << 10, NULL);
+        voxcl_image *cut = resampled(&s, &err);
+        assert_clear(err);
+        assert_true(voxcl_context_count(s.ctx, VOXCL_COUNT_PIECES) > 8);
+        assert_same_pixels(whole, cut);
+        voxcl_image_release(whole);
+        voxcl_image_release(cut);
+        close_scene(&s);
+    }
+}
+
+/* Order 1 mirrors in the border, where interp linear holds the edge value. */
+static void a_still_warp_equals_no_warp(void **state) {
+    scene s = {.seed = 70};
+    voxcl_error err = {0};
+    open_scene(&s, "cpu-kernels", "3", 1);
+    vx_lattice *field = vx_lattice_create(&s.like, &err);
+    voxcl_transform_release(s.transform);
+    s.transform = vx_transform_of_lattice(VX_STAGE_FIELD, field, false, &err);
+    voxcl_resample_params params = voxcl_resample_defaults();
+    params.like = &s.like;
+    params.order = 1;
+    double *values[2];
+    for (int warped = 0; warped < 2; warped++) {
+        params.transform = warped ? s.transform : NULL;
+        voxcl_image *result = voxcl_resample(s.ctx, s.input, &params, &err);
+        assert_clear(err);
+        values[warped] = values_of(result);
+        voxcl_image_release(result);
+    }
+    for (int64_t i = 0; i < vx_volume(s.like.size); i++)
+        assert_true(fabs(values[0][i] - values[1][i]) < 1e-5);
+    free(values[0]);
+    free(values[1]);
+    close_scene(&s);
 }
 
 static void only_the_first_warp_uploads(void **state) {
@@ -180,6 +238,8 @@ static void chains_past_the_limits_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_equal_the_whole),
+        cmocka_unit_test(tabulated_splines_in_pieces),
+        cmocka_unit_test(a_still_warp_equals_no_warp),
         cmocka_unit_test(only_the_first_warp_uploads),
         cmocka_unit_test(a_transform_may_name_the_output_grid),
         cmocka_unit_test(an_inverse_reports_its_residual),

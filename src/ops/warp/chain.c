@@ -247,6 +247,9 @@ vx_reach vx_chain_reach(const vx_chain *chain, const voxcl_box *output) {
         if (step->lattice) {
             reach.points[s] = points_near(step->lattice, &positions);
             vx_lattice_range(step->lattice, &reach.points[s], vectors[s].low, vectors[s].high);
+            /* A table counts as the device copy does, which begins one point earlier. */
+            for (int a = 0; chain->tabulated && a < 3; a++)
+                reach.points[s].size[a] += a < 2 ? VX_POINTS_BEFORE : VX_POINTS_ADDED;
         }
     }
     memcpy(reach.low, positions.low, sizeof reach.low);

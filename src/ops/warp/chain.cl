@@ -5,29 +5,48 @@
 #define IS_INNER(s) ((int)((ulong)KINDS >> 4 * (s)) & VX_STEP_INNER)
 #define EACH_STEP(s) _Pragma("unroll") for (int s = 0; s < STEPS; s++)
 
+#if ROWS_BY_VALUE
+typedef struct all_rows {
+    vx_chain_row each[STEPS + 1];
+} all_rows;
+#define ROWS_PARAMETER const all_rows rows
+#define ROWS rows.each
+#else
+#define ROWS_PARAMETER row_t rows
+#define ROWS rows
+#endif
+
 #define EACH_LATTICE(X) \
     X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 #define LATTICE_PARAMETER(s) , global const float *restrict lattice_##s
 #define LATTICE_NAME(s) lattice_##s,
 #define CHAIN_PARAMETERS \
-    const vx_warp_args args, row_t rows, global uint *report EACH_LATTICE(LATTICE_PARAMETER)
+    const vx_warp_args args, ROWS_PARAMETER, global uint *report EACH_LATTICE(LATTICE_PARAMETER)
 #define CHAIN_OF_PARAMETERS \
-    { rows, {EACH_LATTICE(LATTICE_NAME)}, .window.cell = -2 }
+    { ROWS, {EACH_LATTICE(LATTICE_NAME)}, .window.cell = -2 }
 
 #define MOST_ITERATIONS 60
 
 typedef struct chain {
     row_t rows;
     global const float *lattices[VX_MOST_STEPS];
-    uint voxel[3]; /* in the launch */
+    uint voxel[3];          /* in the launch */
+    place exact[STEPS + 1]; /* each row at that voxel, without its mix */
     float4 vectors[STEPS + 1];
     window window;  /* of the first step, if SEPARABLE */
     float residual; /* the largest of any inverse, squared */
 } chain;
 
-VX_INLINE matrix matrix_at(constant float (*columns)[4]) {
-    constant float4 *c = (constant float4 *)columns;
-    return (matrix){{c[0], c[1], c[2]}};
+VX_INLINE float4 vector_at(ROW_SPACE float *lanes) {
+#if ROWS_BY_VALUE
+    return (float4)(lanes[0], lanes[1], lanes[2], lanes[3]);
+#else
+    return *(constant float4 *)lanes;
+#endif
+}
+
+VX_INLINE matrix matrix_at(ROW_SPACE float (*columns)[4]) {
+    return (matrix){{vector_at(columns[0]), vector_at(columns[1]), vector_at(columns[2])}};
 }
 
 VX_INLINE matrix identity(void) {
@@ -53,10 +72,16 @@ VX_INLINE float4 mixed(const chain *c, int row, int first, int end) {
     return sum;
 }
 
-VX_INLINE long exact_part(const chain *c, int row, int axis) {
-    row_t r = c->rows + row;
-    return r->position[axis] + c->voxel[0] * r->step[0][axis] + c->voxel[1] * r->step[1][axis] +
-           c->voxel[2] * r->step[2][axis];
+#define EACH_POSITION(row, a)                                \
+    _Pragma("unroll") for (int row = 0; row <= STEPS; row++) \
+        _Pragma("unroll") for (int a = 0; a < 3; a++)
+
+/* Along WALK_AXIS. */
+VX_INLINE void move(chain *c, int count) {
+    c->voxel[WALK_AXIS] += count;
+    EACH_POSITION(row, a) {
+        c->exact[row].at[a] += count * c->rows[row].step[WALK_AXIS][a];
+    }
 }
 
 /* NaN, and the FLT_MAX with which ANTs marks a point, end up far outside. */
@@ -71,9 +96,9 @@ VX_INLINE long to_fixed(float offset) {
 
 VX_INLINE place place_of(const chain *c, int row) {
     const float4 offset = mixed(c, row, 0, row);
-    return (place){{exact_part(c, row, 0) + to_fixed(offset.x),
-                    exact_part(c, row, 1) + to_fixed(offset.y),
-                    exact_part(c, row, 2) + to_fixed(offset.z)}};
+    return (place){{c->exact[row].at[0] + to_fixed(offset.x),
+                    c->exact[row].at[1] + to_fixed(offset.y),
+                    c->exact[row].at[2] + to_fixed(offset.z)}};
 }
 
 VX_INLINE float4 look_up(chain *c, int s) {
@@ -105,7 +130,7 @@ VX_INLINE int inner_end(int inverse) {
  * lattices need no derivatives. A step that makes the error worse is halved. */
 VX_INLINE void invert(chain *c, int s) {
     row_t row = c->rows + s;
-    const float4 least = *(constant float4 *)row->least, most = *(constant float4 *)row->most;
+    const float4 least = vector_at(row->least), most = vector_at(row->most);
     const int end = inner_end(s);
     matrix guess = identity();
     float4 best = 0, best_error = 0, trial = 0;
@@ -176,6 +201,11 @@ VX_INLINE int begin_run(chain *c, const vx_warp_args *args) {
     for (int a = 0; a < 3; a++) {
         c->voxel[a] = get_global_id(a) * (a == WALK_AXIS ? args->run : 1);
         any &= c->voxel[a] < args->size[a];
+    }
+    EACH_POSITION(row, a) {
+        row_t r = c->rows + row;
+        c->exact[row].at[a] = r->position[a] + c->voxel[0] * r->step[0][a] +
+                              c->voxel[1] * r->step[1][a] + c->voxel[2] * r->step[2][a];
     }
     return any ? min(args->run, args->size[WALK_AXIS] - (int)c->voxel[WALK_AXIS]) : 0;
 }

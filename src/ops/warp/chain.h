@@ -22,6 +22,7 @@ typedef struct vx_step {
 typedef struct vx_chain {
     int count;
     bool separable; /* along `run_axis`, the first step's position moves along that axis alone */
+    bool tabulated; /* the only step is a B-spline, read from a table of each cell's polynomials */
     int run_axis;
     vx_step steps[VX_MOST_STEPS];
     vx_form rows[VX_MOST_STEPS + 1];
@@ -39,7 +40,7 @@ bool vx_hits_centres(const vx_affine *map, const voxcl_grid *output, double tole
 
 /* Where a box of the output can look. */
 typedef struct vx_reach {
-    voxcl_box points[VX_MOST_STEPS]; /* of each step's lattice */
+    voxcl_box points[VX_MOST_STEPS]; /* of each step's lattice, or its table */
     double low[3], high[3];          /* of the last row */
 } vx_reach;
 

@@ -15,17 +15,24 @@
 #define VX_STEP_INVERSE 6 /* the vector that equals its row's mix of the inner steps after it */
 #define VX_STEP_INNER 8   /* added to the kind */
 
+/* Kernels get rows that end after the mixes of the steps that exist. */
+#ifdef __OPENCL_VERSION__
+#define VX_MIXES (STEPS ? STEPS : 1)
+#else
+#define VX_MIXES VX_MOST_STEPS
+#endif
+
 /* Matrices are three columns of four floats. */
 typedef struct vx_chain_row {
-    float mix[VX_MOST_STEPS][3][4]; /* an inverse's own entry turns its error into millimetres */
-    float slope[3][4];              /* of the position, by the output point in world space */
-    float least[4], most[4];        /* of an inverse's vector */
-    int64_t position[3];            /* of the launch's first voxel */
-    int64_t step[3][3];             /* [output axis][axis of the position] */
-    int64_t low[3], high[3];        /* beyond these positions, the step's vector is 0 */
-    int64_t offset;                 /* of the lattice in its buffer, in floats */
+    float slope[3][4];       /* of the position, by the output point in world space */
+    float least[4], most[4]; /* of an inverse's vector */
+    int64_t position[3];     /* of the launch's first voxel */
+    int64_t step[3][3];      /* [output axis][axis of the position] */
+    int64_t low[3], high[3]; /* beyond these positions, the step's vector is 0 */
+    int64_t offset;          /* of the lattice in its buffer, in floats */
     int64_t stride[3];
     int32_t size[4];
+    float mix[VX_MIXES][3][4]; /* an inverse's own entry turns its error into millimetres */
 } vx_chain_row;
 
 typedef struct vx_warp_args {
@@ -39,6 +46,15 @@ typedef struct vx_warp_args {
     int32_t run;   /* voxels for each work item */
     int32_t watch; /* whether to fill in the report */
 } vx_warp_args;
+
+/* Floats for each cell in a table of a B-spline's polynomials. */
+#define VX_TABLE_ENTRY 48
+
+typedef struct vx_table_args {
+    int64_t offset;    /* of the first cell's first control point */
+    int64_t stride[2]; /* of the points, along y and z */
+    int32_t size[2];   /* of the table, along x and y */
+} vx_table_args;
 
 /* The report's entries. */
 #define VX_REPORT_RESIDUAL 0 /* the bits of a float */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,10 +12,6 @@
 #include "model/grid.h"
 #include "ops/warp/chain_table.h"
 #include "ops/warp/lattice_cache.h"
-
-enum {
-    FIELD_SCRATCH = 2
-};
 
 bool vx_varies_by_frame(const voxcl_transform *transform) {
     for (int i = 0; transform && i < transform->count; i++)
@@ -79,24 +76,26 @@ void vx_chains_release(vx_chains *chains) {
     free(chains->chains);
 }
 
-static bool travels(const vx_chains *chains, int s) {
-    return chains->chains->steps[s].lattice && !chains->lattices[s];
+/* Whether each piece gets its own part of the step's field or table. */
+static bool travels(const vx_chains *chains, const vx_chain *chain, int s) {
+    return chain->tabulated || (chain->steps[s].lattice && !chains->lattices[s]);
 }
 
-/* In floats. The travelling fields' boxes follow each other in the scratch. */
-static int64_t scratch_offset(const vx_chains *chains, const vx_reach *reach, int step) {
+/* In floats. The travelling boxes follow each other in the scratch. */
+static int64_t scratch_offset(const vx_chains *chains, const vx_chain *chain, const vx_reach *reach,
+                              int step) {
     int64_t offset = 0;
     for (int s = 0; s < step; s++)
-        if (travels(chains, s))
-            offset += 3 * vx_volume(reach->points[s].size);
+        if (travels(chains, chain, s))
+            offset += (chain->tabulated ? VX_TABLE_ENTRY : 3) * vx_volume(reach->points[s].size);
     return offset;
 }
 
 vx_reach vx_chains_needs(const vx_chains *chains, const voxcl_box *output, vx_needs *needs) {
     const vx_chain *chain = vx_chain_of(chains, output->frame);
     const vx_reach reach = vx_chain_reach(chain, output);
-    needs->scratch_bytes[FIELD_SCRATCH] =
-        (uint64_t)scratch_offset(chains, &reach, chain->count) * sizeof(float);
+    needs->scratch_bytes[VX_CHAIN_SCRATCH] =
+        (uint64_t)scratch_offset(chains, chain, &reach, chain->count) * sizeof(float);
     return reach;
 }
 
@@ -108,7 +107,14 @@ static bool has_inverse(const vx_chain *chain) {
 }
 
 static vx_buffer *buffer_of(const vx_chains *chains, const vx_piece *piece, int s) {
-    return travels(chains, s) ? piece->scratch[FIELD_SCRATCH] : chains->lattices[s];
+    const vx_chain *chain = vx_chain_of(chains, piece->output.box.frame);
+    return travels(chains, chain, s) ? piece->scratch[VX_CHAIN_SCRATCH] : chains->lattices[s];
+}
+
+/* NVIDIA's compiler holds what it reads through a pointer in registers, but not a kernel's
+ * arguments. Every device has room for those of one step. */
+static bool rows_by_value(const vx_job *job, const vx_chain *chain) {
+    return !vx_traits(job->ctx)->cpu_shape && chain->count <= 1;
 }
 
 bool vx_chain_prepare(vx_job *job, const vx_chains *chains, const vx_piece *piece,
@@ -123,8 +129,9 @@ bool vx_chain_prepare(vx_job *job, const vx_chains *chains, const vx_piece *piec
         vx_buffer *buffer = buffer_of(chains, piece, s);
         kinds |= (uint64_t)(step->kind + (step->inner ? VX_STEP_INNER : 0)) << 4 * s;
         most_values = VX_MAX(most_values, buffer ? buffer->bytes / sizeof(float) : 0);
-        const size_t offset = (size_t)scratch_offset(chains, &launch->reach, s) * sizeof(float);
-        if (travels(chains, s) &&
+        const size_t offset =
+            (size_t)scratch_offset(chains, chain, &launch->reach, s) * sizeof(float);
+        if (!chain->tabulated && travels(chains, chain, s) &&
             !vx_field_upload(step->lattice, &launch->reach.points[s], buffer, offset, err))
             return false;
     }
@@ -134,22 +141,28 @@ bool vx_chain_prepare(vx_job *job, const vx_chains *chains, const vx_piece *piec
     vx_define(defines, "KINDS=0x%" PRIx64, kinds);
     vx_define(defines, "INVERSES=%d", has_inverse(chain));
     vx_define(defines, "SEPARABLE=%d", chain->separable);
+    vx_define(defines, "TABULATED=%d", chain->tabulated);
+    vx_define(defines, "ROWS_BY_VALUE=%d", rows_by_value(job, chain));
     vx_define(defines, "WALK_AXIS=%d", chain->run_axis);
     return true;
 }
 
-static vx_buffer *upload_table(const vx_job *job, const vx_chain_launch *launch,
-                               const vx_chain *chain, const voxcl_box *part, voxcl_error *err) {
-    vx_chain_row rows[VX_MOST_STEPS + 1];
+/* Packs them as the kernel takes them, and returns their bytes. */
+static size_t fill_rows(const vx_job *job, const vx_chain_launch *launch, const vx_chain *chain,
+                        const voxcl_box *part, vx_chain_row *rows) {
     for (int s = 0; s < chain->count; s++) {
-        const bool partial = travels(launch->chains, s);
+        const bool partial = travels(launch->chains, chain, s);
         vx_fill_step_row(&rows[s], chain, s, &job->output.grid, part,
                          partial ? &launch->reach.points[s] : NULL);
-        rows[s].offset = partial ? scratch_offset(launch->chains, &launch->reach, s) : 0;
+        rows[s].offset = partial ? scratch_offset(launch->chains, chain, &launch->reach, s) : 0;
     }
     vx_fill_row(&rows[chain->count], &chain->rows[chain->count], &job->output.grid, part,
                 launch->origin);
-    return vx_buffer_from_table(job->ctx, rows, ((size_t)chain->count + 1) * sizeof *rows, err);
+    const size_t bytes =
+        offsetof(vx_chain_row, mix) + (size_t)VX_MAX(chain->count, 1) * sizeof rows->mix[0];
+    for (int s = 1; s <= chain->count; s++)
+        memmove((char *)rows + (size_t)s * bytes, &rows[s], bytes);
+    return ((size_t)chain->count + 1) * bytes;
 }
 
 static vx_range range_for(const vx_chain *chain, const voxcl_box *part, int32_t *run) {
@@ -180,21 +193,25 @@ static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *par
         args.size[a] = (int32_t)part->size[a];
     }
     const vx_range range = range_for(chain, part, &args.run);
-    vx_buffer *table = upload_table(job, launch, chain, part, err);
-    if (!table)
+    vx_chain_row rows[VX_MOST_STEPS + 1];
+    const size_t bytes = fill_rows(job, launch, chain, part, rows);
+    vx_buffer *uploaded = NULL;
+    if (!rows_by_value(job, chain) &&
+        !(uploaded = vx_buffer_from_table(job->ctx, rows, bytes, err)))
         return false;
-    vx_arg list[5 + VX_MOST_STEPS] = {VX_MEMORY(launch->source ? launch->source : table),
-                                      VX_MEMORY(output->buffer), VX_VALUE(args), VX_MEMORY(table),
-                                      VX_MEMORY(chains->report)};
+    vx_arg list[5 + VX_MOST_STEPS] = {
+        VX_MEMORY(launch->source ? launch->source : chains->report), VX_MEMORY(output->buffer),
+        VX_VALUE(args), uploaded ? (vx_arg)VX_MEMORY(uploaded) : (vx_arg){bytes, rows},
+        VX_MEMORY(chains->report)};
     for (int s = 0; s < VX_MOST_STEPS; s++) {
         /* Any buffer will do for a step that reads none. */
         const vx_buffer *buffer = buffer_of(chains, piece, s);
-        list[5 + s] = (vx_arg)VX_MEMORY(buffer ? buffer : table);
+        list[5 + s] = (vx_arg)VX_MEMORY(buffer ? buffer : chains->report);
     }
     const size_t first = launch->source ? 0 : 1;
     const bool launched =
         vx_launch(launch->kernel, &range, list + first, VX_COUNT(list) - first, err);
-    vx_buffer_release(table);
+    vx_buffer_release(uploaded);
     return launched;
 }
 

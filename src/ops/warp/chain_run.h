@@ -8,6 +8,10 @@
 extern const vx_source vx_cl_chain_args, vx_cl_lattice, vx_cl_chain;
 #define VX_CHAIN_SOURCES &vx_cl_chain_args, &vx_cl_lattice, &vx_cl_chain
 
+enum {
+    VX_CHAIN_SCRATCH = 2 /* the piece's buffer for travelling fields, or for a table */
+};
+
 /* A job's transform. Start it zeroed. */
 typedef struct vx_chains {
     int64_t count; /* 1, or one for each frame; all have the same lattices */
@@ -30,7 +34,7 @@ static inline const vx_chain *vx_chain_of(const vx_chains *chains, int64_t frame
     return &chains->chains[chains->count > 1 ? frame : 0];
 }
 
-/* Adds the scratch for the fields that travel with each piece. */
+/* Adds the scratch for the fields or the table that travel with each piece. */
 vx_reach vx_chains_needs(const vx_chains *chains, const voxcl_box *output, vx_needs *needs);
 
 /* One piece's launches. The kernel's arguments are `source`, if there is one, the output, and

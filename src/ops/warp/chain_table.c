@@ -42,19 +42,20 @@ void vx_fill_row(vx_chain_row *row, const vx_form *form, const voxcl_grid *outpu
     }
 }
 
-static void describe_spline(vx_chain_row *row, const vx_lattice *lattice) {
+static void describe_spline(vx_chain_row *row, const vx_lattice *lattice, const voxcl_box *table) {
     const double half = (lattice->order - 1) / 2.0;
     const int64_t to_first_tap = fixed(VX_POINTS_BEFORE - half);
-    int64_t stride = 4;
+    int64_t stride = table ? VX_TABLE_ENTRY : 4;
     for (int a = 0; a < 3; a++) {
         const int64_t size = lattice->grid.size[a];
         const double low = size == 1 ? 0 : fmax(lattice->valid_low[a], half);
         const double high = size == 1 ? 0 : fmin(lattice->valid_high[a], (double)size - 1 - half);
+        const int64_t shift = to_first_tap - (table ? fixed((double)table->start[a]) : 0);
         row->position[a] += to_first_tap;
-        row->low[a] = size == 1 ? INT64_MIN : fixed(low - EDGE_TOLERANCE) + to_first_tap;
-        row->high[a] = size == 1 ? INT64_MAX : fixed(high + EDGE_TOLERANCE) + to_first_tap;
+        row->low[a] = size == 1 ? INT64_MIN : fixed(low - EDGE_TOLERANCE) + shift;
+        row->high[a] = size == 1 ? INT64_MAX : fixed(high + EDGE_TOLERANCE) + shift;
         row->stride[a] = stride;
-        stride *= size + VX_POINTS_ADDED;
+        stride *= table ? table->size[a] : size + VX_POINTS_ADDED;
     }
 }
 
@@ -81,7 +82,7 @@ void vx_fill_step_row(vx_chain_row *row, const vx_chain *chain, int s, const vox
         row->most[a] = (float)step->most[a];
     }
     if (step->lattice && step->kind < VX_STEP_FIELD)
-        describe_spline(row, step->lattice);
+        describe_spline(row, step->lattice, held);
     else if (step->lattice)
         describe_field(row, step->lattice, &box);
 }

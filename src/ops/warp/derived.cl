@@ -8,7 +8,7 @@ VX_INLINE void write_voxel(chain *c, global float *output) {
     const float lanes[3] = {offset.x, offset.y, offset.z};
 #pragma unroll
     for (int a = 0; a < AXES; a++)
-        output[a] = VX_MADD((float)exact_part(c, STEPS, a), 0x1p-32f, lanes[a]);
+        output[a] = VX_MADD((float)c->exact[STEPS].at[a], 0x1p-32f, lanes[a]);
 }
 
 #else
@@ -126,7 +126,7 @@ VX_INLINE void write_voxel(chain *c, global float *output) {
 kernel void derive(global float *restrict output, CHAIN_PARAMETERS) {
     chain c = CHAIN_OF_PARAMETERS;
 #pragma unroll 1
-    for (int left = begin_run(&c, &args); left > 0; left--, c.voxel[WALK_AXIS]++) {
+    for (int left = begin_run(&c, &args); left > 0; left--, move(&c, 1)) {
         take_steps(&c);
         write_voxel(&c, output + output_offset(&c, &args));
     }

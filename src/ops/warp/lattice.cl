@@ -2,7 +2,13 @@
  * A vector is a float4 whose last lane means nothing. */
 
 typedef INDEX_T index_t;
-typedef constant vx_chain_row *row_t;
+
+#if ROWS_BY_VALUE
+#define ROW_SPACE const
+#else
+#define ROW_SPACE constant
+#endif
+typedef ROW_SPACE vx_chain_row *row_t;
 
 typedef struct place {
     long at[3];
@@ -78,7 +84,7 @@ DEFINE_SHEET(4, ONE_POINT)
 DEFINE_SHEET(8, TWO_POINTS)
 
 VX_INLINE index_t stride_of(row_t row, int axis) {
-    return axis == 0 ? 4 : (index_t)row->stride[axis];
+    return axis == 0 ? (TABULATED ? VX_TABLE_ENTRY : 4) : (index_t)row->stride[axis];
 }
 
 VX_INLINE global const float *first_point(row_t row, global const float *points, place q) {
@@ -117,14 +123,21 @@ VX_INLINE float4 spline_in_window(row_t row, global const float *points, int ord
     const int cell = lattice_cell(q.at[WALK_AXIS]);
     if (cell != w->cell) {
         global const float *at = first_point(row, points, q);
+        const float4 along_u = tap_weights(order, q.at[u]);
 #pragma unroll 1
         for (int tap = cell == w->cell + 1 ? 3 : 0; tap < 4; tap++) {
             w->sheets[0] = w->sheets[1];
             w->sheets[1] = w->sheets[2];
             w->sheets[2] = w->sheets[3];
-            w->sheets[3] = sheet_4(at + tap * stride_of(row, WALK_AXIS), stride_of(row, u),
-                                   tap_weights(order, q.at[u]), stride_of(row, v),
-                                   tap_weights(order, q.at[v]));
+            w->sheets[3] = 0;
+            /* A line at a time, so that this rare step does not take a GPU's registers. */
+            float4 along_v = tap_weights(order, q.at[v]);
+#pragma unroll 1
+            for (int n = 0; n < 4; n++, along_v = along_v.yzww) {
+                const index_t line = tap * stride_of(row, WALK_AXIS) + n * stride_of(row, v);
+                w->sheets[3] = SCALED_ADD(line_4(at + line, stride_of(row, u), along_u), along_v.x,
+                                          w->sheets[3]);
+            }
         }
         w->cell = cell;
     }

@@ -3,9 +3,15 @@
 #include <math.h>
 
 #include "model/grid.h"
+#include "model/pixel.h"
 #include "ops/resample/resample.h"
+#include "ops/warp/lattice_cache.h"
 
-extern const vx_source vx_cl_runs, vx_cl_warp, vx_cl_warp_cpu, vx_cl_warp_gpu;
+extern const vx_source vx_cl_runs, vx_cl_warp, vx_cl_warp_cpu, vx_cl_warp_polynomials,
+    vx_cl_warp_gpu;
+
+/* With fewer, a table of the cells' polynomials would outgrow the output. */
+#define LEAST_VOXELS_IN_CELL VX_TABLE_ENTRY
 
 static bool voxel_hits(const voxcl_transform *bound, const voxcl_grid *output,
                        const double voxel[3], const voxcl_grid *input) {
@@ -40,11 +46,36 @@ static bool probe(const vx_job *job, bool *hit, voxcl_error *err) {
     return true;
 }
 
+/* Batches pay where the chain is short and the samples are linear. */
+static bool takes_batches(const vx_job *job, const vx_chain *chain) {
+    const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
+    return !vx_traits(job->ctx)->cpu_shape && chain->count == 1 && sampler->order == 1 &&
+           !sampler->prefiltered && job->output.components == 1;
+}
+
+static bool is_oblique_spline(const vx_chain *chain) {
+    return chain->steps[0].kind < VX_STEP_FIELD && !chain->separable;
+}
+
+/* Of the first lattice, in the output's voxels. */
+static bool has_large_cells(const vx_job *job, const vx_chain *chain) {
+    const double(*m)[4] = chain->rows[0].exact.m;
+    double cells_in_voxel = 1;
+    for (int a = 0; a < 3; a++)
+        if (job->output.grid.size[a] > 1)
+            cells_in_voxel *= hypot(hypot(m[0][a], m[1][a]), m[2][a]);
+    return cells_in_voxel * LEAST_VOXELS_IN_CELL <= 1;
+}
+
 bool vx_warp_plan(vx_job *job, voxcl_error *err) {
     vx_resampling *state = job->state;
-    const vx_chain *chain = state->chains.chains;
-    return vx_sampler_plan(job, &chain->rows[chain->count].exact, false, &state->sampler, err) &&
-           vx_chains_upload(job, &state->chains, err) && probe(job, &state->hit, err);
+    vx_chain *chain = state->chains.chains;
+    if (!vx_sampler_plan(job, &chain->rows[chain->count].exact, false, &state->sampler, err))
+        return false;
+    for (; chain < state->chains.chains + state->chains.count; chain++)
+        chain->tabulated =
+            takes_batches(job, chain) && is_oblique_spline(chain) && has_large_cells(job, chain);
+    return vx_chains_upload(job, &state->chains, err) && probe(job, &state->hit, err);
 }
 
 void vx_warp_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
@@ -53,21 +84,33 @@ void vx_warp_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) 
     vx_sampler_needs(job, &state->sampler, reach.low, reach.high, needs);
 }
 
-/* Batches pay where the chain is cheap and the samples are linear. */
 static int batch_for(const vx_job *job, const vx_chain *chain) {
-    const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
-    const bool cheap = chain->count == 1 && chain->steps[0].kind != VX_STEP_FIELD;
-    const bool linear = sampler->order == 1 && !sampler->prefiltered && job->output.components == 1;
-    return cheap && linear && !vx_traits(job->ctx)->cpu_shape
-               ? (chain->steps[0].kind < VX_STEP_FIELD ? 3 : 4)
-               : 1;
+    if (chain->tabulated)
+        return 4;
+    return takes_batches(job, chain) && !is_oblique_spline(chain) ? 2 : 1;
+}
+
+static bool tabulate(vx_program *program, const vx_piece *piece, const vx_chain_launch *launch,
+                     voxcl_error *err) {
+    const int64_t *size = launch->chains->chains->steps[0].lattice->grid.size;
+    const voxcl_box *cells = &launch->reach.points[0];
+    const int64_t row = size[0] + VX_POINTS_ADDED, slice = row * (size[1] + VX_POINTS_ADDED);
+    const vx_table_args args = {cells->start[0] + cells->start[1] * row + cells->start[2] * slice,
+                                {row, slice},
+                                {(int32_t)cells->size[0], (int32_t)cells->size[1]}};
+    const vx_arg list[] = {VX_MEMORY(launch->chains->lattices[0]),
+                           VX_MEMORY(piece->scratch[VX_CHAIN_SCRATCH]), VX_VALUE(args)};
+    const vx_range range = {
+        {cells->size[0] * VX_TABLE_ENTRY / 3, cells->size[1], cells->size[2]}, {32, 4, 1}, {0}};
+    return vx_launch(vx_kernel_get(program, "tabulate", err), &range, list, VX_COUNT(list), err);
 }
 
 bool vx_warp_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     static const vx_source *const for_cpu[] = {
         VX_SAMPLER_SOURCES, &vx_cl_runs, VX_CHAIN_SOURCES, &vx_cl_warp, &vx_cl_warp_cpu, NULL};
-    static const vx_source *const for_gpu[] = {VX_SAMPLER_SOURCES, VX_CHAIN_SOURCES, &vx_cl_warp,
-                                               &vx_cl_warp_gpu, NULL};
+    static const vx_source *const for_gpu[] = {VX_SAMPLER_SOURCES, VX_CHAIN_SOURCES,
+                                               &vx_cl_warp,        &vx_cl_warp_polynomials,
+                                               &vx_cl_warp_gpu,    NULL};
     const vx_source *const *sources = vx_traits(job->ctx)->cpu_shape ? for_cpu : for_gpu;
     const vx_resampling *state = job->state;
     vx_chain_launch launch = {.args = {.fill = state->fill, .watch = !state->hit}};
@@ -75,11 +118,16 @@ bool vx_warp_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     if (!vx_chain_prepare(job, &state->chains, piece, &launch, &defines, err))
         return false;
     vx_sampler_define(job, &state->sampler, piece, &defines);
-    vx_define(&defines, "BATCH=%d",
-              batch_for(job, vx_chain_of(&state->chains, piece->output.box.frame)));
+    const vx_chain *chain = vx_chain_of(&state->chains, piece->output.box.frame);
+    vx_define(&defines, "BATCH=%d", batch_for(job, chain));
     vx_define(&defines, "RUN=8"); /* for runs.cl */
-    launch.kernel = vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "warp", err);
-    if (!launch.kernel)
+    /* Left to choose, NVIDIA's compiler saves registers by making loads wait for each other. */
+    if (takes_batches(job, chain) && (chain->tabulated || chain->steps[0].kind == VX_STEP_VOXEL) &&
+        vx_type_fits_float(voxcl_image_describe(job->inputs[0])->type))
+        vx_limit_registers(job->ctx, &defines, chain->tabulated ? 96 : 72);
+    vx_program *program = vx_program_get(job->ctx, sources, &defines, err);
+    launch.kernel = vx_kernel_get(program, "warp", err);
+    if (!launch.kernel || (chain->tabulated && !tabulate(program, piece, &launch, err)))
         return false;
     job->passes = vx_sampler_passes(job, &state->sampler);
     for (; launch.component < job->passes; launch.component++) {

@@ -2,6 +2,8 @@
  * of voxels. warp_run(), which the device's own file defines, goes through them in the way that
  * suits the device. Every path does the arithmetic of sample(). */
 
+#define EACH_OF_BATCH(n) _Pragma("unroll") for (int n = 0; n < BATCH; n++)
+
 typedef struct walk {
     int left;
     global out_t *output; /* of the chain's voxel */
@@ -10,7 +12,7 @@ typedef struct walk {
 } walk;
 
 VX_INLINE void advance(chain *c, walk *w, int count) {
-    c->voxel[WALK_AXIS] += count;
+    move(c, count);
     w->left -= count;
     w->output += count * w->stride;
 }
@@ -22,10 +24,10 @@ VX_INLINE point point_of(const chain *c) {
 
 /* Of the voxel `n` further on. */
 VX_INLINE point point_ahead(chain *c, int n) {
-    c->voxel[WALK_AXIS] += n;
+    move(c, n);
     take_steps(c);
     const point p = point_of(c);
-    c->voxel[WALK_AXIS] -= n;
+    move(c, -n);
     return p;
 }
 
@@ -36,8 +38,8 @@ VX_INLINE bool write_sample(volume v, point p, out_t fill, global out_t *output)
     return inside;
 }
 
-/* If told to watch, it returns whether any point was inside the source. */
-VX_INLINE bool warp_run(chain *c, walk *w, volume v, bool watch);
+/* Returns whether any point was inside the source. */
+VX_INLINE bool warp_run(chain *c, walk *w, volume v);
 
 kernel void warp(global const source_t *restrict source, global out_t *restrict output,
                  CHAIN_PARAMETERS) {
@@ -49,7 +51,7 @@ kernel void warp(global const source_t *restrict source, global out_t *restrict 
         return;
     walk w = {count, output + output_offset(&c, &args), args.output_stride[WALK_AXIS],
               out_from_bits(args.fill)};
-    if (warp_run(&c, &w, v, args.watch) && args.watch)
+    if (warp_run(&c, &w, v) && args.watch)
         atomic_max(report + VX_REPORT_HIT, 1u);
     report_residual(&c, report);
 }

@@ -43,7 +43,7 @@ VX_INLINE bool sample_eight(volume v, uint16 x, uint16 y, uint16 z, global out_t
 
 #endif
 
-VX_INLINE bool warp_run(chain *c, walk *w, volume v, bool watch) {
+VX_INLINE bool warp_run(chain *c, walk *w, volume v) {
     bool hit = false;
     while (w->left > 0) {
         const int count = w->left < STRETCH ? w->left : STRETCH;
