@@ -169,6 +169,8 @@ int main(void) {
         BOTH_SHAPES("cubic", CUBIC, VOXCL_FLOAT32, 0, {7, 5, 61}, 1, 1, 0, 1, 3e-6, 0.9),
         BOTH_SHAPES("cubic, coarser", CUBIC, VOXCL_FLOAT32, 0, {67, 3, 5}, 1, 1, 0, 1, 3e-6, 2.3),
         BOTH_SHAPES("cubic, 2D", CUBIC, VOXCL_FLOAT32, 0, {5, 71, 1}, 1, 1, 0, 1, 3e-6, 0.8),
+        BOTH_SHAPES("cubic, long rows", CUBIC, VOXCL_FLOAT32, 0, {109, 1, 3}, 1, 1, 0, 1, 3e-6,
+                    0.9),
         BOTH_SHAPES("cubic, float64 vectors", CUBIC, VOXCL_FLOAT64, 0, {2, 3, 97}, 2, 2, 0, 1, 1e-9,
                     1),
         SCENARIO("order 1", "", MIRRORED_LINEAR, VOXCL_FLOAT32, 0, {19, 5, 7}, 1, 1, 0, 1, 1e-6,

@@ -7,9 +7,8 @@ extern const vx_source vx_cl_poles, vx_cl_prefilter, vx_cl_smooth;
 
 enum {
     ROW_RUN = 576,
-    ROW_LOADS = 6,
     GROUP_ROWS = 4,
-    COLUMN_RUN = 32,
+    GROUP_COLUMNS = 128,
     SMOOTHED_RUN = 4, /* values for each work item of a GPU */
     SPARE_VALUES = 8  /* for a vector that begins in the last row's margin */
 };
@@ -22,6 +21,7 @@ typedef struct filtering {
     voxcl_type real;
     bool smoothed, on_cpu;
     int spline_radius;
+    int column_run;         /* values for each work item */
     int radius[3];          /* with the Gaussian's */
     voxcl_box source;       /* what is read */
     voxcl_box coefficients; /* what is made; reaches outside the image */
@@ -49,6 +49,7 @@ static filtering plan(const vx_job *job, const vx_sampler *sampler, const voxcl_
                    .source = *box,
                    .coefficients = *box,
                    .rows = 1};
+    f.column_run = f.on_cpu ? 32 : 24;
     f.spline_radius = spline_radius(sampler->order, f.real);
     for (int a = 0; a < 3; a++) {
         if (a > 0 && length[a] == 1)
@@ -101,9 +102,8 @@ static vx_program *program_for(const filtering *f, voxcl_error *err) {
     vx_define(&defines, "ORDER=%d", f->sampler->order);
     vx_define(&defines, "RADIUS=%d", f->spline_radius);
     vx_define(&defines, "ROW_RUN=%d", ROW_RUN);
-    vx_define(&defines, "ROW_LOADS=%d", ROW_LOADS);
-    vx_define(&defines, "GROUP_ROWS=%d", GROUP_ROWS);
-    vx_define(&defines, "COLUMN_RUN=%d", COLUMN_RUN);
+    vx_define(&defines, "GROUP_COLUMNS=%d", GROUP_COLUMNS);
+    vx_define(&defines, "COLUMN_RUN=%d", f->column_run);
     return vx_program_get(f->job->ctx, sources[f->smoothed], &defines, err);
 }
 
@@ -145,6 +145,26 @@ static void set_row_pitch(vx_prefilter_args *args, int64_t pitch) {
     args->output_stride[2] = pitch * args->size[1];
 }
 
+/* Whether the pass along x does y too. */
+static bool takes_slices(const filtering *f) {
+    return !f->on_cpu && !f->smoothed;
+}
+
+static bool filter_slices(const filtering *f, vx_prefilter_args *rows, voxcl_error *err) {
+    const vx_prefilter_args columns = args_along(f, 1);
+    rows->size[1] = (int32_t)f->coefficients.size[1];
+    set_row_pitch(rows, f->pitch);
+    const int64_t groups = vx_divide_up(f->pitch, GROUP_COLUMNS - 2 * f->spline_radius);
+    const vx_range range = {
+        {groups * GROUP_COLUMNS, vx_divide_up(rows->size[1], f->column_run), rows->size[2]},
+        {GROUP_COLUMNS, 1, 1},
+        {0}};
+    const vx_arg list[] = {VX_MEMORY(f->piece->inputs[0].buffer), VX_MEMORY(f->piece->scratch[0]),
+                           VX_VALUE(*rows), VX_VALUE(columns)};
+    return vx_launch(vx_kernel_get(f->program, "prefilter_slices", err), &range, list,
+                     VX_COUNT(list), err);
+}
+
 /* From the input to the first scratch buffer. */
 static bool filter_rows(const filtering *f, int component, voxcl_error *err) {
     const vx_view *view = &f->piece->inputs[0];
@@ -156,12 +176,12 @@ static bool filter_rows(const filtering *f, int component, voxcl_error *err) {
     args.source_stride[2] = args.source_stride[1] * view->box.size[1];
     args.size[1] = (int32_t)size[1];
     args.size[2] = (int32_t)size[2];
+    if (takes_slices(f))
+        return filter_slices(f, &args, err);
     set_row_pitch(&args, pitch);
     vx_range range = {{pitch, size[1], size[2]}, {32, GROUP_ROWS, 1}, {0}};
-    if (!f->smoothed) {
-        range.items[0] = vx_divide_up(pitch, ROW_RUN) * 32;
+    if (!f->smoothed)
         return launch_pass(f, "prefilter_rows", range, view->buffer, scratch[0], &args, false, err);
-    }
     args.first -= args.radius;
     range.items[0] = vx_divide_up(pitch, SMOOTHED_RUN);
     if (!make_taps(f, 0, err) ||
@@ -194,7 +214,7 @@ static bool filter_columns(const filtering *f, int axis, int64_t size[3], vx_buf
                launch_pass(f, "smooth_columns", range, from, to, &args, true, err);
     }
     const vx_range range = {
-        {f->pitch, vx_divide_up(size[axis], COLUMN_RUN), size[across]}, {128, 1, 1}, {0}};
+        {f->pitch, vx_divide_up(size[axis], f->column_run), size[across]}, {128, 1, 1}, {0}};
     return launch_pass(f, "prefilter_columns", range, from, to, &args, false, err);
 }
 
@@ -212,9 +232,13 @@ bool vx_prefilter(const vx_job *job, const vx_sampler *sampler, const vx_piece *
     for (int axis = 1; axis < 3; axis++) {
         if (f.coefficients.size[axis] == 1)
             continue;
-        if (!filter_columns(&f, axis, size, piece->scratch[current], piece->scratch[!current], err))
+        if (axis == 1 && takes_slices(&f))
+            size[1] = f.coefficients.size[1];
+        else if (filter_columns(&f, axis, size, piece->scratch[current], piece->scratch[!current],
+                                err))
+            current = !current;
+        else
             return false;
-        current = !current;
         result->stride[axis] = axis == 1 ? f.pitch : f.pitch * size[1];
     }
     result->buffer = piece->scratch[current];

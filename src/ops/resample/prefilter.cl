@@ -69,91 +69,100 @@ kernel void prefilter_columns(global const real *restrict source, global real *r
 
 #else
 
-/* A group stages ROW_RUN values of each of its rows; a work item then does four at a time. */
-kernel void prefilter_rows(global const in_t *restrict source, global real *restrict output,
-                           const vx_prefilter_args args) {
-    local real4 lines[GROUP_ROWS][(ROW_RUN + 2 * RADIUS) / 4];
-    const int x = get_group_id(0) * ROW_RUN, y = get_global_id(1), z = get_global_id(2);
-    const int count = y < args.size[1] ? min(ROW_RUN, args.size[0] - x) : -2 * RADIUS;
-    const int lane = get_local_id(0), lanes = get_local_size(0);
-    local real4 *quads = lines[get_local_id(1)];
-    local real *line = (local real *)quads;
-    source += args.source_offset + y * args.source_stride[1] + z * args.source_stride[2];
-    output += y * args.output_stride[1] + z * args.output_stride[2] + x;
-    /* Several loads are in flight before the first is stored. */
-    for (int i = lane; i < count + 2 * RADIUS; i += ROW_LOADS * lanes) {
-        in_t loaded[ROW_LOADS];
-#pragma unroll
-        for (int n = 0; n < ROW_LOADS; n++)
-            loaded[n] =
-                source[(offset_t)HELD(args.first + x + i + n * lanes - RADIUS) * COMPONENTS];
-#pragma unroll
-        for (int n = 0; n < ROW_LOADS; n++)
-            if (i + n * lanes < count + 2 * RADIUS)
-                line[i + n * lanes] = to_real(loaded[n]);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = 4 * lane; i < count; i += 4 * lanes) {
-        real window[4 + 2 * RADIUS], sums[4];
-#pragma unroll
-        for (int q = 0; q < 1 + RADIUS / 2; q++) {
-            const real4 quad = quads[i / 4 + q];
-            window[4 * q] = quad.x, window[4 * q + 1] = quad.y;
-            window[4 * q + 2] = quad.z, window[4 * q + 3] = quad.w;
-        }
+#define EACH_IN(count) _Pragma("unroll") for (int n = 0; n < (count); n++)
+#define COLUMN(index) VALUE_OF(source[(index)*stride])
+#define SOURCE_TAP(k) COLUMN(HELD(first + n + (k)))
 #define WINDOW_TAP(k) window[n + RADIUS + (k)]
-#pragma unroll
-        for (int n = 0; n < 4; n++)
-            CONVOLVE(real, sums[n], WINDOW_TAP);
-        *(global real4 *)(output + i) = (real4)(sums[0], sums[1], sums[2], sums[3]);
-        if (!IN_FLOAT || !NOT_FINITE(sums[0] + sums[1] + sums[2] + sums[3]))
-            continue;
-#define LINE_TAP(k) line[n + RADIUS + (k)]
-        for (int n = i; n < i + 4; n++) {
-            real sum;
-            CONVOLVE_AROUND_GAPS(sum, LINE_TAP);
-            output[n] = sum;
-        }
+
+/* Filters COLUMN_RUN values from index `first` on, from a window held in registers.
+ * WRITE(n, value) takes a result. */
+#define FILTER_COLUMN(WRITE)                                                                 \
+    do {                                                                                     \
+        const int low = first - RADIUS;                                                      \
+        real window[COLUMN_RUN + 2 * RADIUS], total = 0, sum;                                \
+        if (low >= args.held_first && low + COLUMN_RUN + 2 * RADIUS <= args.held_last + 1) { \
+            EACH_IN(COLUMN_RUN + 2 * RADIUS) window[n] = COLUMN(low - args.held_first + n);  \
+        } else {                                                                             \
+            EACH_IN(COLUMN_RUN + 2 * RADIUS) window[n] = COLUMN(HELD(low + n));              \
+        }                                                                                    \
+        EACH_IN(COLUMN_RUN) {                                                                \
+            CONVOLVE(real, sum, WINDOW_TAP);                                                 \
+            total += sum;                                                                    \
+            WRITE(n, sum);                                                                   \
+        }                                                                                    \
+        if (IN_FLOAT && NOT_FINITE(total))                                                   \
+            _Pragma("unroll 1") for (int n = 0; n < COLUMN_RUN; n++) {                       \
+                CONVOLVE_AROUND_GAPS(sum, SOURCE_TAP);                                       \
+                WRITE(n, sum);                                                               \
+            }                                                                                \
+    } while (0)
+
+/* `line` begins RADIUS values before the first of the four. */
+VX_INLINE void filter_four(local const real4 *line, global real *output) {
+    real window[4 + 2 * RADIUS], sums[4];
+    EACH_IN(1 + RADIUS / 2) {
+        const real4 quad = line[n];
+        window[4 * n] = quad.x, window[4 * n + 1] = quad.y;
+        window[4 * n + 2] = quad.z, window[4 * n + 3] = quad.w;
+    }
+    EACH_IN(4) {
+        CONVOLVE(real, sums[n], WINDOW_TAP);
+    }
+    *(global real4 *)output = (real4)(sums[0], sums[1], sums[2], sums[3]);
+    if (!IN_FLOAT || !NOT_FINITE(sums[0] + sums[1] + sums[2] + sums[3]))
+        return;
+#define LINE_TAP(k) ((local const real *)line)[n + RADIUS + (k)]
+#pragma unroll 1
+    for (int n = 0; n < 4; n++)
+        CONVOLVE_AROUND_GAPS(output[n], LINE_TAP);
+}
+
+/* Two passes for one trip through memory: a group filters GROUP_COLUMNS columns along y into local
+ * memory, and then its rows along x. `rows` describes that pass and the buffers. */
+kernel __attribute__((reqd_work_group_size(GROUP_COLUMNS, 1, 1))) void
+prefilter_slices(global const in_t *restrict source, global real *restrict output,
+                 const vx_prefilter_args rows, const vx_prefilter_args args) {
+    local real4 lines[COLUMN_RUN][GROUP_COLUMNS / 4];
+    const int width = GROUP_COLUMNS - 2 * RADIUS, lane = get_local_id(0);
+    const int x = get_group_id(0) * width, y = get_group_id(1) * COLUMN_RUN, z = get_group_id(2);
+    const int first = args.first + y, count = min(COLUMN_RUN, rows.size[1] - y);
+    const offset_t stride = rows.source_stride[1],
+                   column = held_index(rows.first + x + lane - RADIUS, rows.length, rows.held_first,
+                                       rows.held_last);
+    source += rows.source_offset + column * COMPONENTS + z * rows.source_stride[2];
+    output += x + y * rows.output_stride[1] + z * rows.output_stride[2];
+#define VALUE_OF to_real
+#define STAGE(n, value) ((local real *)lines[n])[lane] = value
+    if (args.length > 1)
+        FILTER_COLUMN(STAGE);
+    else
+        STAGE(0, COLUMN(0));
+#undef VALUE_OF
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint task = lane; task < count * (width / 4); task += GROUP_COLUMNS) {
+        const int row = task / (width / 4), quad = task % (width / 4);
+        if (x + 4 * quad < rows.size[0])
+            filter_four(lines[row] + quad,
+                        output + row * (offset_t)rows.output_stride[1] + 4 * quad);
     }
 }
 
-/* A work item does COLUMN_RUN values of one column, from a window held in registers. */
+/* A work item does COLUMN_RUN values of one column. */
 kernel void prefilter_columns(global const real *restrict source, global real *restrict output,
                               const vx_prefilter_args args) {
     const int x = get_global_id(0), start = get_global_id(1) * COLUMN_RUN,
               across = get_global_id(2);
     if (x >= args.size[1] || start >= args.size[0])
         return;
-    const int count = args.size[0] - start, first = args.first + start - RADIUS;
+    const int count = args.size[0] - start, first = args.first + start;
     const offset_t stride = args.source_stride[0], output_stride = args.output_stride[0];
     source += x + across * args.source_stride[2];
     output += x + across * args.output_stride[2] + start * args.output_stride[0];
-    real window[COLUMN_RUN + 2 * RADIUS], total = 0;
-    if (first >= args.held_first && first + COLUMN_RUN + 2 * RADIUS <= args.held_last + 1) {
-#pragma unroll
-        for (int i = 0; i < COLUMN_RUN + 2 * RADIUS; i++)
-            window[i] = source[(first - args.held_first + i) * stride];
-    } else {
-#pragma unroll
-        for (int i = 0; i < COLUMN_RUN + 2 * RADIUS; i++)
-            window[i] = source[HELD(first + i) * stride];
-    }
-#pragma unroll
-    for (int n = 0; n < COLUMN_RUN; n++) {
-        real sum;
-        CONVOLVE(real, sum, WINDOW_TAP);
-        total += sum;
-        if (n < count)
-            output[n * output_stride] = sum;
-    }
-    if (!IN_FLOAT || !NOT_FINITE(total))
-        return;
-#define SOURCE_TAP(k) source[HELD(first + n + RADIUS + (k)) * stride]
-    for (int n = 0; n < min(count, COLUMN_RUN); n++) {
-        real sum;
-        CONVOLVE_AROUND_GAPS(sum, SOURCE_TAP);
-        output[n * output_stride] = sum;
-    }
+#define VALUE_OF
+#define STORE(n, value) \
+    if (n < count)      \
+    output[n * output_stride] = value
+    FILTER_COLUMN(STORE);
 }
 
 #endif
