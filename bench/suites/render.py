@@ -1,5 +1,6 @@
 """Projections and volumes of phantoms. The results stay on the device."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,20 @@ def time_views(bench: Bench, what: str, phantom: Any, detector: Any, target: str
     bench.record(Row(work, "ms", each, target=target if bench.on_gpu else ""))
 
 
+def as_in_rtk(scan: voxcl.Scan) -> Any:
+    """Shepp-Logan with densities that add up in the two slivers where `mass` replaces a shape."""
+    shapes = {s["name"]: s for s in json.loads(voxcl.Phantom("shepp-logan").to_json())["shapes"]}
+    views = np.array(voxcl.render("shepp-logan", scan=scan))
+    for name in ("large ventricle", "tumour 1"):
+        excess = shapes[name]["density"] - shapes["brain"]["density"]
+        whole, mass = {**shapes[name], "density": 1}, {**shapes["mass"], "density": 0}
+        views += excess * np.subtract(
+            voxcl.render({"shapes": [whole]}, scan=scan),
+            voxcl.render({"shapes": [whole, mass]}, scan=scan),
+        )
+    return views
+
+
 def against_rtk(bench: Bench, size: int, views: int) -> None:
     """RTK's orbit turns the other way, and its rows run upwards."""
     scan = voxcl.Scan.orbit(views, detector=size, pixel=400 / size)
@@ -82,8 +97,7 @@ def against_rtk(bench: Bench, size: int, views: int) -> None:
 
         row.peer, row.peer_value, row.target = "RTK", 1e3 * bench.time(work, repeats=3), "5x"
         theirs = itk.array_from_image(work())[:, ::-1]
-        # Two thin overlaps differ: RTK adds densities, and here the later shape replaces.
-        bench.agree(row.work, voxcl.render("shepp-logan", scan=scan), theirs, 0.02, outliers=0.005)
+        bench.agree(row.work, as_in_rtk(scan), theirs, 0.02, outliers=1e-3)
     bench.record(row)
 
 
