@@ -34,8 +34,8 @@ typedef struct vx_spline {
     int samples[2];            /* points along u and v, for triangles; round a curve's tube in v */
 } vx_spline;
 
-/* Closed: triangles run through each edge equally often both ways. Inside is where a ray has
- * crossed an odd number of them, whichever way they face. */
+/* Closed: each edge has an even number of triangles. Inside is where a ray has crossed an odd
+ * number of them, whichever way they face. */
 typedef struct vx_mesh {
     size_t vertex_count, triangle_count;
     double (*vertices)[3];

@@ -61,9 +61,25 @@ vx_affine vx_tetrahedron_placement(const double *corners);
 /* Exact at multiples of 90. */
 double vx_sine_of_degrees(double degrees);
 
+typedef enum vx_facing {
+    VX_FACING_ALIKE, /* as in STL, where a triangle that faces the other way is damage */
+    VX_FACING_ANY,   /* and they are turned to face alike */
+} vx_facing;
+
 /* Joins vertices that coincide, drops the triangles that collapse, and refuses what is not closed.
  * Indices must be in range. */
-bool vx_mesh_weld(vx_mesh *mesh, voxcl_error *err);
+bool vx_mesh_weld(vx_mesh *mesh, vx_facing facing, voxcl_error *err);
+
+/* Turns triangles so that each shell faces outwards, where it has two sides. */
+bool vx_mesh_orient(vx_mesh *mesh, voxcl_error *err);
+
+/* Six times the volume between a triangle and the first vertex, signed by the way it faces. */
+double vx_mesh_cone(const vx_mesh *mesh, size_t triangle);
+void vx_mesh_turn(vx_mesh *mesh, size_t triangle);
+
+/* For qsort and bsearch, of what begins with uint32_t[2]. */
+int vx_compare_pairs(const void *first, const void *second);
+
 void vx_mesh_clear(vx_mesh *mesh);
 
 #endif

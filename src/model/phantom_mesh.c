@@ -103,13 +103,17 @@ static void list_edges(const vx_mesh *mesh, uint32_t *ends, uint32_t *higher) {
     }
 }
 
-static bool check_closed(const vx_mesh *mesh, voxcl_error *err) {
+/* Edges that are run through more often one way than the other. */
+typedef struct flaw {
+    size_t count;
+    const double *example; /* a vertex of one */
+} flaw;
+
+/* An even excess goes to flaws[0], and an odd one, which is a hole, to flaws[1]. */
+static bool find_flaws(const vx_mesh *mesh, flaw flaws[2], voxcl_error *err) {
     uint32_t *ends = vx_allocate((mesh->vertex_count + 1) * sizeof *ends, err);
     uint32_t *higher = vx_allocate(3 * mesh->triangle_count * sizeof *higher, err);
     int32_t *balance = vx_allocate(mesh->vertex_count * sizeof *balance, err);
-    /* Edges that are run through more often one way: by an even excess, and by an odd one. */
-    size_t unbalanced[2] = {0};
-    const double *example[2] = {NULL};
     if (ends && higher && balance) {
         list_edges(mesh, ends, higher);
         for (size_t n = 0, first = 0; n < mesh->vertex_count; first = ends[n++]) {
@@ -117,8 +121,8 @@ static bool check_closed(const vx_mesh *mesh, voxcl_error *err) {
                 balance[higher[e] / 2] += higher[e] % 2 ? 1 : -1;
             for (size_t e = first; e < ends[n]; e++) {
                 int32_t *excess = &balance[higher[e] / 2];
-                if (*excess && !unbalanced[*excess & 1]++)
-                    example[*excess & 1] = mesh->vertices[n];
+                if (*excess && !flaws[*excess & 1].count++)
+                    flaws[*excess & 1].example = mesh->vertices[n];
                 *excess = 0;
             }
         }
@@ -126,19 +130,27 @@ static bool check_closed(const vx_mesh *mesh, voxcl_error *err) {
     free(ends);
     free(higher);
     free(balance);
-    const bool holes = example[1] != NULL;
-    const double *at = example[holes];
-    if (at)
-        vx_fail(err, VOXCL_ERROR_FORMAT,
-                "the mesh is not closed, so it has no inside: %zu edges %s, one of them at "
-                "(%g, %g, %g); %s in a mesh editor",
-                unbalanced[holes],
-                holes ? "lack a second triangle" : "join triangles that face opposite ways", at[0],
-                at[1], at[2], holes ? "fill its holes" : "orient its faces alike");
     return err->code == VOXCL_OK;
 }
 
-bool vx_mesh_weld(vx_mesh *mesh, voxcl_error *err) {
+static bool check_closed(vx_mesh *mesh, vx_facing facing, voxcl_error *err) {
+    flaw flaws[2] = {0};
+    if (!find_flaws(mesh, flaws, err))
+        return false;
+    const bool holes = flaws[1].count > 0;
+    const double *at = flaws[holes].example;
+    if (at && !holes && facing == VX_FACING_ANY)
+        return vx_mesh_orient(mesh, err);
+    return !at ||
+           vx_fail(err, VOXCL_ERROR_FORMAT,
+                   "the mesh is not closed, so it has no inside: %zu edges %s, one of them at "
+                   "(%g, %g, %g); %s in a mesh editor",
+                   flaws[holes].count,
+                   holes ? "lack a second triangle" : "join triangles that face opposite ways",
+                   at[0], at[1], at[2], holes ? "fill its holes" : "orient its faces alike");
+}
+
+bool vx_mesh_weld(vx_mesh *mesh, vx_facing facing, voxcl_error *err) {
     uint32_t *places = vx_allocate(mesh->vertex_count * sizeof *places, err);
     const bool joined = places && join_vertices(mesh, places, err);
     if (joined)
@@ -146,5 +158,5 @@ bool vx_mesh_weld(vx_mesh *mesh, voxcl_error *err) {
     free(places);
     if (joined && !mesh->triangle_count)
         return vx_fail(err, VOXCL_ERROR_FORMAT, "the mesh has no triangles");
-    return joined && check_closed(mesh, err);
+    return joined && check_closed(mesh, facing, err);
 }

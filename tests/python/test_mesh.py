@@ -124,3 +124,16 @@ def test_refusals(command, tmp_path):
     assert "nothing" in command("mesh", "shepp-logan", "a.stl", "--label", 99, status=1).stderr
     assert "fewer" in command("mesh", "shepp-logan", "a.stl", "--segments", 4096, status=1).stderr
     assert not list(tmp_path.glob("a.*"))
+
+
+def test_the_triangles_of_an_inline_mesh_may_face_either_way(mesh_of):
+    points = np.random.default_rng(0).normal(0, 9, (2, 60, 3))
+    points[1, :, 0] += 100
+    hulls = [ref.ConvexHull(each) for each in points]
+    triangles = np.concatenate([hulls[0].simplices, hulls[1].simplices + 60])
+    shape = {"shape": "mesh", "vertices": points.reshape(-1, 3), "triangles": triangles}
+    volume = sum(hull.volume for hull in hulls)
+    scan = voxcl.Scan.orbit(1, beam="parallel", detector=(600, 200), pixel=0.5)
+    view = voxcl.render({"shapes": [shape]}, scan=scan)
+    assert np.sum(view) / 4 == pytest.approx(volume, rel=1e-3)
+    assert ref.signed_volumes(mesh_of(shape)).sum() == pytest.approx(volume, rel=1e-5)

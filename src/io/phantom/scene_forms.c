@@ -157,7 +157,7 @@ static bool read_mesh(const vx_scene_item *item, vx_shape *form) {
                     index, mesh->vertex_count);
     }
     free(indices);
-    return item->err->code == VOXCL_OK && vx_mesh_weld(mesh, item->err);
+    return item->err->code == VOXCL_OK && vx_mesh_weld(mesh, VX_FACING_ANY, item->err);
 }
 
 static const struct {

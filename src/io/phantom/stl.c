@@ -164,7 +164,7 @@ bool vx_stl_parse(const char *bytes, size_t size, vx_mesh *mesh, voxcl_error *er
     *mesh = (vx_mesh){0};
     return (is_text(bytes, size) ? parse_text(bytes, mesh, err)
                                  : parse_binary(bytes, size, mesh, err)) &&
-           vx_mesh_weld(mesh, err);
+           vx_mesh_weld(mesh, VX_FACING_ALIKE, err);
 }
 
 static void pack_facet(const vx_mesh *mesh, size_t index, char bytes[FACET_BYTES]) {

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "model/phantom_builder.h"
 
 typedef struct cutting {
     const vx_mesh *whole;
@@ -13,12 +12,6 @@ typedef struct cutting {
     uint32_t (*crossed)[2]; /* edges from a kept vertex to one above, sorted; some twice */
     size_t crossed_count;
 } cutting;
-
-int vx_compare_pairs(const void *first, const void *second) {
-    const uint32_t *a = first, *b = second;
-    const int at = a[0] == b[0];
-    return (a[at] > b[at]) - (a[at] < b[at]);
-}
 
 /* A vertex within float32's rounding of the plane is in it, which saves slivers that a file could
  * not tell apart. Returns whether any vertex is above. */

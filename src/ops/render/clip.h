@@ -2,7 +2,7 @@
 #ifndef VX_CLIP_H
 #define VX_CLIP_H
 
-#include "model/phantom.h"
+#include "model/phantom_builder.h"
 
 /* Keeps a x + b y + c z <= d. Vertices that no triangle uses remain. */
 bool vx_mesh_clip(vx_mesh *mesh, const double plane[4], voxcl_error *err);
@@ -11,9 +11,6 @@ bool vx_mesh_clip(vx_mesh *mesh, const double plane[4], voxcl_error *err);
  * must have room for twice as many triangles as there are edges. */
 bool vx_mesh_cap(vx_mesh *mesh, uint32_t (*edges)[2], size_t count, const double normal[3],
                  voxcl_error *err);
-
-/* For qsort and bsearch, of uint32_t[2]. */
-int vx_compare_pairs(const void *first, const void *second);
 
 static inline void vx_mesh_add(vx_mesh *mesh, uint32_t a, uint32_t b, uint32_t c) {
     if (a == b || b == c || c == a)

@@ -99,25 +99,17 @@ static bool tessellate(voxcl_context *ctx, const voxcl_phantom *phantom, size_t 
 
 static void face_outwards(vx_mesh *mesh) {
     double volume = 0;
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        vx_affine spans;
-        for (int n = 0; n < 9; n++)
-            spans.m[n % 3][n / 3] =
-                mesh->vertices[mesh->triangles[t][n / 3]][n % 3] - mesh->vertices[0][n % 3];
-        volume += vx_affine_determinant(&spans);
-    }
-    for (size_t t = 0; volume < 0 && t < mesh->triangle_count; t++) {
-        const uint32_t first = mesh->triangles[t][0];
-        mesh->triangles[t][0] = mesh->triangles[t][1];
-        mesh->triangles[t][1] = first;
-    }
+    for (size_t t = 0; t < mesh->triangle_count; t++)
+        volume += vx_mesh_cone(mesh, t);
+    for (size_t t = 0; volume < 0 && t < mesh->triangle_count; t++)
+        vx_mesh_turn(mesh, t);
 }
 
 /* Joins the vertices that will be equal in the file. */
 static bool weld_as_written(vx_mesh *mesh, voxcl_error *err) {
     for (size_t n = 0; n < 3 * mesh->vertex_count; n++)
         mesh->vertices[n / 3][n % 3] = (float)mesh->vertices[n / 3][n % 3];
-    return mesh->triangle_count == 0 || vx_mesh_weld(mesh, err);
+    return mesh->triangle_count == 0 || vx_mesh_weld(mesh, VX_FACING_ALIKE, err);
 }
 
 static bool make_shell(voxcl_context *ctx, const voxcl_phantom *phantom, size_t index,
