@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/sizes.h"
+#include "engine/labels.h"
 #include "engine/params.h"
 
 static bool takes_image(const vx_operation *op) {
@@ -46,6 +47,11 @@ void vx_job_end(vx_job *job) {
 }
 
 voxcl_image *vx_job_result(const vx_job *job, const voxcl_image_desc *desc, voxcl_error *err) {
-    return job->inputs[0] ? vx_image_derive(job->inputs[0], desc, err)
-                          : voxcl_image_create(desc, err);
+    voxcl_image *result =
+        job->inputs[0] ? vx_image_derive(job->inputs[0], desc, err) : voxcl_image_create(desc, err);
+    if (result && (job->copies_values || vx_unmark_labels(result, err)) &&
+        (!job->op->annotate || job->op->annotate(job, result, err)))
+        return result;
+    voxcl_image_release(result);
+    return NULL;
 }

@@ -9,7 +9,7 @@
 bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err);
 void vx_job_end(vx_job *job);
 
-/* A blank image of `desc`, with the metadata that the job's result inherits. */
+/* A blank image of `desc`, with the metadata of the job's result. */
 voxcl_image *vx_job_result(const vx_job *job, const voxcl_image_desc *desc, voxcl_error *err);
 
 #endif

@@ -23,6 +23,7 @@ typedef struct vx_job {
     void *state;                         /* the operation's own, zeroed */
     int passes;         /* how often the launches cover the output, for the progress; starts as 1 */
     bool frames_differ; /* in what they need, so that the planner must ask about each */
+    bool copies_values; /* of the first input, so that a label map stays marked as one */
     uint64_t budget;    /* device bytes in all; less after the device ran out of memory */
     uint64_t held_bytes; /* of those, what the operation takes itself for the whole run */
     /* A plan reads no pixels of the first input. One that depends on them sets this, which is
@@ -63,7 +64,9 @@ struct vx_operation {
     /* May be NULL. Refuses parameters that do not go together; those that point may yet be NULL. */
     bool (*check)(const void *params, voxcl_error *err);
     bool (*plan)(vx_job *job, voxcl_error *err);
-    /* `needs` starts with the output's box for each input, and no scratch. */
+    /* May be NULL. Changes the metadata that a result has inherited from the first input. */
+    bool (*annotate)(const vx_job *job, voxcl_image *result, voxcl_error *err);
+    /* May be NULL. `needs` starts with the output's box for each input, and no scratch. */
     void (*needs)(const vx_job *job, const voxcl_box *output, vx_needs *needs);
     /* Writes every value of the piece's output, the same whatever the cut. */
     bool (*run)(vx_job *job, const vx_piece *piece, voxcl_error *err);

@@ -13,9 +13,10 @@ void vx_warn_if_imprecise(const voxcl_context *ctx, voxcl_type input) {
                 voxcl_context_device(ctx)->name, voxcl_type_name(input));
 }
 
-static void define_type(vx_defines *defines, const char *side, voxcl_type type, bool has_float64) {
+void vx_define_type(vx_defines *defines, const voxcl_context *ctx, const char *side,
+                    voxcl_type type) {
     const vx_type_traits *traits = vx_type(type);
-    const bool emulated = type == VOXCL_FLOAT64 && !has_float64;
+    const bool emulated = type == VOXCL_FLOAT64 && !vx_traits(ctx)->float64;
     vx_define(defines, "%s_T=%s", side, emulated ? "ulong" : traits->kernel_name);
     vx_define(defines, "%s_BYTES=%zu", side, traits->size);
     vx_define(defines, "%s_FLOAT=%d", side, traits->is_float);
@@ -32,8 +33,8 @@ void vx_define_pixels(vx_defines *defines, const vx_job *job, const vx_piece *pi
     const vx_device_traits *traits = vx_traits(job->ctx);
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
     const voxcl_type real = vx_real_type(job->ctx, input->type);
-    define_type(defines, "IN", input->type, traits->float64);
-    define_type(defines, "OUT", job->output.type, traits->float64);
+    vx_define_type(defines, job->ctx, "IN", input->type);
+    vx_define_type(defines, job->ctx, "OUT", job->output.type);
     vx_define(defines, "REAL_T=%s", vx_type(real)->kernel_name);
     vx_define(defines, "COMPONENTS=%d", input->components);
     vx_define(defines, "TRUNCATE=%d",

@@ -18,14 +18,18 @@ typedef OFFSET_T offset_t;
 /* Arithmetic, not a library call, so that compilers can vectorise around it. */
 #define NOT_FINITE(value) ((value) - (value) != 0)
 
-VX_INLINE real to_real(in_t value) {
-#if IN_EMULATED
+VX_INLINE float emulated_to_float(ulong value) {
     const int exponent = (int)(value >> 52) & 0x7ff;
     const ulong mantissa = value & ((1UL << 52) - 1);
     const float magnitude = exponent == 0x7ff
                                 ? (mantissa ? NAN : INFINITY)
                                 : ldexp((float)(mantissa | 1UL << 52), exponent - 1075);
     return value >> 63 ? -magnitude : magnitude;
+}
+
+VX_INLINE real to_real(in_t value) {
+#if IN_EMULATED
+    return emulated_to_float(value);
 #else
     return (real)value;
 #endif

@@ -13,6 +13,10 @@ voxcl_type vx_real_type(const voxcl_context *ctx, voxcl_type input);
 /* For an operation that computes with its input's values. */
 void vx_warn_if_imprecise(const voxcl_context *ctx, voxcl_type input);
 
+/* Defines the type, size and kind of the values of one `side`, such as "IN". */
+void vx_define_type(vx_defines *defines, const voxcl_context *ctx, const char *side,
+                    voxcl_type type);
+
 /* Defines what pixel_io.cl needs for a piece of this job. */
 void vx_define_pixels(vx_defines *defines, const vx_job *job, const vx_piece *piece,
                       voxcl_rounding rounding);

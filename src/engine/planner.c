@@ -17,7 +17,8 @@ vx_needs vx_job_needs(const vx_job *job, const voxcl_box *output) {
     vx_needs needs = {0};
     for (int i = 0; i < VX_MOST_INPUTS; i++)
         needs.inputs[i] = *output;
-    job->op->needs(job, output, &needs);
+    if (job->op->needs)
+        job->op->needs(job, output, &needs);
     /* An input of one frame, such as a mask, serves all frames. */
     for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++)
         needs.inputs[i].frame =

@@ -1,5 +1,7 @@
 """Pointwise operations against NumPy. Each set of pixel types costs a program, so they are few."""
 
+import re
+
 import numpy as np
 import pytest
 import voxcl
@@ -60,9 +62,11 @@ def test_64_bit_integers_are_compared_and_copied_exactly():
     assert_same(voxcl.maximum(image(a), other=image(b)), np.maximum(a, b))
     assert_same(voxcl.mask(image(a), mask=image(b % 2 << 40)), a * (b % 2))
     wide = noise(SHAPE, np.uint64)
-    assert_same(voxcl.cast(image(wide), type="int64"), wide.clip(0, 2**63 - 1).astype(np.int64))
+    with pytest.warns(voxcl.VoxclWarning, match="clamped"):
+        assert_same(voxcl.cast(image(wide), type="int64"), wide.clip(0, 2**63 - 1).astype(np.int64))
 
 
+@pytest.mark.filterwarnings("ignore:.*do not (all )?fit")
 def test_cast_rounds_and_clamps():
     values = floats() * 20
     values.flat[10:14] = (0.5, 1.5, -2.5, -2.7)
@@ -195,3 +199,14 @@ def test_the_command_forgives_file_rounding_and_nothing_more(command, tmp_path):
     refusal = command("subtract", "a.nii", "bad.nii", "--other", "c.nii", status=1)
     assert "0.1 mm" in refusal.stderr
     command("threshold", "absent.nii", "bad.nii", "--lower", 2, "--upper", 1, status=2)
+
+
+@pytest.mark.parametrize(
+    ("value", "warning"),
+    [(32767.4, None), (32767.6, "from 1 to 32767.* do not all fit int16"), (np.nan, "1 NaN or")],
+)
+def test_cast_warns_of_what_does_not_fit(value, warning, recwarn):
+    values = np.ones((2, *SHAPE), np.float32)
+    values[1, 2, 3, 4] = value
+    voxcl.cast(voxcl.Image(values, axes="tzyx"), type="int16")
+    assert [bool(re.search(warning, str(w.message))) for w in recwarn] == [True] * bool(warning)

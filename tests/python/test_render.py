@@ -358,3 +358,11 @@ def test_the_command(command, tmp_path):
     expected = voxcl.render("shepp-logan", scan=tmp_path / "scan.json")
     np.testing.assert_array_equal(voxcl.read(tmp_path / "views.nii"), expected)
     assert np.asarray(expected).max() > 100
+
+
+def test_lengths_name_their_materials():
+    shapes = [{"shape": "sphere", "radius": 9}, {"shape": "sphere", "radius": 4, "material": "Al"}]
+    shapes[1]["density"] = 2.7
+    scan = voxcl.Scan.orbit(1, detector=4)
+    lengths = voxcl.render({"shapes": shapes}, scan=scan, result="lengths")
+    assert dict(lengths.meta) == {"material.0": "water", "material.1": "Al"}

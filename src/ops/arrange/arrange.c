@@ -21,6 +21,7 @@ bool vx_arrange_plan(vx_job *job, voxcl_error *err) {
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                        "%s pixels cannot be moved: convert them to rgb first",
                        voxcl_colour_name(job->output.colour));
+    job->copies_values = true;
     vx_affine to_input = {0};
     for (int a = 0; a < 3; a++) {
         to_input.m[map->axis[a]][a] = map->step[a];

@@ -23,7 +23,7 @@ static bool make_ball(vx_filter *filter, const int32_t radius[3], voxcl_error *e
 static bool begin(vx_job *job, vx_pass *window, voxcl_error *err) {
     const voxcl_rank_params *params = job->params;
     vx_filter *filter = job->state;
-    filter->compares = true;
+    filter->compares = job->copies_values = true;
     int long_axes = 0;
     int32_t total = 0;
     for (int a = 0; a < 3; a++) {

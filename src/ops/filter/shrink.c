@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "base/sizes.h"
+#include "engine/labels.h"
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "ops/filter/gaussian.h"
-#include "ops/resample/labels.h"
 #include "voxcl/smooth.h"
 
 static bool check(const void *given, voxcl_error *err) {
@@ -64,21 +64,26 @@ static bool plan(vx_job *job, voxcl_error *err) {
         return false;
     voxcl_grid_split(&job->output.grid, spacing, NULL, NULL);
     vx_pass whole = plan_grid(job, between);
-    bool blend_asked = false;
+    bool blend_asked = false, blends = false;
     for (int a = 0; a < 3; a++) {
         blend_asked |= params->sigma[a] > 0;
         millimetres[a] = !isnan(params->sigma[a]) ? params->sigma[a]
                          : whole.step[a] > 1      ? whole.step[a] * spacing[a] / 2
                                                   : 0;
+        blends |= millimetres[a] > 0 || between[a];
     }
     if (params->pick || (!blend_asked && vx_marked_as_labels(job->inputs[0]))) {
         for (int a = 0; a < 3; a++)
             whole.shift[a] += between[a];
+        job->copies_values = true;
         vx_filter_add(job, whole);
         return vx_filter_end(job);
     }
     if (!vx_sigma_in_voxels(job, millimetres, sigma, err))
         return false;
+    if (blends)
+        vx_warn_if_labels(job->ctx, job->inputs[0], "pick");
+    job->copies_values = !blends;
     for (int a = 2; a >= 0; a--) {
         if (whole.step[a] > 1) {
             add_decimation(job, &whole, a, between[a], sigma[a]);

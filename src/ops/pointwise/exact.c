@@ -1,6 +1,9 @@
 /* The operations that only compare and copy values: threshold, cast, clamp and mask. */
+#include <inttypes.h>
+
 #include "base/listener.h"
 #include "ops/pointwise/pointwise.h"
+#include "ops/stats/range.h"
 
 static bool check_bounds(double lower, double upper, voxcl_error *err) {
     if (isnan(lower) || isnan(upper))
@@ -67,8 +70,31 @@ static bool check_cast(const void *given, voxcl_error *err) {
            vx_fail(err, VOXCL_ERROR_ARGUMENT, "cast needs `type`, such as float32 or uint8");
 }
 
+static bool warn_if_clamped(vx_job *job, voxcl_error *err) {
+    const voxcl_cast_params *params = job->params;
+    const char *type = voxcl_type_name(params->type);
+    vx_value_range own;
+    uint64_t ends[2];
+    if (!vx_find_range(job, &own, err))
+        return false;
+    if (vx_cast(ends, params->type, own.ends, VOXCL_FLOAT64, 2, params->rounding))
+        vx_warn(vx_listener(job->ctx),
+                "values from %.10g to %.10g do not all fit %s and are clamped", own.ends[0],
+                own.ends[1], type);
+    if (own.non_finite && !vx_type(params->type)->is_float)
+        vx_warn(vx_listener(job->ctx),
+                "%" PRId64 " NaN or infinite value(s) do not fit %s and become 0 or its limits",
+                own.non_finite, type);
+    return true;
+}
+
 static bool plan_cast(vx_job *job, voxcl_error *err) {
     const voxcl_cast_params *params = job->params;
+    const vx_type_traits *from = vx_type(job->output.type), *to = vx_type(params->type);
+    /* Looking costs a pass over the whole input, which a run in parts never sees. */
+    if ((from->lowest < to->lowest || from->highest > to->highest) && !job->in_parts &&
+        vx_listener(job->ctx)->warning)
+        job->survey = warn_if_clamped;
     vx_formula *formula =
         &vx_pointwise_plan(job, VX_CLAMP, params->type, params->rounding)->formula;
     formula->to[0] = vx_bits_of(-INFINITY, params->type, params->rounding);
@@ -83,7 +109,8 @@ static const voxcl_param_info cast_params[] = {
 
 const vx_operation vx_cast_operation = {
     .info = {"cast", "Change the pixel type",
-             "Values that an integer type cannot hold are rounded and clamped, and NaN becomes 0.",
+             "Values that an integer type cannot hold are rounded and clamped, and NaN becomes 0.\n"
+             "Clamping gives a warning.",
              sizeof(voxcl_cast_params)},
     VX_POINTWISE(cast_params),
     .defaults = &(const voxcl_cast_params){0},

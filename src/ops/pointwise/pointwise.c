@@ -3,6 +3,7 @@
 
 #include "base/listener.h"
 #include "base/sizes.h"
+#include "engine/labels.h"
 
 extern const vx_source vx_cl_pointwise_args, vx_cl_pointwise;
 
@@ -36,6 +37,8 @@ vx_pointwise *vx_pointwise_plan(vx_job *job, int kind, voxcl_type type, voxcl_ro
         (only_copies(kind) && converts_exactly(input, output) && converts_exactly(other, output));
     if (!exact)
         vx_warn_if_imprecise(job->ctx, widest);
+    job->copies_values = only_copies(kind) && (kind == VX_MASK || !job->inputs[1] ||
+                                               vx_marked_as_labels(job->inputs[1]));
     job->output.type = output;
     state->formula.kind = kind;
     state->real = vx_real_type(job->ctx, widest);
@@ -62,10 +65,6 @@ bool vx_plan_constant(const vx_job *job, const char *name, double value, uint64_
     else if (!traits->is_float && value != rint(value))
         vx_warn(vx_listener(job->ctx), "%s %g does not fit %s and is rounded", name, value, type);
     return true;
-}
-
-void vx_pointwise_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
-    (void)job, (void)output, (void)needs;
 }
 
 static int spread_of(const vx_job *job) {
@@ -113,18 +112,10 @@ static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, vo
 /* Not vx_define_pixels: there are three types, and any of them may call for float64. */
 static vx_defines defines_of(const vx_job *job) {
     const vx_pointwise *state = job->state;
-    const char *const sides[] = {"IN", "OTHER", "OUT"};
-    const voxcl_type types[] = {voxcl_image_describe(job->inputs[0])->type, other_desc(job)->type,
-                                job->output.type};
     vx_defines defines = {0};
-    for (size_t s = 0; s < VX_COUNT(sides); s++) {
-        const vx_type_traits *type = vx_type(types[s]);
-        const bool as_bits = types[s] == VOXCL_FLOAT64 && !vx_traits(job->ctx)->float64;
-        vx_define(&defines, "%s_T=%s", sides[s], as_bits ? "ulong" : type->kernel_name);
-        vx_define(&defines, "%s_BYTES=%zu", sides[s], type->size);
-        vx_define(&defines, "%s_FLOAT=%d", sides[s], type->is_float);
-        vx_define(&defines, "%s_SIGNED=%d", sides[s], type->is_signed);
-    }
+    vx_define_type(&defines, job->ctx, "IN", voxcl_image_describe(job->inputs[0])->type);
+    vx_define_type(&defines, job->ctx, "OTHER", other_desc(job)->type);
+    vx_define_type(&defines, job->ctx, "OUT", job->output.type);
     vx_define(&defines, "REAL_T=%s", vx_type(state->real)->kernel_name);
     vx_define(&defines, "TRUNCATE=%d", state->rounding == VOXCL_ROUND_TRUNCATE);
     vx_define(&defines, "OFFSET_T=long");

@@ -57,11 +57,7 @@ VX_INLINE real quotient(real a, real b) {
 
 VX_INLINE real other_to_real(other_t value) {
 #if OTHER_EMULATED
-    const int field = (int)(value >> 52) & 0x7ff;
-    const float size = field < 0x7ff ? ldexp((float)(value << 11 | 1UL << 63), field - 1086)
-                       : value << 12 ? NAN
-                                     : INFINITY;
-    return value >> 63 ? -size : size;
+    return emulated_to_float(value);
 #else
     return (real)value;
 #endif

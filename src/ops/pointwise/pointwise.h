@@ -30,7 +30,6 @@ bool vx_plan_constant(const vx_job *job, const char *name, double value, uint64_
 bool vx_check_pairing(const voxcl_image *image, const voxcl_image *other, const char *name,
                       voxcl_error *err);
 
-void vx_pointwise_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs);
 bool vx_pointwise_run(vx_job *job, const vx_piece *piece, voxcl_error *err);
 
 /* Entries of a table of parameters; `topic` names their struct. */
@@ -47,7 +46,7 @@ bool vx_pointwise_run(vx_job *job, const vx_piece *piece, voxcl_error *err);
 /* The fields of a vx_operation that they have in common. */
 #define VX_POINTWISE(table)                                                              \
     .params = table, .param_count = VX_COUNT(table), .state_size = sizeof(vx_pointwise), \
-    .needs = vx_pointwise_needs, .run = vx_pointwise_run
+    .run = vx_pointwise_run
 
 #define VX_PUBLIC_FUNCTION(name, topic)                                                   \
     voxcl_image *voxcl_##name(voxcl_context *ctx, voxcl_image *input,                     \

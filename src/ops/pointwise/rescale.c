@@ -3,7 +3,7 @@
 
 #include "base/listener.h"
 #include "ops/pointwise/pointwise.h"
-#include "ops/stats/passes.h"
+#include "ops/stats/range.h"
 
 static double given_or(double value, double fallback) {
     return isnan(value) ? fallback : value;
@@ -61,9 +61,10 @@ static bool check_rescale(const void *given, voxcl_error *err) {
 
 static bool survey_range(vx_job *job, voxcl_error *err) {
     const voxcl_rescale_params *params = job->params;
-    double own[2];
-    if (!vx_finite_range(job, own, err))
+    vx_value_range range;
+    if (!vx_find_range(job, &range, err))
         return false;
+    const double *own = range.ends;
     const double from[2] = {given_or(params->from_min, own[0]), given_or(params->from_max, own[1])};
     if (from[0] > from[1])
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/text.h"
 #include "model/scan.h"
 #include "ops/render/detector.h"
 #include "ops/render/tracer.h"
@@ -92,6 +93,18 @@ static bool plan(vx_job *job, voxcl_error *err) {
         job->held_bytes += vx_detector_bytes(state->detector);
     state->cameras = vx_allocate((size_t)state->tracer.most_views * sizeof(vx_camera), err);
     return state->cameras != NULL;
+}
+
+static bool name_materials(const vx_job *job, voxcl_image *result, voxcl_error *err) {
+    const voxcl_render_params *params = job->params;
+    const size_t count =
+        params->result == VOXCL_RENDER_LENGTHS ? params->phantom->material_count : 0;
+    for (size_t m = 0; m < count; m++) {
+        char key[32];
+        vx_format(key, sizeof key, "material.%zu", m);
+        voxcl_image_set_meta(result, key, params->phantom->materials[m], err);
+    }
+    return err->code == VOXCL_OK;
 }
 
 static int64_t thicknesses_of_pixel(const rendering *state) {
@@ -229,6 +242,7 @@ const vx_operation vx_render_operation = {
     .state_size = sizeof(rendering),
     .check = check,
     .plan = plan,
+    .annotate = name_materials,
     .needs = find_needs,
     .run = run,
     .release = release,

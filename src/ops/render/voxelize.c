@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "base/sizes.h"
+#include "engine/labels.h"
 #include "model/grid.h"
 #include "ops/render/tracer.h"
 #include "voxcl/render.h"
@@ -71,6 +72,10 @@ static bool plan(vx_job *job, voxcl_error *err) {
     return vx_job_check_output(job, err) &&
            vx_tracer_open(&state->tracer, job, phantom->shapes, phantom->shape_count,
                           state->camera.size, err);
+}
+
+static bool annotate(const vx_job *job, voxcl_image *result, voxcl_error *err) {
+    return !((const voxcl_voxelize_params *)job->params)->labels || vx_mark_as_labels(result, err);
 }
 
 static int64_t samples_of_voxel(const voxelizing *state) {
@@ -163,6 +168,7 @@ const vx_operation vx_voxelize_operation = {
     .defaults = &(const voxcl_voxelize_params){.supersample = 1},
     .state_size = sizeof(voxelizing),
     .plan = plan,
+    .annotate = annotate,
     .needs = find_needs,
     .run = run,
     .release = release,

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/sizes.h"
+#include "engine/labels.h"
 #include "model/pixel.h"
-#include "ops/resample/labels.h"
 #include "ops/resample/prefilter.h"
 #include "voxcl/resample.h"
 
@@ -64,7 +64,7 @@ static bool plan_antialiasing(const vx_job *job, const vx_affine *map, vx_sample
     return true;
 }
 
-bool vx_sampler_plan(const vx_job *job, const vx_affine *map, bool on_centres, vx_sampler *sampler,
+bool vx_sampler_plan(vx_job *job, const vx_affine *map, bool on_centres, vx_sampler *sampler,
                      voxcl_error *err) {
     const voxcl_resample_params *params = job->params;
     *sampler = (vx_sampler){0};
@@ -82,7 +82,8 @@ bool vx_sampler_plan(const vx_job *job, const vx_affine *map, bool on_centres, v
     if (sampler->order > 0 || (has_float && type != job->output.type))
         vx_warn_if_imprecise(job->ctx, type);
     if (sampler->order > 0)
-        vx_warn_if_labels(job->ctx, job->inputs[0]);
+        vx_warn_if_labels(job->ctx, job->inputs[0], "interp label");
+    job->copies_values = sampler->order <= 0;
     return true;
 }
 

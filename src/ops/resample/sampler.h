@@ -38,7 +38,7 @@ bool vx_sampler_check(const void *params, voxcl_error *err);
 /* For a job with voxcl_resample_params and its output's type set; it gives the warnings about
  * interpolation. `map` takes an output index to an input index; for a warp it is the linear part.
  * `on_centres` says that every sample falls on a voxel centre. */
-bool vx_sampler_plan(const vx_job *job, const vx_affine *map, bool on_centres, vx_sampler *sampler,
+bool vx_sampler_plan(vx_job *job, const vx_affine *map, bool on_centres, vx_sampler *sampler,
                      voxcl_error *err);
 
 /* Sets the first input's box and both scratch sizes, for samples whose input indices lie between

@@ -55,9 +55,6 @@ typedef struct vx_summary {
 
 bool vx_summarise(const vx_voxel_set *set, vx_summary *summary, voxcl_error *err);
 
-/* Of the job's input, over all frames and components; 0 to 0 if no value is finite. */
-bool vx_finite_range(const vx_job *job, double range[2], voxcl_error *err);
-
 /* tally.c: intervals are sorted by label and key, and do not overlap. Gives `width` numbers for
  * each, to free(): its counts in that many bins, a power of two, or with `sums` the words of its
  * sums. */

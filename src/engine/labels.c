@@ -1,11 +1,16 @@
-#include "ops/resample/labels.h"
+#include "engine/labels.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/listener.h"
 #include "base/sizes.h"
+#include "base/text.h"
 #include "model/pixel.h"
+
+#define INTENT_KEY "nifti.intent_code"
+#define LABEL_INTENT "1002"
+#define NEURONAME_INTENT "1003"
 
 enum {
     PROBED_ROWS = 48,
@@ -15,8 +20,8 @@ enum {
 };
 
 bool vx_marked_as_labels(const voxcl_image *image) {
-    const char *intent = voxcl_image_meta(image, "nifti.intent_code");
-    if (intent && (strcmp(intent, "1002") == 0 || strcmp(intent, "1003") == 0))
+    const char *intent = voxcl_image_meta(image, INTENT_KEY);
+    if (intent && (strcmp(intent, LABEL_INTENT) == 0 || strcmp(intent, NEURONAME_INTENT) == 0))
         return true;
     /* Slicer's fractional label maps hold how much of each voxel is covered, and do blend. */
     const char *held = voxcl_image_meta(image, "Segmentation_MasterRepresentation");
@@ -24,6 +29,24 @@ bool vx_marked_as_labels(const voxcl_image *image) {
         held = voxcl_image_meta(image, "Segmentation_SourceRepresentation");
     return held ? strcmp(held, "Fractional labelmap") != 0
                 : voxcl_image_meta(image, "Segment0_ID") != NULL;
+}
+
+bool vx_mark_as_labels(voxcl_image *image, voxcl_error *err) {
+    return voxcl_image_set_meta(image, INTENT_KEY, LABEL_INTENT, err);
+}
+
+bool vx_unmark_labels(voxcl_image *image, voxcl_error *err) {
+    if (!vx_marked_as_labels(image))
+        return true;
+    const char *key;
+    for (size_t k = 0; (key = voxcl_image_meta_key(image, k));) {
+        if (!vx_starts_with(key, "nifti.intent_") && !vx_starts_with(key, "Segment") &&
+            !vx_starts_with(key, "grid.Segment"))
+            k++;
+        else if (!voxcl_image_set_meta(image, key, NULL, err))
+            return false;
+    }
+    return true;
 }
 
 /* Counts the changes of value, and the values that differ from both neighbours. False if the row
@@ -70,11 +93,10 @@ static bool looks_like_labels(voxcl_image *image) {
     return edges >= FEWEST_EDGES && lone * 4 <= edges;
 }
 
-void vx_warn_if_labels(const voxcl_context *ctx, voxcl_image *image) {
+void vx_warn_if_labels(const voxcl_context *ctx, voxcl_image *image, const char *remedy) {
     const bool marked = vx_marked_as_labels(image);
     if (marked || looks_like_labels(image))
         vx_warn(vx_listener(ctx),
-                "the input %s a label map, and this interpolation blends its values: interp label "
-                "keeps them",
-                marked ? "is marked as" : "looks like");
+                "the input %s a label map, and this interpolation blends its values: %s keeps them",
+                marked ? "is marked as" : "looks like", remedy);
 }
