@@ -9,12 +9,39 @@ enum {
     LINE_WIDTH = 100
 };
 
+/* The last takes the commands that no other names. */
+static const struct group {
+    const char *title, *names;
+} groups[] = {
+    {"Files and devices", " convert devices info preview stats "},
+    {"Several steps, many files, your own code", " batch kernel run "},
+    {"Grids and transforms",
+     " crop displacement jacobian pad points pyramid reorient resample shrink transformix "},
+    {"Filters", " bilateral close coefficients dilate erode gaussian gradient median open "},
+    {"X-rays and reconstruction",
+     " backproject fdk mesh phantom project render scan spectrum voxelize "},
+    {"Values", NULL},
+};
+
+static const struct group *group_of(const command *cmd) {
+    char word[64];
+    snprintf(word, sizeof word, " %s ", cmd->name);
+    const struct group *group = groups;
+    while (group->names && !strstr(group->names, word))
+        group++;
+    return group;
+}
+
 void print_overview(FILE *out) {
-    fputs("Usage: voxcl COMMAND [INPUT [OUTPUT]] [flags]\n\nCommands:\n", out);
+    fputs("Usage: voxcl COMMAND [INPUT [OUTPUT]] [flags]\n", out);
     command cmd;
     flag storage[MOST_FLAGS];
-    for (size_t c = 0; command_at(c, &cmd, storage); c++)
-        fprintf(out, "  %-14s%s\n", cmd.name, cmd.summary);
+    for (const struct group *group = groups; group < groups + COUNT(groups); group++) {
+        fprintf(out, "\n%s:\n", group->title);
+        for (size_t c = 0; command_at(c, &cmd, storage); c++)
+            if (group_of(&cmd) == group)
+                fprintf(out, "  %-14s%s\n", cmd.name, cmd.summary);
+    }
     fputs(
         "\n`voxcl COMMAND --help` lists a command's flags; `voxcl --version` gives the version.\n",
         out);
@@ -77,8 +104,13 @@ void print_help(const command *cmd) {
     if (cmd->help)
         printf("%s\n", cmd->help);
     puts("\nFlags:");
+    size_t own = 0;
+    while (cmd->flags && cmd->flags[own].name)
+        own++;
     flag all[MOST_FLAGS];
     for (size_t f = 0, count = flags_of(cmd, all); f < count; f++) {
+        if (f > 0 && f == own)
+            puts("\nShared with other commands:");
         const int used = printf("  --%s %s", all[f].name, all[f].value ? all[f].value : "");
         printf("%*s%s", used < HELP_COLUMN ? HELP_COLUMN - used : 1, "", all[f].help);
         print_absence(cmd->op, all[f].name);

@@ -121,3 +121,10 @@ def test_profile_names_each_stage(command, source):
 def test_every_flag_is_spelt_with_hyphens(command):
     for name in re.findall(r"^  (\w+) ", command("--help").stdout, re.MULTILINE):
         assert not re.search(r"--\w*_", command(name, "--help").stdout), name
+
+
+def test_the_overview_is_grouped(command):
+    groups = dict(re.findall(r"^(\w.*):\n((?:  .*\n)+)", command("--help").stdout, re.MULTILINE))
+    names = {title: re.findall(r"^  (\w+)", lines, re.MULTILINE) for title, lines in groups.items()}
+    assert "median" in names["Filters"] and "clamp" in names["Values"]
+    assert max(map(len, names.values())) <= 15
