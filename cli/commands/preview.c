@@ -61,7 +61,8 @@ const command preview_command = {
     .summary = "Draw three orthogonal slices as a picture",
     .help =
         "The axial, coronal and sagittal slices share one scale, and letters name their sides.\n"
-        "A single slice is drawn in its own plane. It needs no device.",
+        "A single slice is drawn in its own plane. Of projections it draws three views, or with\n"
+        "--at 0,0,K view K. It needs no device.",
     .flags =
         (const flag[]){
             {"window", "LOW,HIGH", "the values shown as black and white; default: from the slices",

@@ -25,6 +25,8 @@ static inline voxcl_preview_options voxcl_preview_defaults(void) {
 
 /* A new 2D uint8 RGB image: the axial, coronal and sagittal slices at one scale, with the patient's
  * right on the picture's left and a letter on each side. A single slice is shown in its own plane.
+ * Projections, known by their grid (a centred detector, with view k at z = k), show up to three
+ * views with no letters, or the one at `at`.
  * RGB pixels keep their colour, vectors show their length, and other colour models their first
  * component. `options` may be NULL. */
 VOXCL_API voxcl_image *voxcl_preview(voxcl_image *image, const voxcl_preview_options *options,

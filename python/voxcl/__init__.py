@@ -1,4 +1,4 @@
-"""Warps and filters medical and scientific images on any OpenCL device.
+"""Warps, filters, X-rays and reconstructs medical and scientific images on any OpenCL device.
 
     ct = voxcl.read("ct.nii.gz")
     voxcl.write(voxcl.resample(ct, spacing=2.0, interp="cubic"), "out.nii.gz")

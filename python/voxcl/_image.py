@@ -56,17 +56,8 @@ class Image:
         colour = _abi.COLOURS[colour_code]
         several = colour not in _ONE_COMPONENT and not colour.startswith("bayer")
         full, axes = _arrays.arrange(_arrays.as_array(array), axes, several)
-        size, rank = full.shape[3:0:-1], len(axes.strip("tc"))
-        if like is None:
-            grid = Grid(size[: max(rank, 2)], spacing, origin, direction, affine=affine)
-        elif any(given is not None for given in (spacing, origin, direction, affine)):
-            raise TypeError("give like, or spacing, origin, direction or affine, not both")
-        else:
-            grid = grid_of("like", like)
-            if grid.size != size:
-                raise ArgumentError(f"like has (x, y, z) size {grid.size}, but array has {size}")
-        desc = _arrays.describe(full, grid._struct, colour_code)
-        desc.grid.dimensions = rank
+        grid = placed(full.shape[3:0:-1], axes, like, spacing, origin, direction, affine)
+        desc = _arrays.describe(full, grid, colour_code)
         store = Store(call(lib.voxcl_image_create, ctypes.byref(desc)), full)
         if meta is not None:
             if not isinstance(meta, Mapping):
@@ -243,6 +234,30 @@ def zeros(
 
 def _restore(array: Array, grid: Grid, axes: str, colour: str, meta: dict[str, str]) -> Image:
     return Image(array, like=grid, axes=axes, colour=colour, meta=meta, copy=True)
+
+
+def placed(
+    size: tuple[int, ...],
+    axes: str,
+    like: Image | Grid | None,
+    spacing: "Numbers | None",
+    origin: "Numbers | None",
+    direction: "Matrix | None",
+    affine: "Matrix | None",
+) -> _abi.voxcl_grid:
+    """The grid of an array of (x, y, z) `size`, from the arguments of `Image`."""
+    rank = len(axes.strip("tc"))
+    if like is None:
+        grid = Grid(size[: max(rank, 2)], spacing, origin, direction, affine=affine)
+    elif any(given is not None for given in (spacing, origin, direction, affine)):
+        raise TypeError("give like, or spacing, origin, direction or affine, not both")
+    else:
+        grid = grid_of("like", like)
+        if grid.size != size:
+            raise ArgumentError(f"like has (x, y, z) size {grid.size}, but array has {size}")
+    struct = _abi.voxcl_grid.from_buffer_copy(grid._struct)
+    struct.dimensions = rank
+    return struct
 
 
 def grid_of(name: str, value: object) -> Grid:

@@ -85,6 +85,11 @@ def read(path: Path, **options: "Unpack[ReadOptions]") -> Image:
     return Image._adopt(Store(_read(lib.voxcl_image_read, path, options)))
 
 
+def as_image(name: str, value: object) -> Image:
+    is_file = isinstance(value, _values.PATH_TYPES)
+    return read(_values.path(name, value)) if is_file else _image.checked(name, value)
+
+
 def read_grid(path: Path, **options: "Unpack[ReadOptions]") -> Grid:
     """Reads an image's grid without decoding its pixels. The keywords are those of `read`."""
     grid = _abi.voxcl_grid()

@@ -19,11 +19,6 @@ from ._store import Store, use_all
 Handles = dict[Store, _abi.ImageHandle]
 
 
-def _as_image(name: str, value: object) -> Image:
-    is_file = isinstance(value, _values.PATH_TYPES)
-    return _io.read(_values.path(name, value)) if is_file else _image.checked(name, value)
-
-
 def _text(name: str, value: str) -> object:
     return ctypes.create_string_buffer(_values.text(name, value))
 
@@ -31,7 +26,7 @@ def _text(name: str, value: str) -> object:
 _OBJECTS: dict[int, Callable[[str, object], object]] = {
     _abi.GRID: _transform.as_grid,
     _abi.TRANSFORM: _transform.as_transform,
-    _abi.IMAGE: _as_image,
+    _abi.IMAGE: _io.as_image,
     _abi.SCAN: _scan.as_scan,
     _abi.SPECTRUM: _spectrum.as_spectrum,
     _abi.PHANTOM: _phantom.as_phantom,

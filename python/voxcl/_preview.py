@@ -12,6 +12,7 @@ from ._errors import ArgumentError
 from ._grid import Grid
 from ._image import Image
 from ._store import Store, use_all
+from ._values import Path
 
 _LARGEST_PICTURE = 4096
 
@@ -29,12 +30,14 @@ def preview(
     image: Image,
     *,
     window: Sequence[float] | None = None,
-    labels: Image | None = None,
+    labels: "Image | Path | None" = None,
     at: Sequence[float] | None = None,
     frame: int = 0,
     size: int | None = None,
 ) -> Image:
     """An RGB picture of three orthogonal slices, to write as PNG or to show in a notebook.
+
+    Of projections it shows three views, or with `at=(0, 0, k)` view k.
 
     window: the values shown as black and white; default: from the slices
     labels: a label image to draw in colour, on any grid
@@ -44,7 +47,7 @@ def preview(
     """
     stores = [_image.checked("image", image)._store]
     if labels is not None:
-        stores.append(_image.checked("labels", labels)._store)
+        stores.append(_io.as_image("labels", labels)._store)
     options = _abi.voxcl_preview_options(
         ctypes.sizeof(_abi.voxcl_preview_options),
         LISTENER,
@@ -56,7 +59,7 @@ def preview(
     )
 
     def draw(handles: dict[Store, _abi.ImageHandle]) -> Any:
-        options.labels = None if labels is None else handles[labels._store].value
+        options.labels = None if labels is None else handles[stores[1]].value
         return call(lib.voxcl_preview, handles[image._store], ctypes.byref(options))
 
     return Image._adopt(Store(use_all(dict.fromkeys(stores, False), draw)))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _abi, _context, _image, _values
+from . import _abi, _context, _image, _io, _values
 from ._abi import fields, lib
 from ._calls import call
 from ._context import Context
@@ -132,7 +132,7 @@ def _row(row: voxcl_stats_row, percentiles: list[float], bins: int) -> StatsRow:
 def stats(
     image: Image,
     *,
-    labels: Image | None = None,
+    labels: "Image | _values.Path | None" = None,
     percentiles: "Numbers | None" = None,
     bins: int | None = None,
     range: Sequence[float] | None = None,
@@ -151,8 +151,9 @@ def stats(
     deviation: whether to find it, with n - 1 in the divisor; this takes a second pass
     """
     stores = {_image.checked("image", image)._store: False}
-    if labels is not None:
-        stores[_image.checked("labels", labels)._store] = False
+    label_store = None if labels is None else _io.as_image("labels", labels)._store
+    if label_store is not None:
+        stores[label_store] = False
     params = voxcl_stats_params(ctypes.sizeof(voxcl_stats_params))
     params.deviation = _values.switch("deviation", deviation)
     if bins is not None:
@@ -166,8 +167,8 @@ def stats(
     opened = _context.choose(device, context)._handle
 
     def compute(handles: dict[Store, _abi.ImageHandle]) -> Any:
-        if labels is not None:
-            params.labels = handles[labels._store].value
+        if label_store is not None:
+            params.labels = handles[label_store].value
         return call(lib.voxcl_stats_compute, opened, handles[image._store], ctypes.byref(params))
 
     result = use_all(stores, compute)

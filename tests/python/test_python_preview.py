@@ -44,6 +44,16 @@ def test_a_ball_is_round_and_on_its_own_side(geometry):
     assert_allclose(millimetres, [(12, 8), (12, -4), (8, -4)], atol=0.5)
 
 
+@pytest.mark.parametrize("ending", ["nii", "mha"])
+def test_projections_show_views_with_no_letters(tmp_path, ending):
+    views = np.broadcast_to(np.arange(40, dtype=np.float32)[:, None, None] + 100, (40, 6, 9))
+    stack = voxcl.Image(views, spacing=(0.7, 1.3, 1), origin=(-2.8, -3.25, 0))
+    voxcl.write(stack, tmp_path / f"stack.{ending}")
+    stack = voxcl.read(tmp_path / f"stack.{ending}")
+    assert set(np.unique(voxcl.preview(stack, window=(0, 255)))) == {0, 100, 110, 120}
+    assert set(np.unique(voxcl.preview(stack, window=(0, 255), at=(0, 0, 33)))) == {133}
+
+
 def test_letters_name_the_sides():
     picture = np.asarray(voxcl.preview(voxcl.Image(np.zeros((9, 9, 9))))).any(axis=-1)
     centres, sizes = blobs(picture)
@@ -118,3 +128,12 @@ def test_wrong_flags(command, tmp_path, flag, value, status):
     voxcl.write(voxcl.Image(noise(3, 4, 5)), tmp_path / "a.nii")
     assert flag in command("preview", "a.nii", "a.png", f"--{flag}", value, status=status).stderr
     assert not (tmp_path / "a.png").exists()
+
+
+def test_labels_may_be_a_file_name(tmp_path):
+    image = ball(OBLIQUE)[0].astype("float32")
+    labels = image.astype("uint8")
+    path = tmp_path / "labels.nrrd"
+    voxcl.write(labels, path)
+    assert_array_equal(voxcl.preview(image, labels=path), voxcl.preview(image, labels=labels))
+    assert voxcl.stats(image, labels=path).row(1).voxels == np.asarray(labels).sum()

@@ -53,24 +53,15 @@ class Volume:
             raise ArgumentError(f"axes is {axes!r}; transpose the array to {sample.axes!r} first")
         axes = axes or sample.axes
         lengths = dict(zip(axes, array.shape, strict=True))
-        size = [lengths.get(axis, 1) for axis in "xyz"]
-        rank = len(axes.strip("tc"))
-        if like is None:
-            grid = Grid(size[: max(rank, 2)], spacing, origin, direction, affine=affine)
-        elif any(given is not None for given in (spacing, origin, direction, affine)):
-            raise TypeError("give like, or spacing, origin, direction or affine, not both")
-        else:
-            grid = like.grid if isinstance(like, Volume) else _image.grid_of("like", like)
-            if grid.size != tuple(size):
-                raise ArgumentError(f"like has (x, y, z) size {grid.size}, but array has {size}")
+        size = tuple(lengths.get(axis, 1) for axis in "xyz")
+        like = like.grid if isinstance(like, Volume) else like
         desc = _abi.voxcl_image_desc(
-            grid._struct,
+            _image.placed(size, axes, like, spacing, origin, direction, affine),
             _abi.TYPES.index(sample.dtype.name),
             _values.integer("the number of components", lengths.get("c", 1), 1, 2**31 - 1),
             _values.integer("the number of frames", lengths.get("t", 1), 1),
             _values.choice("colour", colour, _abi.COLOURS),
         )
-        desc.grid.dimensions = rank
         self._blank = blank_image(bytes(desc), axes, meta or {})
         # What blocks are read from. A NumPy array would travel whole to every worker.
         self._source = da.from_array(array) if isinstance(array, np.ndarray) else array

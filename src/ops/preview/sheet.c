@@ -85,6 +85,31 @@ static vx_panel plan_panel(const voxcl_grid *grid, const view *v, const double *
     return panel;
 }
 
+/* No file format marks projections, so they are known by the grid that they are given: a centred
+ * detector, with view k at z = k. */
+static bool holds_projections(const voxcl_grid *grid) {
+    const double(*m)[4] = grid->index_to_world;
+    bool fits = grid->dimensions == 3 && grid->size[1] > 1 && m[2][2] == 1 && m[2][3] == 0;
+    for (int a = 0; a < 2; a++) {
+        const double centre = m[a][3] + m[a][a] * (double)(grid->size[a] - 1) / 2;
+        fits &= fabs(centre) < 0.01 * m[a][a] && m[a][1 - a] == 0 && m[a][2] == 0 && m[2][a] == 0;
+    }
+    return fits;
+}
+
+/* The view at `at`; else the first, and those a quarter and half of the way through the scan. */
+static int choose_projections(const voxcl_grid *grid, const double *at, view shown[3],
+                              double points[3][3]) {
+    const int count = at ? 1 : (int)VX_MIN(grid->size[2], 3);
+    for (int p = 0; p < count; p++) {
+        const int64_t k = VX_MAX(p, p * grid->size[2] / 4);
+        shown[p] = views[0];
+        shown[p].sides = NULL;
+        points[p][2] = at ? floor(at[2] + 0.5) : (double)k;
+    }
+    return count;
+}
+
 vx_sheet vx_sheet_plan(const voxcl_grid *grid, const double *at, int64_t size) {
     vx_sheet sheet = {.panel_count = 3};
     view shown[3] = {views[0], views[1], views[2]};
@@ -93,13 +118,17 @@ vx_sheet vx_sheet_plan(const voxcl_grid *grid, const double *at, int64_t size) {
             shown[0] = own_plane(grid, a);
             sheet.panel_count = 1;
         }
+    const bool is_stack = holds_projections(grid);
+    double points[3][3] = {{0}};
+    if (is_stack)
+        sheet.panel_count = choose_projections(grid, at, shown, points);
     double longest = 0;
     for (const view *v = shown; v < shown + sheet.panel_count; v++)
         longest = fmax(longest, fmax(extent_along(grid, v->right), extent_along(grid, v->down)));
-    const int64_t margin = shown[0].sides ? MARGIN : 0;
+    const int64_t margin = shown[0].sides || sheet.panel_count > 1 ? MARGIN : 0;
     for (int p = 0; p < sheet.panel_count; p++) {
         vx_panel *panel = &sheet.panels[p];
-        *panel = plan_panel(grid, &shown[p], at, longest / (double)size);
+        *panel = plan_panel(grid, &shown[p], is_stack ? points[p] : at, longest / (double)size);
         panel->left = sheet.width + margin;
         sheet.width += panel->width + 2 * margin;
         sheet.height = VX_MAX(sheet.height, panel->height + 2 * margin);
