@@ -69,9 +69,14 @@ bool usage_error(const command *cmd, const char *format, ...) __attribute__((for
 void usage_enter(const char *place);
 void usage_leave(void);
 
+/* names.c: the library's names for an enum, in its order, and then NULL. */
+extern const char *type_names[], *rounding_names[], *interp_names[];
+
+/* folders.c: makes the folders of a file that is to be written. A failure shows when it is. */
+void make_folders_for(const char *path);
+
 /* values.c */
 bool has_ending(const char *text, const char *ending); /* in any letter case */
-extern const char *const rounding_names[];
 bool parse_choice(const command *cmd, const char *name, const char *text,
                   const char *const *choices, int *index);
 bool parse_numbers(const command *cmd, const char *name, const char *text, double *values, int most,

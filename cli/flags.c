@@ -14,14 +14,12 @@ enum {
 static const char *const nifti_forms[] = {"auto", "sform", "qform", NULL};
 static const char *const byte_orders[] = {"little", "big", NULL};
 static const char *const compressions[] = {"auto", "on", "off", NULL};
-static const char *const raw_types[] = {"uint8",  "int8",  "uint16",  "int16",   "uint32", "int32",
-                                        "uint64", "int64", "float32", "float64", NULL};
 
 static const flag reading_flags[] = {
     {"series", "ID", "the DICOM series to read, as `voxcl info` lists it", NULL},
     {"nifti-form", "NAME", "the matrix that places a NIfTI file", nifti_forms},
     {"raw-size", "N,N,N", "a raw file's size; a fourth number counts frames", NULL},
-    {"raw-type", "NAME", "a raw file's pixel type", raw_types},
+    {"raw-type", "NAME", "a raw file's pixel type", type_names + VOXCL_UINT8},
     {"raw-spacing", "MM", "a raw file's spacing", NULL},
     {"raw-offset", "BYTES", "a raw file's header length; -1 finds it from the file's", NULL},
     {"raw-endian", "NAME", "a raw file's byte order", byte_orders},
@@ -158,7 +156,8 @@ static bool parse_raw_flags(invocation *call) {
     const command *cmd = call->command;
     voxcl_read_options *read = &call->read;
     int type = -1, order = VOXCL_LITTLE_ENDIAN, sizes, spacings, offsets;
-    if (!parse_choice(cmd, "raw-type", flag_value(call, "raw-type"), raw_types, &type) ||
+    if (!parse_choice(cmd, "raw-type", flag_value(call, "raw-type"), type_names + VOXCL_UINT8,
+                      &type) ||
         !parse_choice(cmd, "raw-endian", flag_value(call, "raw-endian"), byte_orders, &order) ||
         !parse_whole_numbers(call, "raw-size", 1, read->raw_size, 4, &sizes) ||
         !parse_whole_numbers(call, "raw-offset", -1, &read->raw_offset, 1, &offsets) ||

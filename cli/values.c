@@ -8,8 +8,6 @@
 
 #include "cli.h"
 
-const char *const rounding_names[] = {"nearest", "truncate", NULL};
-
 bool has_ending(const char *text, const char *ending) {
     const size_t length = strlen(text), tail = strlen(ending);
     return length >= tail && strcasecmp(text + length - tail, ending) == 0;

@@ -37,17 +37,6 @@ typedef struct batch {
     int thread_count;
 } batch;
 
-/* A failure shows when the file is written. */
-static void make_folders_for(const char *path) {
-    char *copy = formatted("%s", path);
-    for (char *slash = strchr(copy + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(copy, 0777);
-        *slash = '/';
-    }
-    free(copy);
-}
-
 /* NULL with no error if there is no device. */
 static voxcl_image *compute(batch *work, size_t row, typed_step **steps, voxcl_error *err) {
     const cohort *all = &work->all;

@@ -1,11 +1,8 @@
 #include "cli.h"
 
-static const char *const types[] = {"same",  "uint8",  "int8",  "uint16",  "int16",   "uint32",
-                                    "int32", "uint64", "int64", "float32", "float64", NULL};
-
 static int run(const invocation *call) {
     int type = VOXCL_TYPE_SAME, rounding = VOXCL_ROUND_NEAREST;
-    if (!parse_choice(call->command, "type", flag_value(call, "type"), types, &type) ||
+    if (!parse_choice(call->command, "type", flag_value(call, "type"), type_names, &type) ||
         !parse_choice(call->command, "rounding", flag_value(call, "rounding"), rounding_names,
                       &rounding))
         return EXIT_USAGE;
@@ -28,7 +25,7 @@ const command convert_command = {
     .operands = "IN OUT",
     .operand_count = 2,
     .summary = "Change an image's file format or pixel type",
-    .flags = (const flag[]){{"type", "NAME", "the output's pixel type", types},
+    .flags = (const flag[]){{"type", "NAME", "the output's pixel type", type_names},
                             {"rounding", "NAME",
                              "how values become integers; truncate is ITK's rule", rounding_names},
                             {0}},

@@ -26,7 +26,7 @@ static const char *const stem_of[PRODUCTS] = {"result", "deformationField", "spa
 
 typedef struct job {
     const invocation *call;
-    int rounding;
+    int rounding, interp;
     voxcl_transform *transform;
     voxcl_result_hints hints;
     voxcl_image *input;
@@ -53,7 +53,8 @@ static bool limit_threads(const invocation *call) {
     return true;
 }
 
-static bool check_flags(const invocation *call, int *rounding) {
+static bool check_flags(job *work) {
+    const invocation *call = work->call;
     const command *cmd = call->command;
     bool asked = false;
     int unused;
@@ -68,7 +69,9 @@ static bool check_flags(const invocation *call, int *rounding) {
         return usage_error(cmd, "give at least one of -in, -def, -jac and -jacmat");
     return parse_choice(cmd, "jac", flag_value(call, "jac"), only_all, &unused) &&
            parse_choice(cmd, "jacmat", flag_value(call, "jacmat"), only_all, &unused) &&
-           parse_choice(cmd, "rounding", flag_value(call, "rounding"), rounding_names, rounding) &&
+           parse_choice(cmd, "rounding", flag_value(call, "rounding"), rounding_names,
+                        &work->rounding) &&
+           parse_choice(cmd, "interp", flag_value(call, "interp"), interp_names, &work->interp) &&
            limit_threads(call);
 }
 
@@ -84,6 +87,7 @@ static bool name_files(job *work) {
     const char *folder = flag_value(work->call, "out");
     bool any = false;
     snprintf(work->log_path, PATH_MAX, "%s/transformix.log", folder);
+    make_folders_for(work->log_path);
     for (int p = 0; p < PRODUCTS; p++) {
         const char *value = flag_value(work->call, flag_of[p]);
         if (value && p == FIELD && strcasecmp(value, "all") != 0) {
@@ -111,8 +115,12 @@ static voxcl_image *resample(job *work, voxcl_context *ctx) {
     voxcl_resample_params params = voxcl_resample_defaults();
     params.transform = work->transform;
     params.like = &work->hints.grid;
-    params.order = work->hints.order;
-    params.interp = params.order < 0 ? VOXCL_INTERP_LINEAR : VOXCL_INTERP_AUTO;
+    if (work->interp != VOXCL_INTERP_AUTO)
+        params.interp = (voxcl_interp)work->interp;
+    else if (work->hints.order < 0)
+        params.interp = VOXCL_INTERP_LINEAR;
+    else
+        params.order = work->hints.order;
     params.fill = work->hints.fill;
     params.type = work->hints.type;
     params.rounding = (voxcl_rounding)work->rounding;
@@ -168,7 +176,7 @@ static int run(const invocation *call) {
     job work = {.call = call,
                 .hints = {.grid = voxcl_grid_make((const int64_t[]){1, 1, 1}, NULL, NULL, NULL),
                           .format = "mhd"}};
-    if (!check_flags(call, &work.rounding))
+    if (!check_flags(&work))
         return EXIT_USAGE;
     const char *parameters = flag_value(call, "tp");
     work.transform = voxcl_transform_read(parameters, &call->read.listener, &work.err);
@@ -196,13 +204,15 @@ const command transformix_command = {
     .flags =
         (const flag[]){
             {"tp", "FILE", "the transform parameter file", NULL},
-            {"out", "FILE", "the folder to write to, which must exist", NULL},
+            {"out", "FILE", "the folder to write to; it is made if need be", NULL},
             {"in", "FILE", "the image to deform into result.*", NULL},
             {"def", "FILE", "points for outputpoints.txt, or all for deformationField.*", NULL},
             {"jac", "NAME", "write the Jacobian's determinant to spatialJacobian.*", only_all},
             {"jacmat", "NAME", "write the Jacobian matrix to fullSpatialJacobian.*", only_all},
             {"threads", "N", "the most processor threads to use", NULL},
             {"priority", "NAME", "ignored, as by transformix outside Windows", NULL},
+            {"interp", "NAME", "the interpolation, such as label; auto follows the file",
+             interp_names},
             {"rounding", "NAME", "how values become integers; truncate is transformix's rule",
              rounding_names},
             {0}},

@@ -138,6 +138,16 @@ def test_pixel_type_order_and_compression(both, registration, tmp_path):
     assert_same_image(folders, "result.mhd", tolerance=1)
 
 
+def test_labels_go_to_a_new_folder(command, registration, tmp_path):
+    parameters = registration / "TransformParameters.1.txt"
+    moving = sitk.ReadImage(registration / "moving.mha")
+    middle = float(np.median(sitk.GetArrayViewFromImage(moving)))
+    sitk.WriteImage((moving > middle) * 7, tmp_path / "labels.mha")
+    command("transformix", "-in", "labels.mha", "-tp", parameters, "-out", "a/b", "--interp=label")
+    result = sitk.GetArrayFromImage(sitk.ReadImage(next(tmp_path.glob("a/b/result.mh?"))))
+    assert set(result.flat) == {-7, 0, 7}  # The file fills with -7.
+
+
 def test_the_linear_interpolator_is_no_spline(command, registration, tmp_path):
     """Debian's transformix lacks it, so the reference is resample, which SimpleITK checks."""
     parameters = edited(
@@ -193,7 +203,7 @@ def test_the_lung_chain(both, data, tmp_path):
         ("-tp t.txt -out . -jac all -threads 0", 2, "-threads takes"),
         ("-tp t.txt -out . -ipp p.txt", 2, "unknown flag -ipp"),
         ("-tp absent.txt -out . -jac all", 1, "absent.txt"),
-        ("-tp t.txt -out absent -jac all", 1, "absent/"),
+        ("-tp t.txt -out t.txt/folder -jac all", 1, "t.txt/folder/"),
         ("-tp t.txt -out . -jac all", 1, "t.txt: gives no Size"),
     ],
 )
