@@ -35,6 +35,14 @@ double vx_strtod(const char *text, char **end) {
     return value;
 }
 
+void vx_format_exactly(char out[32], double value) {
+    int digits = 15;
+    /* Adding 0 drops the sign of -0. */
+    do
+        vx_format(out, 32, "%.*g", digits++, value + 0.0);
+    while (digits <= 17 && vx_strtod(out, NULL) != value);
+}
+
 char *vx_trim(char *text) {
     static const char blanks[] = " \t\r\n\v\f";
     text += strspn(text, blanks);
@@ -42,6 +50,25 @@ char *vx_trim(char *text) {
     while (length > 0 && strchr(blanks, text[length - 1]))
         text[--length] = '\0';
     return text;
+}
+
+char *vx_cut_line(char **text) {
+    char *line = *text, *end = line + strcspn(line, "\r\n");
+    *text = *end ? end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1) : NULL;
+    *end = '\0';
+    return vx_trim(line);
+}
+
+size_t vx_mark_length(const char *text) {
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+void vx_clean_text(char *text) {
+    const size_t mark = vx_mark_length(text);
+    if (mark)
+        memmove(text, text + mark, strlen(text + mark) + 1);
+    for (char *space = text; (space = strstr(space, "\xc2\xa0"));)
+        space[0] = space[1] = ' ';
 }
 
 bool vx_starts_with(const char *text, const char *start) {

@@ -7,6 +7,7 @@
 
 #include "base/listener.h"
 #include "base/memory.h"
+#include "base/vector.h"
 #include "io/dicom/dicom.h"
 
 /* Tags are rounded decimal text, often to two places. */
@@ -21,15 +22,11 @@ enum {
     MOST_GROWTH_AT_FINEST_STEP = 8
 };
 
-static double dot(const double a[3], const double b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 static bool is_sound(const vx_dicom_slice *slice) {
     const double *u = slice->axes[0], *v = slice->axes[1];
-    return fabs(dot(u, u) - 1) < 0.05 && fabs(dot(v, v) - 1) < 0.05 && fabs(dot(u, v)) < 0.5 &&
-           slice->spacing[0] > 0 && slice->spacing[1] > 0 &&
-           sqrt(dot(slice->position, slice->position)) < FARTHEST_MM;
+    return fabs(vx_dot(u, u) - 1) < 0.05 && fabs(vx_dot(v, v) - 1) < 0.05 &&
+           fabs(vx_dot(u, v)) < 0.5 && slice->spacing[0] > 0 && slice->spacing[1] > 0 &&
+           vx_length(slice->position) < FARTHEST_MM;
 }
 
 bool vx_dicom_are_parallel(const vx_dicom_slice *a, const vx_dicom_slice *b) {
@@ -142,11 +139,11 @@ static bool check_line(const vx_dicom_slot *slots, size_t count, const double al
         for (int r = 0; r < 3; r++)
             off[r] =
                 slots[s].slice->position[r] - first->position[r] - slots[s].distance * along[r];
-        if (sqrt(dot(off, off)) > most)
+        if (vx_length(off) > most)
             return vx_fail(err, VOXCL_ERROR_FORMAT,
                            "the slices form no volume: %s lies %.3g mm beside the line from the "
                            "first to the last",
-                           vx_file_name(slots[s].entry->path), sqrt(dot(off, off)));
+                           vx_file_name(slots[s].entry->path), vx_length(off));
     }
     return true;
 }
@@ -175,15 +172,6 @@ static int64_t count_planes(vx_dicom_layout *layout, const char *path,
     return (int64_t)even_steps + 1;
 }
 
-static void unit_normal(const vx_dicom_slice *slice, double normal[3]) {
-    const double *u = slice->axes[0], *v = slice->axes[1];
-    for (int r = 0; r < 3; r++)
-        normal[r] = u[(r + 1) % 3] * v[(r + 2) % 3] - u[(r + 2) % 3] * v[(r + 1) % 3];
-    const double length = sqrt(dot(normal, normal));
-    for (int r = 0; r < 3; r++)
-        normal[r] /= length;
-}
-
 bool vx_dicom_lay_out(const vx_dicom_series *series, const char *path,
                       const voxcl_listener *listener, vx_dicom_layout *layout, voxcl_error *err) {
     vx_dicom_slot *slots = vx_allocate((size_t)series->shown.slices * sizeof *slots, err);
@@ -200,9 +188,10 @@ bool vx_dicom_lay_out(const vx_dicom_series *series, const char *path,
         vx_warn(listener, "%s: the files give no positions; they are stacked by instance number",
                 path);
     double along[3], step = fabs(slots[0].slice->spacing[2]);
-    unit_normal(slots[0].slice, along);
+    vx_cross(slots[0].slice->axes[0], slots[0].slice->axes[1], along);
+    vx_normalise(along);
     for (size_t s = 0; s < count; s++)
-        slots[s].distance = by_number ? (double)s * step : dot(slots[s].slice->position, along);
+        slots[s].distance = by_number ? (double)s * step : vx_dot(slots[s].slice->position, along);
     if (!number_slots(layout, count, err))
         return false;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/listener.h"
+#include "base/vector.h"
 #include "io/nifti/nifti.h"
 #include "model/grid.h"
 
@@ -59,18 +60,16 @@ static void complete_missing_axes(vx_affine *affine, int rank) {
     for (int a = rank; a < 3; a++) {
         if (vx_affine_column_length(affine, a) != 0)
             continue;
-        const int previous = a - 1, other = (a + 1) % 3;
         /* For y, any direction off x will do; z is then at right angles to both. */
         if (a == 1) {
             affine->m[fabs(affine->m[1][0]) <= fabs(affine->m[0][0])][1] = 1;
             continue;
         }
+        double(*m)[4] = affine->m, z[3];
+        vx_cross((double[]){m[0][0], m[1][0], m[2][0]}, (double[]){m[0][1], m[1][1], m[2][1]}, z);
+        vx_normalise(z);
         for (int r = 0; r < 3; r++)
-            affine->m[r][2] = affine->m[(r + 1) % 3][other] * affine->m[(r + 2) % 3][previous] -
-                              affine->m[(r + 2) % 3][other] * affine->m[(r + 1) % 3][previous];
-        const double length = vx_affine_column_length(affine, 2);
-        for (int r = 0; r < 3; r++)
-            affine->m[r][2] /= length;
+            m[r][2] = z[r];
     }
 }
 

@@ -4,6 +4,7 @@
 #include "base/listener.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "io/nrrd/nrrd.h"
 #include "io/units.h"
 
@@ -82,10 +83,10 @@ static void measure_axis(const NrrdAxisInfo *axis, double *step, double *start) 
 
 static void set_unit_cross(double (*m)[4], int column, const double u[3], const double v[3]) {
     double w[3];
+    vx_cross(u, v, w);
+    vx_normalise(w);
     for (int r = 0; r < 3; r++)
-        w[r] = u[(r + 1) % 3] * v[(r + 2) % 3] - u[(r + 2) % 3] * v[(r + 1) % 3];
-    for (int r = 0; r < 3; r++)
-        m[r][column] = w[r] / sqrt(w[0] * w[0] + w[1] * w[1] + w[2] * w[2]) + 0.0;
+        m[r][column] = w[r] + 0.0;
 }
 
 /* A line or plane that is placed in 3D gets unit axes at right angles to it. */

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/vector.h"
 #include "io/phantom/forbild.h"
 
 #define MM_PER_CM 10
@@ -152,9 +153,7 @@ static bool read_key(vx_forbild_text *text, values *read, vx_shape_traits *trait
 }
 
 static void complete_axis(double axes[3][3], int missing) {
-    const double *a = axes[(missing + 1) % 3], *b = axes[(missing + 2) % 3];
-    for (int n = 0; n < 3; n++)
-        axes[missing][n] = a[(n + 1) % 3] * b[(n + 2) % 3] - a[(n + 2) % 3] * b[(n + 1) % 3];
+    vx_cross(axes[(missing + 1) % 3], axes[(missing + 2) % 3], axes[missing]);
     normalise(axes[missing]);
 }
 
@@ -180,11 +179,9 @@ static bool find_free_axes(const values *read, double axes[3][3], voxcl_error *e
     }
     if (count < 3)
         complete_axis(axes, missing);
-    for (int n = 0; n < 3; n++) {
-        const double *a = axes[n], *b = axes[(n + 1) % 3];
-        if (fabs(a[0] * b[0] + a[1] * b[1] + a[2] * b[2]) > MOST_SKEW)
+    for (int n = 0; n < 3; n++)
+        if (fabs(vx_dot(axes[n], axes[(n + 1) % 3])) > MOST_SKEW)
             return vx_fail(err, VOXCL_ERROR_FORMAT, "its axes are not at right angles");
-    }
     return true;
 }
 

@@ -4,10 +4,11 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "model/phantom_builder.h"
 
 static inline const char *vx_after_mark(const char *text) {
-    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+    return text + vx_mark_length(text);
 }
 
 /* Meshes are found beside `path`, which may be empty. Errors do not name it. */

@@ -118,7 +118,7 @@ static bool read_members(const vx_scene_item *group, const setting *outer, vx_bu
         vx_scene_text(&item, "shape", VX_LONGEST_NAME, &kind);
         const bool is_compound = vx_same_text(kind, "compound");
         if (!read_setting(&item, outer, &own) ||
-            !(is_compound ? vx_scene_only_keys(&item, "shapes", COMMON_KEYS) &&
+            !(is_compound ? vx_json_only_keys(item.object, "shapes", COMMON_KEYS, item.err) &&
                                 check_members(&item, own.depth)
                           : read_shape(&item, kind, &own, builder))) {
             char place[sizeof own.name + 16];
@@ -131,29 +131,15 @@ static bool read_members(const vx_scene_item *group, const setting *outer, vx_bu
     return true;
 }
 
-static bool check_version(const vx_scene_item *scene) {
-    const json_t *version = json_object_get(scene->object, "voxcl_scene");
-    if (!json_is_number(version))
-        return vx_fail(scene->err, VOXCL_ERROR_FORMAT, "not a scene: it lacks \"voxcl_scene\": 1");
-    return json_number_value(version) == 1 ||
-           vx_fail(scene->err, VOXCL_ERROR_UNSUPPORTED,
-                   "the scene has version %g, and this voxcl reads version 1",
-                   json_number_value(version));
-}
-
 bool vx_scene_parse(const char *text, const char *path, vx_builder *builder, voxcl_error *err) {
-    json_error_t problem;
-    const vx_scene_item scene = {
-        json_loads(vx_after_mark(text), JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &problem),
-        path, err};
+    const vx_scene_item scene = {vx_json_open(text, "scene", err), path, err};
     if (!scene.object)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "line %d, column %d: %s", problem.line,
-                       problem.column, problem.text);
+        return false;
     const setting world = {.placement = vx_affine_identity(),
                            .traits = {.material = VX_DEFAULT_MATERIAL, .density = 1}};
-    const bool parsed = check_version(&scene) &&
-                        vx_scene_only_keys(&scene, "voxcl_scene", "shapes, comment") &&
-                        check_members(&scene, 0) && read_members(&scene, &world, builder);
+    const bool parsed =
+        vx_json_only_keys(scene.object, "voxcl_scene", "shapes, comment", scene.err) &&
+        check_members(&scene, 0) && read_members(&scene, &world, builder);
     json_decref(scene.object);
     return parsed;
 }

@@ -2,9 +2,8 @@
 #ifndef VX_SCENE_H
 #define VX_SCENE_H
 
-#include <jansson.h>
-
 #include "io/phantom/formats.h"
+#include "io/text/json.h"
 
 /* One JSON object. Each reader below does nothing if `err` is set, and keeps the default that it
  * is given if the key is absent. */
@@ -35,8 +34,6 @@ bool vx_scene_whole(const vx_scene_item *item, const char *key, size_t count, in
                     int *values);
 bool vx_scene_text(const vx_scene_item *item, const char *key, size_t longest, const char **text);
 
-/* Refuses a key in neither list. A list has ", " between its words. */
-bool vx_scene_only_keys(const vx_scene_item *item, const char *some, const char *others);
 bool vx_scene_require(const vx_scene_item *item, const char *key);
 
 /* Reads the keys that are particular to a kind of shape, which may also have `common_keys`. Clear

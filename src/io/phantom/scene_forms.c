@@ -185,7 +185,7 @@ bool vx_scene_form(const vx_scene_item *item, const char *kind, const char *comm
     for (size_t n = 0; n < VX_COUNT(forms); n++) {
         if (vx_same_text(kind, forms[n].name)) {
             *form = (vx_shape){.kind = forms[n].kind, .placement = vx_affine_identity()};
-            return vx_scene_only_keys(item, forms[n].keys, common_keys) &&
+            return vx_json_only_keys(item->object, forms[n].keys, common_keys, item->err) &&
                    forms[n].read(item, form);
         }
         vx_format(known + strlen(known), sizeof known - strlen(known), "%s, ", forms[n].name);

@@ -19,23 +19,10 @@ int vx_scene_measure(const json_t *value, size_t lengths[VX_DEEPEST_LIST]) {
     return rank;
 }
 
-static bool fill(const json_t *value, const size_t *lengths, int rank, double **next) {
-    if (rank == 0) {
-        *(*next)++ = json_number_value(value);
-        return json_is_number(value);
-    }
-    if (!json_is_array(value) || json_array_size(value) != lengths[0])
-        return false;
-    for (size_t n = 0; n < lengths[0]; n++)
-        if (!fill(json_array_get(value, n), lengths + 1, rank - 1, next))
-            return false;
-    return true;
-}
-
 bool vx_scene_array(const vx_scene_item *item, const char *key, const size_t *lengths, int rank,
                     const char *wanted, double *values) {
     const json_t *value = value_of(item, key);
-    if (value && !fill(value, lengths, rank, &values))
+    if (value && !vx_json_numbers(value, lengths, rank, values))
         vx_fail(item->err, VOXCL_ERROR_FORMAT, "\"%s\" must be %s", key, wanted);
     return is_well(item);
 }
@@ -91,26 +78,6 @@ bool vx_scene_text(const vx_scene_item *item, const char *key, size_t longest, c
                        longest);
     *text = json_string_value(value);
     return true;
-}
-
-static bool is_listed(const char *word, const char *list) {
-    for (size_t length; *list; list += length + strspn(list + length, ", ")) {
-        length = strcspn(list, ",");
-        if (length == strlen(word) && strncmp(list, word, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool vx_scene_only_keys(const vx_scene_item *item, const char *some, const char *others) {
-    const char *key;
-    json_t *value;
-    json_object_foreach(item->object, key, value) {
-        if (!is_listed(key, some) && !is_listed(key, others))
-            return vx_fail(item->err, VOXCL_ERROR_FORMAT,
-                           "unknown key \"%.40s\"; the keys here are %s, %s", key, some, others);
-    }
-    return is_well(item);
 }
 
 bool vx_scene_require(const vx_scene_item *item, const char *key) {

@@ -263,10 +263,9 @@ static bool read_elastix_head(reader *r, double *promised, voxcl_error *err) {
 }
 
 bool vx_point_list_parse(const char *text, vx_point_list *list, voxcl_error *err) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     *list = (vx_point_list){.dimensions = 3, .line = 1};
     reader r = {.next = text, .next_line = 1, .separator = BLANKS, .list = list};
-    r.next += vx_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    r.next += vx_mark_length(text);
     double promised = 0;
     if (find_row(&r) && separator_of(r.next) != ',' && !read_elastix_head(&r, &promised, err))
         return false;

@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "io/transform/numbers.h"
 
 #define DIGITS "0123456789"
 
@@ -19,10 +18,8 @@ char *vx_table_load(const char *path, size_t limit, voxcl_error *err) {
         free(text);
         return NULL;
     }
-    if (text && vx_starts_with(text, "\xef\xbb\xbf"))
-        memmove(text, text + 3, size - 2);
-    for (char *space = text; space && (space = strstr(space, "\xc2\xa0"));)
-        space[0] = space[1] = ' ';
+    if (text)
+        vx_clean_text(text);
     return text;
 }
 
@@ -147,12 +144,7 @@ bool vx_table_write_row(vx_output *output, const char *before, const double *val
     vx_format(row, sizeof row, "%s", before);
     for (size_t n = 0; n < count; n++) {
         char number[32];
-        for (int digits = 15; digits <= 17; digits++) {
-            /* Adding 0 drops the sign of -0. */
-            vx_format(number, sizeof number, "%.*g", digits, values[n] + 0.0);
-            if (vx_strtod(number, NULL) == values[n])
-                break;
-        }
+        vx_format_exactly(number, values[n]);
         const size_t used = strlen(row);
         vx_format(row + used, sizeof row - used, "%s%s", number, n + 1 < count ? between : after);
     }

@@ -46,10 +46,7 @@ void vx_header_add_numbers(vx_header *header, const double *values, int count,
                            const char *between) {
     for (int v = 0; v < count; v++) {
         char text[32];
-        int digits = 15;
-        do
-            vx_format(text, sizeof text, "%.*g", digits++, values[v] + 0.0);
-        while (digits <= 17 && vx_strtod(text, NULL) != values[v]);
+        vx_format_exactly(text, values[v]);
         vx_header_add(header, "%s%s", v ? between : "", text);
     }
 }

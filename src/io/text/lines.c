@@ -55,8 +55,7 @@ char *vx_lines_next(vx_lines *lines, voxcl_error *err) {
         vx_fail(err, VOXCL_ERROR_FORMAT, "its lines end in CR alone; save it with LF or CRLF");
         return NULL;
     }
-    const bool has_mark = start == 0 && vx_starts_with(lines->line, "\xef\xbb\xbf");
-    return length ? vx_trim(lines->line + (has_mark ? 3 : 0)) : NULL;
+    return length ? vx_trim(lines->line + (start == 0 ? vx_mark_length(lines->line) : 0)) : NULL;
 }
 
 /* ITK copies every DICOM tag into the files that it writes, as "0010|0010". */

@@ -82,10 +82,3 @@ bool vx_numbers_parse(const char *text, vx_numbers *numbers, voxcl_error *err) {
     }
     return values != NULL;
 }
-
-char *vx_cut_line(char **text) {
-    char *line = *text, *end = line + strcspn(line, "\r\n");
-    *text = *end ? end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1) : NULL;
-    *end = '\0';
-    return vx_trim(line);
-}

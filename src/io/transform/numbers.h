@@ -1,4 +1,4 @@
-/* Lists of numbers, and the lines of text that hold them. */
+/* Lists of numbers, in binary or in text. */
 #ifndef VX_NUMBERS_H
 #define VX_NUMBERS_H
 
@@ -20,8 +20,5 @@ bool vx_numbers_spread(const vx_numbers *numbers, size_t first, size_t step, siz
 
 /* Doubles, from words between blanks. free() their `data`, after a failure too. */
 bool vx_numbers_parse(const char *text, vx_numbers *numbers, voxcl_error *err);
-
-/* Cuts the next line from `*text`, which is NULL after the last, and trims it. */
-char *vx_cut_line(char **text);
 
 #endif

@@ -41,11 +41,8 @@ static voxcl_transform *parse(char *bytes, size_t size, const vx_transform_file 
     if (vx_starts_with(bytes, "\x89HDF"))
         return vx_hdf5_read(file->path, err);
     if (strlen(bytes) == size) {
-        char *text = bytes + (vx_starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
-        /* No-break spaces come with text that was copied from a web page. */
-        for (char *space = text; (space = strstr(space, "\xc2\xa0"));)
-            space[0] = space[1] = ' ';
-        return parser_of(text)(text, file, err);
+        vx_clean_text(bytes);
+        return parser_of(bytes)(bytes, file, err);
     }
     vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: %s", file->path,
             vx_starts_with(bytes, "MATLAB")

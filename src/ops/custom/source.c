@@ -120,7 +120,7 @@ static bool changes_branch(const char *line) {
 }
 
 static bool write_text(FILE *out, const unit *self, const char *text, voxcl_error *err) {
-    text += vx_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
+    text += vx_mark_length(text);
     write_place(out, self->path, 1);
     bool in_comment = false, guarded = false, spliced = false, lost = false;
     for (long number = 1; *text; number++) {
