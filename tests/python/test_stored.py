@@ -57,14 +57,14 @@ def test_a_scene(tmp_path):
     phantom = voxcl.Phantom(STORED / "scene-1.json")
     assert [(s.name, s.label, s.density) for s in phantom.shapes] == [s[:3] for s in SHAPES]
     assert phantom.materials == ["water", "Al"]
-    grid = voxcl.Grid((400, 72, 280), 0.4, (-79.83, -14.17, -55.79))
+    # Faces at whole millimetres lie between voxels.
+    grid = voxcl.Grid((320, 60, 224), 0.5, (-79.75, -14.75, -55.75))
     labels = np.asarray(voxcl.voxelize(phantom, like=grid, labels=True, time=0.5))
     indices = np.argwhere(labels)
-    found, points = labels[tuple(indices.T)], 0.4 * indices[:, ::-1] + grid.origin
+    found, points = labels[tuple(indices.T)], 0.5 * indices[:, ::-1] + grid.origin
     for name, label, _, volume, centroid in SHAPES:
-        # A flat face snaps to the grid by up to half a voxel, which is 3.3% of the pyramid.
-        assert np.sum(found == label) * 0.4**3 == pytest.approx(volume, rel=0.04), name
-        assert_allclose(points[found == label].mean(0), centroid, atol=0.2, err_msg=name)
+        assert np.sum(found == label) * 0.5**3 == pytest.approx(volume, rel=0.02), name
+        assert_allclose(points[found == label].mean(0), centroid, atol=0.1, err_msg=name)
     with pytest.raises(
         voxcl.UnsupportedError, match=r"scene-1.json: .*version 2.* reads version 1"
     ):
