@@ -1,9 +1,9 @@
 /* The bilateral filter, alone or with a guide. */
 #include <math.h>
 
+#include "engine/pairing.h"
 #include "model/pixel.h"
 #include "ops/filter/gaussian.h"
-#include "ops/pointwise/pointwise.h"
 #include "voxcl/neighbourhood.h"
 
 /* ITK's. The small term keeps a whole number from rising with the rounding of a spacing. */

@@ -1,4 +1,5 @@
 /* Arithmetic with another image, or with a number. */
+#include "engine/pairing.h"
 #include "ops/pointwise/pointwise.h"
 
 static void plan_with_value(vx_job *job, int kind) {

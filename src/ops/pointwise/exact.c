@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/listener.h"
+#include "engine/pairing.h"
 #include "ops/pointwise/pointwise.h"
 #include "ops/stats/range.h"
 

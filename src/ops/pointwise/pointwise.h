@@ -26,10 +26,6 @@ uint64_t vx_bits_of(double value, voxcl_type type, voxcl_rounding rounding);
 bool vx_plan_constant(const vx_job *job, const char *name, double value, uint64_t *bits,
                       voxcl_error *err);
 
-/* Fails unless `other`, the parameter `name`, can be paired with `image` value by value. */
-bool vx_check_pairing(const voxcl_image *image, const voxcl_image *other, const char *name,
-                      voxcl_error *err);
-
 bool vx_pointwise_run(vx_job *job, const vx_piece *piece, voxcl_error *err);
 
 /* Entries of a table of parameters; `topic` names their struct. */

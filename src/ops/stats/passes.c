@@ -90,7 +90,7 @@ static bool fetch(vx_stream *stream, voxcl_box box, int64_t frame, vx_buffer **b
     return true;
 }
 
-static bool launch_box(const vx_voxel_set *set, const vx_pass *pass, const voxcl_box *box,
+static bool launch_box(const vx_voxel_set *set, const vx_stats_pass *pass, const voxcl_box *box,
                        bool first, voxcl_error *err) {
     const voxcl_image_desc *desc = voxcl_image_describe(set->values->image);
     const bool all = set->component == VX_ALL_COMPONENTS;
@@ -110,7 +110,7 @@ static bool launch_box(const vx_voxel_set *set, const vx_pass *pass, const voxcl
     return pass->launch(pass->user, values, labels, &span, first, err);
 }
 
-bool vx_run_pass(const vx_voxel_set *set, const vx_pass *pass, voxcl_error *err) {
+bool vx_run_pass(const vx_voxel_set *set, const vx_stats_pass *pass, voxcl_error *err) {
     voxcl_context *ctx = set->feed->ctx;
     const voxcl_image_desc *desc = voxcl_image_describe(set->values->image);
     const int64_t voxels = vx_voxel_set_size(set), most = set->feed->box_voxels;

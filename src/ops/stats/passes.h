@@ -37,14 +37,14 @@ int64_t vx_voxel_set_size(const vx_voxel_set *set);
 
 /* `launch` adds to results on the device, which are new if `first`. `collect` brings them to the
  * host, before they can overflow and at the end. */
-typedef struct vx_pass {
+typedef struct vx_stats_pass {
     bool (*launch)(void *user, vx_buffer *values, vx_buffer *labels, const vx_span *span,
                    bool first, voxcl_error *err);
     bool (*collect)(void *user, voxcl_error *err);
     void *user;
-} vx_pass;
+} vx_stats_pass;
 
-bool vx_run_pass(const vx_voxel_set *set, const vx_pass *pass, voxcl_error *err);
+bool vx_run_pass(const vx_voxel_set *set, const vx_stats_pass *pass, voxcl_error *err);
 
 /* summary.c: of the finite values, whatever their labels. */
 typedef struct vx_summary {

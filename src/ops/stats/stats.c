@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "engine/pairing.h"
 #include "engine/retry.h"
 #include "model/grid.h"
-#include "ops/pointwise/pointwise.h"
 #include "ops/stats/measure.h"
 
 enum {

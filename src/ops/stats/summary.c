@@ -100,7 +100,7 @@ bool vx_summarise(const vx_voxel_set *set, vx_summary *summary, voxcl_error *err
         (pass.kernel = kernel_for(ctx, pass.type, err)) && plan_groups(set, &pass, err) &&
         (pass.partials = vx_allocate(pass.groups * sizeof(vx_partial), err)) &&
         (pass.buffer = vx_buffer_create(ctx, pass.groups * sizeof(vx_partial), err)) &&
-        vx_run_pass(set, &(const vx_pass){launch, collect, &pass}, err);
+        vx_run_pass(set, &(const vx_stats_pass){launch, collect, &pass}, err);
     if (voxcl_type_size(pass.type) == 8)
         summary->sum = NAN;
     vx_buffer_release(pass.buffer);

@@ -76,7 +76,7 @@ static bool run_batch(const vx_voxel_set *set, batch *own, const vx_interval *in
     const bool done = (own->words = vx_allocate(bytes, err)) &&
                       (own->intervals = vx_buffer_from_table(own->ctx, intervals, listed, err)) &&
                       (own->tables = vx_buffer_create(own->ctx, bytes, err)) &&
-                      vx_run_pass(set, &(const vx_pass){launch, collect, own}, err);
+                      vx_run_pass(set, &(const vx_stats_pass){launch, collect, own}, err);
     vx_buffer_release(own->tables);
     vx_buffer_release(own->intervals);
     free(own->words);

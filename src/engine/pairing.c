@@ -1,11 +1,12 @@
-/* Whether two images can be combined value by value. */
+#include "engine/pairing.h"
+
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/sizes.h"
 #include "model/grid.h"
-#include "ops/pointwise/pointwise.h"
 
 /* Of a voxel: headers hold float32 numbers, quaternions, or decimals of six digits. */
 #define FILE_ROUNDING 0.01
