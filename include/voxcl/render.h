@@ -16,7 +16,7 @@ typedef enum voxcl_render_result {
     VOXCL_RENDER_DEPTH, /* mm from the source, or a parallel beam's pixel; infinite for a miss */
 } voxcl_render_result;
 
-/* `response`, `signal`, `photons` and `seed` need an energy or a spectrum. */
+/* `response`, `signal` and `photons` need an energy or a spectrum. `seed` chooses the noise. */
 typedef struct voxcl_render_params {
     size_t struct_size;
     const voxcl_phantom *phantom;

@@ -210,3 +210,8 @@ def test_cast_warns_of_what_does_not_fit(value, warning, recwarn):
     values[1, 2, 3, 4] = value
     voxcl.cast(voxcl.Image(values, axes="tzyx"), type="int16")
     assert [bool(re.search(warning, str(w.message))) for w in recwarn] == [True] * bool(warning)
+
+
+def test_a_window_past_float32_is_refused():
+    with pytest.raises(voxcl.ArgumentError, match="past the limits of float32"):
+        voxcl.window(image(floats()), level=0, width=1e300)

@@ -283,3 +283,22 @@ def test_the_command_reconstructs_files(command, tmp_path):
     assert "Parker" in result.stderr
     assert water_error(voxcl.read(tmp_path / "out.nii")) < 5
     command("fdk", "in.mha", "out.nii", status=2)
+
+
+def test_an_orbit_far_from_the_origin():
+    near, far = orbit(), orbit(isocenter=(1e5, -3e4, 0))
+    projections = cylinder(near)
+    grid = {"size": (21, 19, 3), "hu": True}
+    expected = fdk(projections, scan=near, **grid)
+    np.testing.assert_allclose(fdk(projections, scan=far, **grid), expected, atol=0.1)
+
+
+def test_likely_mistakes_of_scale_are_reported():
+    scan = orbit(24)
+    projections = cylinder(scan)
+    with pytest.warns(voxcl.VoxclWarning, match="0.6 x 1.5 mm, but the scan's are 1.2 x 1.5"):
+        voxcl.fdk(voxcl.Image(projections, spacing=(0.6, 1.5, 1)), scan=scan, size=9)
+    with pytest.warns(voxcl.VoxclWarning, match="7 m of water.*`mu_water` 1"):
+        fdk(projections / WATER, scan=scan, size=9, hu=True)
+    with pytest.raises(voxcl.ArgumentError, match="needs `hu` too"):
+        fdk(projections, scan=scan, mu_water=0.03)

@@ -366,3 +366,26 @@ def test_lengths_name_their_materials():
     scan = voxcl.Scan.orbit(1, detector=4)
     lengths = voxcl.render({"shapes": shapes}, scan=scan, result="lengths")
     assert dict(lengths.meta) == {"material.0": "water", "material.1": "Al"}
+
+
+@pytest.mark.parametrize(
+    ("place", "missed"),
+    [
+        ({"center": [0, 0, 300]}, True),
+        ({"scale": 0.001}, True),
+        ({"center": [0, 0, 45]}, False),
+        ({"scale": 50}, False),
+    ],
+)
+def test_a_phantom_that_is_missed_is_warned_of(place, missed, recwarn):
+    scene = {"shapes": [{"shape": "box", "size": [60] * 3, **place}]}
+    views = voxcl.render(scene, scan=voxcl.Scan.orbit(3, detector=8, pixel=8))
+    volume = voxcl.voxelize(scene, size=8, spacing=6)
+    assert np.any(views) == np.any(volume) != missed
+    said = [str(warning.message).split(",")[0] for warning in recwarn]
+    assert said == ["every ray misses the phantom", "every voxel misses the phantom"] * missed
+
+
+def test_less_than_one_photon_is_refused():
+    with pytest.raises(voxcl.ArgumentError, match="at least 1"):
+        voxcl.render("shepp-logan", scan=voxcl.Scan.orbit(1), energy=60, photons=1e-3)

@@ -142,6 +142,9 @@ static bool plan_window(vx_job *job, voxcl_error *err) {
     const voxcl_window_params *params = job->params;
     const vx_pointwise *state = vx_pointwise_plan(job, VX_WINDOW, params->type, params->rounding);
     const double from[2] = {params->level - params->width / 2, params->level + params->width / 2};
+    if (fmax(-from[0], from[1]) > vx_type(state->real)->highest)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the window reaches past the limits of %s",
+                       voxcl_type_name(state->real));
     plan_ranges(job, from, params->to_min, params->to_max);
     return state->formula.from[0] != state->formula.from[1] ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT,

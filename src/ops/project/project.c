@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "model/pixel.h"
+#include "ops/project/shared_params.h"
 
 static bool is_picture(const vx_job *job) {
     return ((const voxcl_project_params *)job->params)->picture;
@@ -12,9 +13,7 @@ static bool is_picture(const vx_job *job) {
 
 static bool check(const void *given, voxcl_error *err) {
     const voxcl_project_params *params = given;
-    return params->hu || params->mu_water == VOXCL_MU_WATER ||
-           vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                   "`mu_water` scales Hounsfield units, so it needs `hu` too");
+    return vx_check_mu_water(params->hu, params->mu_water, err);
 }
 
 static bool plan(vx_job *job, voxcl_error *err) {
@@ -63,8 +62,6 @@ static void release(void *given) {
 
 #define FIELD(field) .name = #field, .offset = offsetof(voxcl_project_params, field)
 
-static const char *const precision_names[] = {"fast", "exact", NULL};
-
 static const voxcl_param_info params[] = {
     {FIELD(scan), .kind = VOXCL_PARAM_SCAN,
      .help = "the views; without it, one frontal view of the whole volume"},
@@ -81,7 +78,7 @@ static const voxcl_param_info params[] = {
      .help = "the attenuation of water, for hu"},
     {FIELD(step), .kind = VOXCL_PARAM_NUMBER, .unit = "mm", .minimum = 0, .maximum = 1e9,
      .help = "the distance between the planes in which rays are sampled; 0 is one voxel"},
-    {FIELD(precision), .kind = VOXCL_PARAM_CHOICE, .choices = precision_names,
+    {FIELD(precision), .kind = VOXCL_PARAM_CHOICE, .choices = vx_precision_names,
      .help = "fast lets a GPU interpolate with 8-bit weights"},
     {FIELD(picture), .kind = VOXCL_PARAM_SWITCH,
      .help = "give a radiograph to look at: 8 bits, windowed, head up"},

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "model/grid.h"
+#include "ops/reconstruct/doubts.h"
 
 enum {
     LONGEST_SIDE = 16384, /* of a detector */
@@ -31,6 +32,7 @@ bool vx_batches_begin(vx_job *job, const voxcl_scan *scan, voxcl_error *err) {
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                        "the detector has %" PRId64 " x %" PRId64 " pixels; the limit is %d a side",
                        input->grid.size[0], input->grid.size[1], LONGEST_SIDE);
+    vx_warn_if_pixels_differ(job->ctx, &input->grid, state->scan);
     state->stream = (vx_stream){.ctx = job->ctx, .image = voxcl_image_retain(job->inputs[0])};
     job->inputs[0] = NULL;
     job->output = (voxcl_image_desc){.type = VOXCL_FLOAT32, .frames = input->frames};

@@ -80,9 +80,12 @@ static double elevation(const double direction[3], const double axis[3]) {
 static bool find_centre(const voxcl_scan *scan, double plane[2][3], vx_orbit *orbit,
                         voxcl_error *err) {
     vx_affine sums = {{{0}}}, solved;
+    /* Measured from a point of the scan, the sums keep their digits wherever it lies. */
+    const double *origin = is_cone(scan) ? scan->views[0].source : scan->views[0].center;
     double height = 0;
     for (size_t n = 0; n < scan->count; n++) {
-        const double *point = is_cone(scan) ? scan->views[n].source : scan->views[n].center;
+        const double *at = is_cone(scan) ? scan->views[n].source : scan->views[n].center;
+        const double point[3] = {at[0] - origin[0], at[1] - origin[1], at[2] - origin[2]};
         const double x = vx_dot(point, plane[0]), y = vx_dot(point, plane[1]);
         double equation[4] = {2 * x, 2 * y, 1, -x * x - y * y};
         if (!is_cone(scan)) {
@@ -99,8 +102,8 @@ static bool find_centre(const voxcl_scan *scan, double plane[2][3], vx_orbit *or
     if (!vx_affine_invert(&sums, &solved))
         return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the scan's source covers no arc about an axis");
     for (int a = 0; a < 3; a++)
-        orbit->centre[a] =
-            solved.m[0][3] * plane[0][a] + solved.m[1][3] * plane[1][a] + height * orbit->axis[a];
+        orbit->centre[a] = origin[a] + solved.m[0][3] * plane[0][a] + solved.m[1][3] * plane[1][a] +
+                           height * orbit->axis[a];
     return true;
 }
 

@@ -6,8 +6,9 @@
 #include "base/sizes.h"
 #include "base/vector.h"
 #include "model/grid.h"
-#include "model/pixel.h"
+#include "ops/project/shared_params.h"
 #include "ops/reconstruct/batches.h"
+#include "ops/reconstruct/doubts.h"
 #include "ops/reconstruct/tables.h"
 
 #define SHORTEST_TRANSFORM 16
@@ -81,6 +82,8 @@ static bool plan_backproject(vx_job *job, voxcl_error *err) {
 
 static bool check_fdk(const void *given, voxcl_error *err) {
     const voxcl_fdk_params *params = given;
+    if (!vx_check_mu_water(params->hu, params->mu_water, err))
+        return false;
     return !params->flat || params->i0 == 0 ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT, "give `flat` or `i0`, not both");
 }
@@ -90,12 +93,8 @@ static bool plan_counts(vx_job *job, voxcl_error *err) {
     vx_batches *state = job->state;
     state->rows.counts = params->flat || params->i0 > 0;
     if (!state->rows.counts) {
-        const voxcl_type type = voxcl_image_describe(state->stream.image)->type;
-        if (!vx_type(type)->is_float && !params->dark)
-            vx_warn(vx_listener(job->ctx),
-                    "the %s projections are taken as line integrals; if they are counts, give "
-                    "`flat` or `i0`",
-                    voxcl_type_name(type));
+        if (!params->dark)
+            vx_warn_if_no_integrals(job->ctx, state->stream.image, params);
         return !params->dark || vx_fail(err, VOXCL_ERROR_ARGUMENT, "`dark` needs `flat` or `i0`");
     }
     state->table_bytes[VX_TABLE_FIELDS] =
@@ -138,7 +137,6 @@ static bool plan_fdk(vx_job *job, voxcl_error *err) {
            vx_batches_plan(job, params->precision, err);
 }
 
-static const char *const precision_names[] = {"fast", "exact", NULL};
 static const char *const ramp_names[] = {"ram-lak", "shepp-logan", "cosine",
                                          "hamming", "hann",        NULL};
 
@@ -153,7 +151,7 @@ static const char *const ramp_names[] = {"ram-lak", "shepp-logan", "cosine",
      .help = "the volume's voxel spacing"},                                                       \
     {FIELD(size), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", .minimum = 1,                     \
      .maximum = VX_LONGEST_AXIS, .help = "the volume's size"},                                    \
-    {FIELD(precision), .kind = VOXCL_PARAM_CHOICE, .choices = precision_names,                    \
+    {FIELD(precision), .kind = VOXCL_PARAM_CHOICE, .choices = vx_precision_names,                    \
      .help = "exact forbids the 8-bit weights of a GPU's texture unit"}
 /* clang-format on */
 
@@ -193,8 +191,12 @@ static const voxcl_param_info fdk_params[] = {
     {FIELD(cutoff), .kind = VOXCL_PARAM_NUMBER, .minimum = 0.01, .maximum = 1,
      .help = "where the filter ends, as a fraction of the Nyquist frequency"},
     {FIELD(hu), .kind = VOXCL_PARAM_SWITCH, .help = "give Hounsfield units"},
-    {.name = "mu-water", .offset = offsetof(PARAMS, mu_water),
-     .kind = VOXCL_PARAM_NUMBER, .unit = "1/mm", .minimum = 1e-9, .maximum = 1e9,
+    {.name = "mu-water",
+     .offset = offsetof(PARAMS, mu_water),
+     .kind = VOXCL_PARAM_NUMBER,
+     .unit = "1/mm",
+     .minimum = 1e-9,
+     .maximum = 1e9,
      .help = "the attenuation of water, for `hu`"},
     {FIELD(flat), .kind = VOXCL_PARAM_IMAGE,
      .help = "the projections are counts, and these are the counts with no object"},

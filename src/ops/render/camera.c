@@ -4,7 +4,46 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/listener.h"
 #include "base/sizes.h"
+
+#define INDEX_SLACK 1e-3
+
+bool vx_camera_may_see(const vx_camera *camera, const double low[3], const double high[3],
+                       int64_t depths) {
+    vx_affine from_world;
+    if (!vx_affine_invert(&camera->to_world, &from_world))
+        return true;
+    double first[3] = {INFINITY, INFINITY, INFINITY}, last[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (int corner = 0; corner < 8; corner++) {
+        double world[3], seen[3];
+        for (int a = 0; a < 3; a++)
+            world[a] = corner >> a & 1 ? high[a] : low[a];
+        vx_affine_apply(&from_world, world, seen);
+        for (int a = 0; a < 3; a++) {
+            const double index = camera->cone && a < 2 ? seen[a] / seen[2] : seen[a];
+            first[a] = fmin(first[a], index);
+            last[a] = fmax(last[a], index);
+        }
+    }
+    /* What reaches behind the source has no bounds on the detector. */
+    if (camera->cone && first[2] <= 0)
+        return last[2] > 0;
+    const int64_t counts[3] = {camera->size[0], camera->size[1], depths};
+    for (int a = 0; a < (depths ? 3 : 2); a++)
+        if (fmax(ceil(first[a] - INDEX_SLACK), 0) >
+            fmin(last[a] + INDEX_SLACK, (double)counts[a] - 1))
+            return false;
+    return true;
+}
+
+void vx_warn_of_unseen(const voxcl_context *ctx, const double low[3], const double high[3],
+                       const char *samples) {
+    vx_warn(vx_listener(ctx),
+            "every %s misses the phantom, which reaches from (%g, %g, %g) to (%g, %g, %g) mm: "
+            "check its place and its unit",
+            samples, low[0], low[1], low[2], high[0], high[1], high[2]);
+}
 
 size_t vx_mask_words(const vx_window *window) {
     return (size_t)(window->bands[0] + window->bands[1]) * (size_t)window->mask_words;

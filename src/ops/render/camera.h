@@ -16,6 +16,15 @@ typedef struct vx_camera {
     double time;
 } vx_camera;
 
+/* False if the box from `low` to `high` in the world lies between the rays or beside them. With
+ * `depths` above 0, only the points at whole depths below that count. */
+bool vx_camera_may_see(const vx_camera *camera, const double low[3], const double high[3],
+                       int64_t depths);
+
+/* Warns that a result is empty, and says where the phantom is. */
+void vx_warn_of_unseen(const voxcl_context *ctx, const double low[3], const double high[3],
+                       const char *samples);
+
 /* The count of a view's mask words. */
 size_t vx_mask_words(const vx_window *window);
 

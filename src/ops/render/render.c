@@ -27,6 +27,9 @@ static bool check(const void *given, voxcl_error *err) {
         (params->energy != 0 || params->spectrum || params->photons != 0))
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                        "lengths and depths take no energy, spectrum or photons");
+    if (params->photons > 0 && params->photons < 1)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "photons is %g; it must be at least 1, or 0 for no noise", params->photons);
     return params->energy == 0 || !params->spectrum ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT, "give an energy or a spectrum, not both");
 }
@@ -66,6 +69,40 @@ static bool open_attenuating(vx_job *job, voxcl_error *err) {
     return opened;
 }
 
+/* For one of the rays of each pixel. */
+static vx_camera camera_of(const rendering *state, int64_t index, int ray) {
+    const voxcl_scan *scan = state->scan;
+    const voxcl_view *view = &scan->views[index];
+    vx_camera camera = {.cone = scan->beam == VOXCL_BEAM_CONE,
+                        .size = {scan->detector[0], scan->detector[1]},
+                        .time = view->time};
+    const int column = ray % state->side, row = ray / state->side;
+    const double i = (column + 0.5) / state->side - (double)scan->detector[0] / 2;
+    const double j = (row + 0.5) / state->side - (double)scan->detector[1] / 2;
+    for (int a = 0; a < 3; a++) {
+        const double first_pixel = view->center[a] + i * view->u[a] + j * view->v[a];
+        double *columns = camera.to_world.m[a];
+        columns[0] = view->u[a];
+        columns[1] = view->v[a];
+        columns[2] = camera.cone ? first_pixel - view->source[a] : view->source[a];
+        columns[3] = camera.cone ? view->source[a] : first_pixel;
+    }
+    return camera;
+}
+
+static void warn_if_all_miss(const vx_job *job) {
+    const rendering *state = job->state;
+    double low[3], high[3];
+    vx_phantom_bounds(((const voxcl_render_params *)job->params)->phantom, low, high);
+    for (int64_t view = 0; view < (int64_t)state->scan->count; view++)
+        for (int ray = 0; ray < state->side * state->side; ray++) {
+            const vx_camera camera = camera_of(state, view, ray);
+            if (vx_camera_may_see(&camera, low, high, 0))
+                return;
+        }
+    vx_warn_of_unseen(job->ctx, low, high, "ray");
+}
+
 static bool plan(vx_job *job, voxcl_error *err) {
     const voxcl_render_params *params = job->params;
     const voxcl_phantom *phantom = params->phantom;
@@ -89,6 +126,7 @@ static bool plan(vx_job *job, voxcl_error *err) {
                        state->scan->detector, err);
     if (err->code != VOXCL_OK)
         return false;
+    warn_if_all_miss(job);
     if (state->detector)
         job->held_bytes += vx_detector_bytes(state->detector);
     state->cameras = vx_allocate((size_t)state->tracer.most_views * sizeof(vx_camera), err);
@@ -123,27 +161,6 @@ static void find_needs(const vx_job *job, const voxcl_box *output, vx_needs *nee
         needs->scratch_bytes[0] =
             sizeof(float) * (uint64_t)(VX_MIN(vx_volume(output->size), pixels_of_part(state)) *
                                        thicknesses_of_pixel(state));
-}
-
-/* For one of the rays of each pixel. */
-static vx_camera camera_of(const rendering *state, int64_t index, int ray) {
-    const voxcl_scan *scan = state->scan;
-    const voxcl_view *view = &scan->views[index];
-    vx_camera camera = {.cone = scan->beam == VOXCL_BEAM_CONE,
-                        .size = {scan->detector[0], scan->detector[1]},
-                        .time = view->time};
-    const int column = ray % state->side, row = ray / state->side;
-    const double i = (column + 0.5) / state->side - (double)scan->detector[0] / 2;
-    const double j = (row + 0.5) / state->side - (double)scan->detector[1] / 2;
-    for (int a = 0; a < 3; a++) {
-        const double first_pixel = view->center[a] + i * view->u[a] + j * view->v[a];
-        double *columns = camera.to_world.m[a];
-        columns[0] = view->u[a];
-        columns[1] = view->v[a];
-        columns[2] = camera.cone ? first_pixel - view->source[a] : view->source[a];
-        columns[3] = camera.cone ? view->source[a] : first_pixel;
-    }
-    return camera;
 }
 
 /* `values` holds the part, with so many components for each pixel. */

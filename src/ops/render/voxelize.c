@@ -69,6 +69,10 @@ static bool plan(vx_job *job, voxcl_error *err) {
     state->kind = params->labels ? VX_TARGET_LABELS_16 : VX_TARGET_DENSITIES;
     job->output.type = params->labels ? VOXCL_UINT16 : VOXCL_FLOAT32;
     state->camera = camera_of(grid, state->side, params->time);
+    double low[3], high[3];
+    vx_phantom_bounds(phantom, low, high);
+    if (!vx_camera_may_see(&state->camera, low, high, grid->size[1] * state->side))
+        vx_warn_of_unseen(job->ctx, low, high, "voxel");
     return vx_job_check_output(job, err) &&
            vx_tracer_open(&state->tracer, job, phantom->shapes, phantom->shape_count,
                           state->camera.size, err);

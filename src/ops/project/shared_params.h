@@ -1,0 +1,16 @@
+/* The parameters that projection and reconstruction have in common. */
+#ifndef VX_SHARED_PARAMS_H
+#define VX_SHARED_PARAMS_H
+
+#include "base/error.h"
+#include "voxcl/project.h"
+
+static const char *const vx_precision_names[] = {"fast", "exact", NULL};
+
+static inline bool vx_check_mu_water(bool hu, double mu_water, voxcl_error *err) {
+    return hu || mu_water == VOXCL_MU_WATER ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "`mu_water` scales Hounsfield units, so it needs `hu` too");
+}
+
+#endif
