@@ -31,7 +31,8 @@ typedef struct voxcl_device_info {
 
 typedef struct voxcl_device_list voxcl_device_list;
 
-/* Every device of every platform. Finding none is an error that says what to install. */
+/* The devices of all platforms that have OpenCL 1.2, a compiler and 64-bit integers.
+ * Finding none is an error that says what to install. */
 VOXCL_API voxcl_device_list *voxcl_device_list_open(voxcl_error *err);
 VOXCL_API void voxcl_device_list_release(voxcl_device_list *list);
 VOXCL_API size_t voxcl_device_count(const voxcl_device_list *list);

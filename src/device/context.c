@@ -28,7 +28,11 @@ voxcl_context *vx_context_create(cl_device_id device, const voxcl_context_option
     vx_device_text(device, CL_DEVICE_VERSION, ctx->opencl_version, &status);
     if (status == CL_SUCCESS)
         status = vx_quirks_traits(device, &ctx->info, &ctx->traits);
-    if (!vx_cl_ok(status, "describe the device", err)) {
+    const bool usable = vx_device_is_usable(device, &status);
+    if (vx_cl_ok(status, "describe the device", err) && !usable)
+        vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: voxcl needs a device with " VX_DEVICE_NEEDS,
+                ctx->info.name);
+    if (err->code != VOXCL_OK) {
         vx_context_unref(ctx);
         return NULL;
     }

@@ -12,8 +12,9 @@ typedef struct vx_device_traits {
     bool short_index; /* kernels may use 32-bit offsets where the data allows */
     bool textures;
     bool limits_registers;
-    size_t local_bytes; /* that a kernel may ask for */
-    size_t alignment;   /* of a buffer's start, in bytes */
+    size_t local_bytes;   /* that a kernel may ask for */
+    size_t largest_group; /* work items; a kernel that requires no size may get fewer */
+    size_t alignment;     /* of a buffer's start, in bytes */
     uint64_t largest_allocation;
     int64_t launch_voxels; /* that ordinary work does well within a display's watchdog */
 } vx_device_traits;

@@ -73,11 +73,14 @@ void vx_context_unref(voxcl_context *ctx);
 cl_device_id vx_device_id(const voxcl_device_list *list, size_t index);
 cl_int vx_device_describe(cl_device_id device, voxcl_device_info *info);
 
+#define VX_DEVICE_NEEDS "OpenCL 1.2, a compiler and 64-bit integers"
+
 /* These do nothing once `*status` is a failure, and set it on one. */
 void vx_device_query(cl_device_id device, cl_device_info key, size_t size, void *value,
                      cl_int *status);
 void vx_device_text(cl_device_id device, cl_device_info key, char out[256], cl_int *status);
 bool vx_device_has_extension(cl_device_id device, const char *name, cl_int *status);
+bool vx_device_is_usable(cl_device_id device, cl_int *status);
 
 /* The saved device spec, to free(); NULL if there is none. */
 char *vx_settings_device(voxcl_error *err);

@@ -96,6 +96,9 @@ bool vx_kernel_fit(const vx_kernel *kernel, const int usual[3], int group[3], ui
 
 bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,
                voxcl_error *err) {
+    /* Before OpenCL 2.1, an empty range is an error. */
+    if (kernel && vx_volume(range->items) == 0)
+        return err->code == VOXCL_OK;
     /* A kernel holds its arguments, so setting them and queueing must not be interleaved. */
     if (!kernel || !vx_lock(kernel->ctx, err))
         return false;
@@ -116,4 +119,16 @@ bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, siz
     vx_count(kernel->ctx, VOXCL_COUNT_LAUNCHES);
     vx_unlock(kernel->ctx);
     return vx_cl_ok(status, "launch a kernel", err) || vx_error_prefix(err, kernel->name);
+}
+
+bool vx_launch_groups(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,
+                      voxcl_error *err) {
+    if (!kernel)
+        return false;
+    size_t group[3];
+    fit_group(kernel, range->group, group);
+    vx_range fitted = *range;
+    for (int a = 0; a < 3; a++)
+        fitted.items[a] = vx_divide_up(range->items[a], range->group[a]) * (int64_t)group[a];
+    return vx_launch(kernel, &fitted, args, count, err);
 }

@@ -74,6 +74,20 @@ cl_int vx_device_describe(cl_device_id device, voxcl_device_info *info) {
     return status;
 }
 
+/* Older devices lack calls that we make, and the loader would jump to NULL for them. */
+bool vx_device_is_usable(cl_device_id device, cl_int *status) {
+    char version[256], profile[256];
+    cl_bool available = CL_FALSE, compiles = CL_FALSE;
+    vx_device_text(device, CL_DEVICE_VERSION, version, status);
+    vx_device_text(device, CL_DEVICE_PROFILE, profile, status);
+    vx_device_query(device, CL_DEVICE_AVAILABLE, sizeof available, &available, status);
+    vx_device_query(device, CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles, &compiles, status);
+    return available && compiles && !vx_starts_with(version, "OpenCL 1.0") &&
+           !vx_starts_with(version, "OpenCL 1.1") &&
+           (vx_same_text(profile, "FULL_PROFILE") ||
+            vx_device_has_extension(device, "cles_khr_int64", status));
+}
+
 static void add_platform(voxcl_device_list *list, cl_platform_id platform) {
     const cl_uint room = MOST_DEVICES - (cl_uint)list->count;
     cl_uint found = 0;
@@ -82,9 +96,11 @@ static void add_platform(voxcl_device_list *list, cl_platform_id platform) {
         return;
     /* One broken device must not keep the user from the others. */
     const cl_device_id *ids = list->ids + list->count;
-    for (cl_uint d = 0; d < VX_MIN(found, room); d++)
-        if (vx_device_describe(ids[d], &list->infos[list->count]) == CL_SUCCESS)
+    for (cl_uint d = 0; d < VX_MIN(found, room); d++) {
+        cl_int status = vx_device_describe(ids[d], &list->infos[list->count]);
+        if (vx_device_is_usable(ids[d], &status) && status == CL_SUCCESS)
             list->ids[list->count++] = ids[d];
+    }
 }
 
 voxcl_device_list *voxcl_device_list_open(voxcl_error *err) {
@@ -110,7 +126,7 @@ voxcl_device_list *voxcl_device_list_open(voxcl_error *err) {
     vx_fail(err, VOXCL_ERROR_DEVICE,
             "%s. Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (Debian and "
             "Ubuntu: apt install pocl-opencl-icd)",
-            count ? "the installed OpenCL drivers offer no device"
+            count ? "the installed OpenCL drivers offer no device with " VX_DEVICE_NEEDS
                   : "no OpenCL driver is installed");
     return NULL;
 }

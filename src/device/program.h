@@ -65,4 +65,9 @@ bool vx_kernel_fit(const vx_kernel *kernel, const int usual[3], int group[3], ui
 bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,
                voxcl_error *err);
 
+/* For a kernel whose groups each take one task, whatever their size: where they must be smaller,
+ * their number stays. */
+bool vx_launch_groups(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,
+                      voxcl_error *err);
+
 #endif

@@ -43,11 +43,14 @@ cl_int vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
     cl_uint alignment_bits = 1024;
     cl_bool images = CL_FALSE;
     cl_ulong local_bytes = 0;
+    size_t largest_group = 1;
     cl_int status = CL_SUCCESS;
     vx_device_query(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits,
                     &status);
     vx_device_query(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, &status);
     vx_device_query(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, &status);
+    vx_device_query(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof largest_group, &largest_group,
+                    &status);
     const bool is_cpu = info->kind == VOXCL_DEVICE_CPU;
     const bool is_gpu = info->kind == VOXCL_DEVICE_GPU;
     *traits = (vx_device_traits){
@@ -60,6 +63,7 @@ cl_int vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
         .limits_registers = vx_device_has_extension(device, "cl_nv_compiler_options", &status),
         /* Drivers keep a few bytes for themselves. */
         .local_bytes = (size_t)VX_MAX(local_bytes, 256) - 256,
+        .largest_group = largest_group,
         .alignment = alignment_bits / 8,
         .largest_allocation = info->largest_allocation,
         .launch_voxels = is_gpu ? launch_voxels(info) : 1 << 24,

@@ -166,7 +166,8 @@ static bool launch(const vx_job *job, const vx_pass_run *run, const voxcl_box *p
         range.items[1] = vx_divide_up(args.phase + args.size[1], args.block);
     if (kind == VX_PASS_SMALL_MEDIAN)
         range.items[2] = vx_divide_up(args.size[2], VX_MEDIAN_RUN);
-    return vx_launch(kernel_for(job, run, kind, err), &range, list, list[4].size ? 5 : 4, err);
+    return (kind == VX_PASS_PLANES ? vx_launch_groups : vx_launch)(
+        kernel_for(job, run, kind, err), &range, list, list[4].size ? 5 : 4, err);
 }
 
 /* Roughly, in taps for each voxel. */

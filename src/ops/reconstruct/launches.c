@@ -32,7 +32,9 @@ static bool find_kernels(const vx_job *job, piece_run *run, voxcl_error *err) {
     vx_define(&defines, "WORK_IS_LOCAL=%d", !state->work_groups);
     vx_define(&defines, "TEXTURED=%d", is_textured(state));
     /* A required size of group would override the limit on registers. */
-    vx_define(&defines, "REQUIRE_GROUP=%d", !vx_traits(job->ctx)->limits_registers);
+    vx_define(&defines, "REQUIRE_GROUP=%d",
+              !vx_traits(job->ctx)->limits_registers &&
+                  vx_traits(job->ctx)->largest_group >= (size_t)VX_BLOCK_SIDE * VX_BLOCK_SIDE);
     vx_limit_registers(job->ctx, &defines, 64);
     vx_program *program = vx_program_get(job->ctx, sources, &defines, err);
     run->prepare = vx_kernel_get(program, "prepare_rows", err);
@@ -87,8 +89,8 @@ static bool prepare_views(const vx_job *job, const vx_piece *piece, piece_run *r
                            VX_VALUE(*args)};
     const double started = vx_stage_begin(job->ctx);
     const bool done =
-        vx_launch(run->prepare, &(vx_range){{groups * group, 1, 1}, {group, 1, 1}, {0}}, list,
-                  VX_COUNT(list), err);
+        vx_launch_groups(run->prepare, &(vx_range){{groups * group, 1, 1}, {group, 1, 1}, {0}},
+                         list, VX_COUNT(list), err);
     vx_stage_end(job->ctx, args->length ? "filter" : "weigh", started);
     return done;
 }
@@ -154,7 +156,7 @@ static bool backproject_part(vx_job *job, const vx_piece *piece, const voxcl_box
         args.size[a] = (int32_t)part->size[sight->order[a]];
     }
     const bool cpu = vx_traits(job->ctx)->cpu_shape;
-    const vx_range range = range_of(&args, sight->by_columns, cpu);
+    vx_range range = range_of(&args, sight->by_columns, cpu);
     const vx_arg list[] = {
         VX_MEMORY(is_textured(state) ? state->texture.memory : piece->scratch[0]),
         VX_MEMORY(piece->output.buffer),
@@ -162,7 +164,9 @@ static bool backproject_part(vx_job *job, const vx_piece *piece, const voxcl_box
         VX_VALUE(args),
         {(size_t)sight->tile[0] * (size_t)sight->tile[1] * 2 * sizeof(float), NULL}};
     const bool tiled = sight->by_columns && !cpu;
-    return vx_launch(run->backproject, &range, list, VX_COUNT(list) - !tiled, err);
+    /* A smaller group would leave part of each block out. */
+    return (!tiled || vx_kernel_fit(run->backproject, range.group, range.group, 0, err)) &&
+           vx_launch(run->backproject, &range, list, VX_COUNT(list) - !tiled, err);
 }
 
 bool vx_batches_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {

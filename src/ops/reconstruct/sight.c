@@ -75,6 +75,8 @@ static bool suits_columns(vx_sight *sight, const voxcl_grid *grid, const vx_devi
     }
     if (traits->cpu_shape)
         return climb <= VX_CPU_STEEPEST;
+    if (traits->largest_group < (size_t)VX_BLOCK_SIDE * VX_BLOCK_SIDE)
+        return false;
     /* An odd multiple of 8 cells, so that neighbouring rows lie in different banks. */
     sight->tile[0] = (int32_t)vx_round_up((int64_t)(seen[0] + 4.1) - 8, 16) + 8;
     sight->tile[1] = (int32_t)vx_round_up((int64_t)(seen[1] + 3.1), VX_STRIP_ROWS);
