@@ -37,7 +37,7 @@ VOXCL_API voxcl_transform *voxcl_transform_field(const voxcl_grid *grid, const f
                                                  voxcl_error *err);
 
 /* Reads a transform file of ITK, ANTs, Slicer, elastix or FSL, with the files that it links to.
- * `listener`, which may be NULL, hears of a link that was found in another folder than named. */
+ * `listener`, which may be NULL, is warned of what had to be guessed. */
 VOXCL_API voxcl_transform *voxcl_transform_read(const char *path, const voxcl_listener *listener,
                                                 voxcl_error *err);
 

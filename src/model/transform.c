@@ -327,11 +327,13 @@ static bool bind_fsl(vx_stage *stage, const voxcl_grid *input, const voxcl_grid 
 }
 
 static bool bind_frame(vx_stage *stage, int64_t frame, int64_t frames, voxcl_error *err) {
-    if (frames != stage->frame_count)
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "a list of %lld transforms is ambiguous for %lld frame%s: give one for each "
-                       "frame, or save a chain as a CompositeTransform",
-                       (long long)stage->frame_count, (long long)frames, frames == 1 ? "" : "s");
+    if (frames != stage->frame_count) {
+        vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                "a list of %lld transforms is ambiguous for %lld frame%s: give one for each "
+                "frame, or save a chain as a CompositeTransform",
+                (long long)stage->frame_count, (long long)frames, frames == 1 ? "" : "s");
+        return stage->file_name[0] && vx_error_prefix(err, stage->file_name);
+    }
     *stage = (vx_stage){.from = stage->from, .affine = stage->frames[frame]};
     return true;
 }

@@ -47,6 +47,7 @@ typedef struct vx_stage {
     voxcl_transform *inner;
     vx_affine *frames;
     int64_t frame_count;
+    char file_name[128]; /* that `frames` were read from, for a message; may be empty */
 } vx_stage;
 
 /* What an elastix file says of the result. */

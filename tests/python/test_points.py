@@ -138,8 +138,8 @@ def test_a_point_that_a_field_marks_as_outside_is_nan():
 def test_an_fsl_matrix_counts_scaled_voxels_of_its_two_images(tmp_path, flip):
     fixed = voxcl.Grid((5, 6, 7), (1, 2, 3), (4, 5, 6), TURNS[3])
     moving = voxcl.Grid((9, 8, 7), (2, 2, 1), (-1, 0, 1), np.diag((flip, 1, 1)))
-    (tmp_path / "flirt.mat").write_text("1 0 0 2\n0 1 0 -4\n0 0 1 1\n0 0 0 1\n")
-    flirt = voxcl.read_transform(tmp_path / "flirt.mat")
+    (tmp_path / "flirt.fsl").write_text("1 0 0 2\n0 1 0 -4\n0 0 1 1\n0 0 0 1\n")
+    flirt = voxcl.read_transform(tmp_path / "flirt.fsl")
     # Fixed voxel (0, 1, 2) is FSL's (4, 2, 6), which comes from (2, 6, 5).
     start = (fixed.affine @ (0, 1, 2, 1))[:3]
     end = (moving.affine @ (7 if flip == 1 else 1, 3, 5, 1))[:3]

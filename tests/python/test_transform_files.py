@@ -96,10 +96,8 @@ def test_a_list_of_affines_is_one_for_each_frame(command, tmp_path, path):
         image = sitk.ReadImage(save(tmp_path / "one.nii", values[..., frame], affine))
         expected = sitk.GetArrayFromImage(sitk.Resample(image, simpleitk_reads(text, tmp_path))).T
         assert np.abs(actual[..., frame] - expected).max() < 1e-4 * np.ptp(values)
-    assert (
-        "ambiguous"
-        in command("resample", "one.nii", "no.nii", "--transform", path, status=1).stderr
-    )
+    message = command("resample", "one.nii", "no.nii", "--transform", path, status=1).stderr
+    assert f"{path.name}: a list of {len(records)} transforms is ambiguous" in message
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
@@ -203,6 +201,27 @@ def test_flirt_matrices(command, tmp_path, path, handedness):
     for name in path, edited:
         actual = mapped(command, tmp_path, name, points, "--fixed", fixed, "--moving", moving)
         assert_points(actual, nib.affines.apply_affine(world, points * RAS) * RAS)
+
+
+@pytest.mark.parametrize(
+    ("name", "last_row", "status", "said"),
+    [
+        ("t.mat", "0  0  0  1  \n", 0, ""),
+        ("t.mat", "0 0 0 1 \n", 1, "Greedy's world matrices"),
+        ("t.mat", "0 0 0 1 \r\n", 1, "Greedy's world matrices"),
+        ("t.mat", "  0.00000  0.00000  0.00000  1.00000\n", 0, "taken for a matrix of FSL's"),
+        ("t.fsl", "0 0 0 1 \n", 0, ""),
+    ],
+)
+def test_a_world_matrix_is_not_silently_taken_for_flirts(
+    command, tmp_path, name, last_row, status, said
+):
+    image = save(tmp_path / "image.nii", noise((3, 4, 5)), np.eye(4))
+    (tmp_path / name).write_text(ROWS + last_row)
+    (tmp_path / "in.csv").write_text("1,2,3\n")
+    flags = "--transform", name, "--fixed", image, "--moving", image
+    message = command("points", "in.csv", "out.csv", *flags, status=status).stderr
+    assert said in message if said else message == ""
 
 
 GRID = "FixedParameters: 4 4 0 0 1 1 1 0 0 1\n"

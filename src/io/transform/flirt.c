@@ -1,7 +1,9 @@
 /* FSL FLIRT's matrices: four lines of four numbers. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/listener.h"
 #include "base/text.h"
 #include "io/listing.h"
 #include "io/transform/formats.h"
@@ -17,6 +19,22 @@ static void read_row(const char *line, double row[4], voxcl_error *err) {
     free(numbers.data);
 }
 
+/* Greedy and Convert3D also name their world matrices .mat, and only the blanks differ. Greedy puts
+ * one after each number, and FLIRT two. */
+static void check_writer(const char *text, const vx_transform_file *file, voxcl_error *err) {
+    static const char remedy[] =
+        "if it is FLIRT's, name it .fsl; if it is Greedy's, convert it with c3d_affine_tool -oitk";
+    if (!vx_ends_with(file->path, ".mat") || strstr(text, "\n0  0  0  1"))
+        return;
+    if (strstr(text, "\n0 0 0 1 \n") || strstr(text, "\n0 0 0 1 \r"))
+        vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                "laid out as Greedy's world matrices are, not as FLIRT's; %s", remedy);
+    else
+        vx_warn(file->listener,
+                "%s: taken for a matrix of FSL's FLIRT, but not laid out as one; %s", file->path,
+                remedy);
+}
+
 voxcl_transform *vx_flirt_parse(char *text, const vx_transform_file *file, voxcl_error *err) {
     /* Other tools write world matrices in the same form, mostly as .txt. MAT_0000 is MCFLIRT's. */
     const char *name = vx_file_name(file->path);
@@ -24,6 +42,8 @@ voxcl_transform *vx_flirt_parse(char *text, const vx_transform_file *file, voxcl
         vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                 "bare numbers do not say which space they are in; if this is a matrix of FSL's "
                 "FLIRT, name it .mat or .fsl");
+    else
+        check_writer(text, file, err);
     vx_affine matrix = {0};
     double last[4] = {0};
     int line = 0, rows = 0;

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "io/format.h"
+#include "io/listing.h"
 #include "io/transform/formats.h"
 
 bool vx_blame_line(const char *path, int line, voxcl_error *err) {
@@ -72,7 +73,7 @@ static bool is_named_as_image(const char *path) {
            vx_ends_with(path, ".nhdr");
 }
 
-voxcl_transform *vx_transform_file_read(vx_transform_file *file, voxcl_error *err) {
+static voxcl_transform *read_any(vx_transform_file *file, voxcl_error *err) {
     if (stat(file->path, &file->status) != 0) {
         vx_fail_errno(err, file->path, "open");
         return NULL;
@@ -87,6 +88,16 @@ voxcl_transform *vx_transform_file_read(vx_transform_file *file, voxcl_error *er
     char *bytes = vx_file_load(file->path, VX_LARGEST_TRANSFORM_FILE, &size, err);
     voxcl_transform *transform = bytes ? parse(bytes, size, file, err) : NULL;
     free(bytes);
+    return transform;
+}
+
+voxcl_transform *vx_transform_file_read(vx_transform_file *file, voxcl_error *err) {
+    voxcl_transform *transform = read_any(file, err);
+    for (int i = 0; transform && i < transform->count; i++) {
+        vx_stage *stage = &transform->stages[i];
+        if (stage->frames && !stage->file_name[0])
+            vx_format(stage->file_name, sizeof stage->file_name, "%s", vx_file_name(file->path));
+    }
     return transform;
 }
 
