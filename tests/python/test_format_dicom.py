@@ -208,6 +208,23 @@ def test_rescale_for_each_slice(slopes, dtype, read, tmp_path):
     assert_values(ours.values, values * np.reshape(slopes, (2, 1, 1)) - [[[5]], [[6]]])
 
 
+def test_a_rescale_of_one_does_not_hide_the_dose_scaling(read, tmp_path):
+    values = noise((4, 5), "uint16")
+    save(tmp_path / "dose", values, DoseGridScaling=0.25, RescaleSlope=1, RescaleIntercept=0)
+    assert_values(read("dose").values, values / 4)
+
+
+def test_the_spacing_of_an_rt_image(read, tmp_path):
+    save(tmp_path / "portal", VALUES[0], ImagePlanePixelSpacing=[0.5, 0.25])
+    assert read("portal").info["spacing"][:2] == [0.25, 0.5]
+
+
+def test_a_real_world_mapping_is_a_warning(read, tmp_path):
+    mapping = item(RealWorldValueSlope=0.01, RealWorldValueIntercept=0.0)
+    save(tmp_path / "spect", VALUES[0], RealWorldValueMappingSequence=[mapping])
+    assert "real-world value mapping is not applied" in read("spect").warnings
+
+
 def test_unused_bits_are_ignored(read, tmp_path):
     stored = noise((4, 5))
     assert_values(

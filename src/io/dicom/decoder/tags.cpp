@@ -99,8 +99,8 @@ static bool update_slice(vx_dicom_slice &slice, const DataSet &set) {
     std::copy(position.begin(), position.end(), slice.position);
     for (size_t n = 0; n < axes.size(); n++)
         slice.axes[n / 3][n % 3] = axes[n];
-    /* Nominal scanned, imager and pixel spacing; each gives the rows' distance first. */
-    for (const uint32_t tag : {0x00182010U, 0x00181164U, 0x00280030U})
+    /* Nominal scanned, imager, RT image and pixel spacing; each gives the rows' distance first. */
+    for (const uint32_t tag : {0x00182010U, 0x00181164U, 0x30020011U, 0x00280030U})
         if (const Numbers spacing = numbers_of(set, tag); !spacing.empty() && spacing[0] != 0) {
             slice.spacing[0] = spacing.back();
             slice.spacing[1] = spacing[0];
@@ -164,13 +164,18 @@ static std::vector<vx_dicom_slice> mosaic_slices(const DataSet &set, vx_dicom_sl
 
 std::vector<vx_dicom_slice> slices_of(const DataSet &set, vx_dicom_file &file) {
     vx_dicom_slice first = {{0, 0, 0}, {{1, 0, 0}, {0, 1, 0}}, {1, 1, 1}, 1, 0, 0, 0};
-    first.slope = number_of(set, 0x3004000e, 1); /* dose grid scaling */
     first.time = integer_of(set, 0x00200100);
     first.echo = integer_of(set, 0x00180086);
     file.placed = update_slice(first, item_of(set, 0x00540022)); /* a SPECT detector */
     file.placed |= update_slice(first, set);
     const bool shares_position = update_from_groups(first, item_of(set, 0x52009229));
     file.placed |= shares_position;
+    /* Some dose grids also have a rescale of 1, which must not hide their scaling. */
+    if (const double dose_scaling = number_of(set, 0x3004000e, 0); dose_scaling != 0)
+        first.slope = dose_scaling;
+    const DataSet mapping = item_of(set, 0x00409096);
+    if (first.slope == 1 && binary_of(bytes_of(mapping, 0x00409225), 1.0) != 1)
+        copy_text(file.status.message, "its real-world value mapping is not applied");
     if (text_of(set, 0x00080008).find("MOSAIC") != std::string::npos)
         return mosaic_slices(set, first, file);
 
