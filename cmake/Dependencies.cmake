@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(OpenCL REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(expat REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 
@@ -15,4 +16,4 @@ add_library(voxcl_dependencies INTERFACE)
 target_include_directories(voxcl_dependencies SYSTEM INTERFACE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(voxcl_dependencies INTERFACE
   OpenCL::OpenCL OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB PkgConfig::isal PkgConfig::jansson
-  ${NIFTI_LIBRARY} m)
+  PkgConfig::expat ${NIFTI_LIBRARY} m)

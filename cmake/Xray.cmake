@@ -1,7 +1,4 @@
-# Scans in XML, and attenuation. Without xraylib, phantoms are rendered by density alone.
-pkg_check_modules(expat REQUIRED IMPORTED_TARGET expat)
-target_link_libraries(voxcl_dependencies INTERFACE PkgConfig::expat)
-
+# Attenuation. Without xraylib, phantoms are rendered by density alone.
 pkg_check_modules(xraylib QUIET IMPORTED_TARGET libxrl>=4)
 set(has_xraylib OFF)
 if(xraylib_FOUND)

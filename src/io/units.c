@@ -8,8 +8,8 @@ static const struct {
     const char *starts[4], *symbols[8];
 } units[] = {
     {1, {"millim", "pixel", "voxel"}, {"", "mm", "px", "?"}},
-    /* Micro as in UTF-8 (two signs), Latin-1, ImageJ's escape and XML's. */
-    {1e-3, {"micro"}, {"um", "\xc2\xb5m", "\xce\xbcm", "\xb5m", "\\u00B5m", "&#181;m"}},
+    /* Micro as in UTF-8 (two signs), Latin-1 and ImageJ's escape. */
+    {1e-3, {"micro"}, {"um", "\xc2\xb5m", "\xce\xbcm", "\xb5m", "\\u00B5m"}},
     {1e-6, {"nanom"}, {"nm"}},
     {1e-7, {"angstr"}, {"\xc3\x85", "\\u00C5"}},
     {10, {"centim"}, {"cm"}},

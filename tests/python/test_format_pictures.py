@@ -114,6 +114,25 @@ def test_ome_order_and_spacing(read, tmp_path):
     np.testing.assert_allclose(ours.info["spacing"], [2e-3, 3e-3, 4])
 
 
+def test_ome_is_read_as_xml(read, tmp_path):
+    text = """<?xml version="1.0"?><!-- <Pixels SizeZ="9"/> --><ome:OME xmlns:ome="o">
+        <ome:Pixels ID="a > b" SizeZ="2" PhysicalSizeX="500" PhysicalSizeXUnit="&#xB5;m"
+        PhysicalSizeY="250" PhysicalSizeZ = '3' PhysicalSizeZUnit="mm"/></ome:OME>"""
+    for name, description in ("whole.tif", text), ("cut.tif", text[:130]):
+        values = noise((2, 4, 5))
+        tifffile.imwrite(tmp_path / name, values, description=description, metadata=None, **GREY)
+    np.testing.assert_allclose(read("whole.tif").info["spacing"], [0.5, 0.25, 3])
+    assert "OME description gives no sizes" in read("cut.tif").warnings
+
+
+def test_jbig_is_refused(refusal, tmp_path):
+    tifffile.imwrite(tmp_path / "fax.tif", noise((8, 8)) > 0, byteorder="<")
+    content = (tmp_path / "fax.tif").read_bytes()
+    plain, jbig = (struct.pack("<HHIH", 259, 3, 1, code) for code in (1, 34661))
+    (tmp_path / "fax.tif").write_bytes(content.replace(plain, jbig))
+    assert "compression 34661" in refusal("fax.tif")
+
+
 def test_tiff_thumbnail_is_left_out_but_other_sizes_are_refused(read, refusal, tmp_path):
     for name, kind in ("thumb.tif", 1), ("mixed.tif", 0):
         with tifffile.TiffWriter(tmp_path / name) as file:

@@ -1,4 +1,6 @@
-/* The description tag: ImageJ's lines of key=value, or the attributes of OME's Pixels element. */
+/* The description tag: ImageJ's lines of key=value, or OME's XML. */
+#include <expat.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,27 +14,33 @@ enum {
 };
 
 typedef struct fields {
-    const char *start, *end;
-    const char *before, *after; /* what may stand before a key, and what ends its value */
+    const char *lines;       /* ImageJ's, or NULL */
+    const char **attributes; /* of OME's Pixels element: a key, its value and so on */
     char value[LONGEST_VALUE];
 } fields;
 
-/* NULL where absent; valid until the next call. */
-static const char *text_of(fields *f, const char *key) {
-    for (const char *next = f->start; next < f->end; next += strcspn(next, f->before)) {
-        next += strspn(next, f->before);
-        next += strspn(next, " \t");
-        if (next >= f->end || strnlen(next, strlen(key)) < strlen(key) ||
-            !vx_starts_with(next, key))
+static const char *find_value(const fields *f, const char *key) {
+    for (const char **pair = f->attributes; pair && *pair; pair += 2)
+        if (vx_same_text(pair[0], key))
+            return pair[1];
+    for (const char *next = f->lines; next && *next; next += strcspn(next, "\r\n")) {
+        next += strspn(next, " \t\r\n");
+        if (!vx_starts_with(next, key))
             continue;
-        const char *value = next + strlen(key) + strspn(next + strlen(key), " \t");
-        if (*value != '=')
-            continue;
-        value += 1 + strspn(value + 1, " \t\"'");
-        vx_format(f->value, sizeof f->value, "%.*s", (int)strcspn(value, f->after), value);
-        return vx_trim(f->value);
+        const char *sign = next + strlen(key) + strspn(next + strlen(key), " \t");
+        if (*sign == '=')
+            return sign + 1 + strspn(sign + 1, " \t\"'");
     }
     return NULL;
+}
+
+/* NULL where absent; valid until the next call. */
+static const char *text_of(fields *f, const char *key) {
+    const char *value = find_value(f, key);
+    if (!value)
+        return NULL;
+    vx_format(f->value, sizeof f->value, "%.*s", (int)strcspn(value, "\r\n"), value);
+    return vx_trim(f->value);
 }
 
 /* 0 where absent, or not above 0. Each value is one number, so a comma can only be a decimal one.
@@ -96,14 +104,42 @@ static vx_tiff_stack parse_ome(fields *f, const char *path, const voxcl_listener
     return stack;
 }
 
+typedef struct ome_reader {
+    const char *path;
+    const voxcl_listener *listener;
+    vx_tiff_stack stack;
+} ome_reader;
+
+/* Only the first image counts. Its elements may have any prefix. */
+static void XMLCALL on_element(void *parser, const char *name, const char **attributes) {
+    ome_reader *in = XML_GetUserData((XML_Parser)parser);
+    if (!vx_same_text(name, "Pixels") && !vx_ends_with(name, ":Pixels"))
+        return;
+    in->stack = parse_ome(&(fields){.attributes = attributes}, in->path, in->listener);
+    XML_StopParser(parser, XML_FALSE);
+}
+
+static void read_ome(const char *text, ome_reader *in) {
+    XML_Parser parser = XML_ParserCreate(NULL);
+    if (parser) {
+        XML_SetUserData(parser, in);
+        XML_UseParserAsHandlerArg(parser);
+        XML_SetStartElementHandler(parser, on_element);
+        XML_Parse(parser, text, (int)strnlen(text, INT_MAX), XML_TRUE);
+    }
+    const enum XML_Error problem = parser ? XML_GetErrorCode(parser) : XML_ERROR_NO_MEMORY;
+    if (problem != XML_ERROR_ABORTED)
+        vx_warn(in->listener, "%s: its OME description gives no sizes or spacing: %s", in->path,
+                problem ? XML_ErrorString(problem) : "it has no Pixels element");
+    XML_ParserFree(parser);
+}
+
 vx_tiff_stack vx_tiff_stack_parse(const char *description, const char *path,
                                   const voxcl_listener *listener) {
-    const char *pixels = strstr(description, "<OME") ? strstr(description, "<Pixels") : NULL;
     if (vx_starts_with(description, "ImageJ") || vx_starts_with(description, "SCIFIO"))
-        return parse_imagej(&(fields){description, strchr(description, '\0'), "\r\n", "\r\n", ""},
-                            path, listener);
-    if (pixels)
-        return parse_ome(&(fields){pixels, strchrnul(pixels, '>'), " \t\r\n", "\"'", ""}, path,
-                         listener);
-    return (vx_tiff_stack){.order = {0, 1, 2}};
+        return parse_imagej(&(fields){.lines = description}, path, listener);
+    ome_reader in = {path, listener, {.order = {0, 1, 2}}};
+    if (strstr(description, "<OME") || strstr(description, ":OME"))
+        read_ome(description + strcspn(description, "<"), &in);
+    return in.stack;
 }
