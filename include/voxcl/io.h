@@ -79,7 +79,8 @@ VOXCL_API voxcl_image *voxcl_image_read(const char *path, const voxcl_read_optio
 VOXCL_API bool voxcl_grid_read(const char *path, const voxcl_read_options *options,
                                voxcl_grid *grid, voxcl_error *err);
 
-/* Writes under a temporary name and renames, so a failure leaves `path` as it was. */
+/* Writes under a temporary name and renames, so a failure leaves `path` as it was. It does not
+ * wait for the disk: call fsync on a file that must outlast a power cut. */
 VOXCL_API bool voxcl_image_write(voxcl_image *image, const char *path,
                                  const voxcl_write_options *options, voxcl_error *err);
 

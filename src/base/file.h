@@ -23,7 +23,8 @@ typedef struct vx_output {
 bool vx_output_open(vx_output *output, const char *path, voxcl_error *err);
 bool vx_output_write(vx_output *output, const void *data, size_t bytes, voxcl_error *err);
 
-/* Puts the file in place if `err` is clear, and removes it otherwise. */
+/* Puts the file in place if `err` is clear, and removes it otherwise. There is no fsync: waiting
+ * for the disk can take longer than all other work, and results can be made again. */
 bool vx_output_close(vx_output *output, voxcl_error *err);
 
 bool vx_file_save(const char *path, const void *data, size_t bytes, voxcl_error *err);
