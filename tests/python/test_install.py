@@ -108,7 +108,10 @@ def test_the_repaired_wheel_in_a_clean_environment(tmp_path, shell, does_the_job
     (wheel,) = tmp_path.glob("dist/voxcl-*-py3-none-manylinux*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert "voxcl/_operation_stubs.pyi" in names
-    assert any("/licenses/libisal" in name for name in names)
+    for library in "libisal", "libexpat", "libxrl", "liblzma":
+        assert any(f"/licenses/{library}" in name for name in names)
+    for name in names:
+        assert "libjbig" not in name or b"Kuhn" not in zipfile.ZipFile(wheel).read(name)
     shell(f"clean/bin/pip install --quiet --no-compile {wheel}")
     installed = shell("clean/bin/pip freeze").splitlines()
     assert [line[:5] for line in installed] == ["numpy", "voxcl"]
@@ -127,7 +130,7 @@ voxcl.write(voxcl.resample(voxcl.read("in.nii.gz"), spacing=2.0, interp="cubic")
         line.split(".so")[0].strip() for line in linked if "=> /" in line and "clean" not in line
     }
     # What the manylinux standard says that every system has.
-    assert outside <= {"libc", "libm", "libpthread", "libz", "libstdc++", "libgcc_s", "libexpat"}
+    assert outside <= {"libc", "libm", "libpthread", "libz", "libstdc++", "libgcc_s"}
 
 
 @pytest.mark.parametrize(
