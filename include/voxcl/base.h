@@ -4,6 +4,11 @@
  * The first error wins: a call that is handed a set error does nothing and fails.
  *
  * Ownership: inputs are borrowed, results are owned, and every release function accepts NULL.
+ * Options and parameters are read during the call only, unless a header says otherwise.
+ *
+ * Threads: each needs a voxcl_error of its own, and no object may be released while another thread
+ * uses it. Each header says what else threads may share.
+ *
  * The library never prints, exits or aborts. */
 #ifndef VOXCL_BASE_H
 #define VOXCL_BASE_H

@@ -36,12 +36,13 @@ typedef enum voxcl_counter {
     VOXCL_COUNT_BYTES_PEAK,
 } voxcl_counter;
 
-/* `options` may be NULL. */
+/* `options` may be NULL. The listener is kept, so its `user` must last until the release. */
 VOXCL_API voxcl_context *voxcl_context_open(const voxcl_context_options *options, voxcl_error *err);
 
 /* The listener hears nothing after this. */
 VOXCL_API void voxcl_context_release(voxcl_context *ctx);
 
+/* It lives as long as the context. */
 VOXCL_API const voxcl_device_info *voxcl_context_device(const voxcl_context *ctx);
 
 /* Waits for all queued work. Reading pixels waits by itself; this is for timing. */
@@ -49,7 +50,7 @@ VOXCL_API bool voxcl_context_finish(voxcl_context *ctx, voxcl_error *err);
 
 VOXCL_API uint64_t voxcl_context_count(const voxcl_context *ctx, voxcl_counter counter);
 
-/* "uploads", "bytes_peak" and so on; NULL past the last. */
+/* "uploads", "bytes_peak" and so on, as static text; NULL past the last. */
 VOXCL_API const char *voxcl_counter_name(voxcl_counter counter);
 
 VOXCL_END

@@ -14,7 +14,7 @@ VOXCL_BEGIN
 VOXCL_API voxcl_context *voxcl_gl_context_open(const voxcl_context_options *options,
                                                voxcl_error *err);
 
-/* A new image with the size, format and pixels of the texture. */
+/* A new image, to release, with the size, format and pixels of the texture. */
 VOXCL_API voxcl_image *voxcl_gl_read(voxcl_context *ctx, unsigned name, voxcl_error *err);
 
 /* Puts a 2D image into a texture, which is first given the image's size and format unless it has
@@ -23,7 +23,7 @@ VOXCL_API bool voxcl_gl_write(voxcl_context *ctx, voxcl_image *image, unsigned n
                               voxcl_error *err);
 
 /* For work on the texture itself, frame after frame. Close it before the texture is deleted or
- * given another size or format. */
+ * given another size or format, and before `ctx` is released. */
 typedef struct voxcl_gl_texture voxcl_gl_texture;
 
 VOXCL_API voxcl_gl_texture *voxcl_gl_open(voxcl_context *ctx, unsigned name, voxcl_error *err);

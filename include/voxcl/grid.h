@@ -48,7 +48,7 @@ VOXCL_API bool voxcl_grid_to_index(const voxcl_grid *grid, const double world[3]
 /* The side that each axis points to, such as "LPS" or "RAS". */
 VOXCL_API void voxcl_grid_orientation(const voxcl_grid *grid, char code[4]);
 
-/* "scanner", "mni" and so on; NULL past the last. */
+/* "scanner", "mni" and so on, as static text; NULL past the last. */
 VOXCL_API const char *voxcl_space_name(voxcl_space space);
 
 VOXCL_END

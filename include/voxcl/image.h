@@ -67,6 +67,7 @@ VOXCL_API voxcl_image *voxcl_image_convert(voxcl_image *image, voxcl_type type,
                                            voxcl_rounding rounding, const voxcl_listener *listener,
                                            voxcl_error *err);
 
+/* Images are counted: each one that a call returns, this one included, needs one release. */
 VOXCL_API voxcl_image *voxcl_image_retain(voxcl_image *image);
 VOXCL_API void voxcl_image_release(voxcl_image *image);
 

@@ -1,5 +1,6 @@
 /* Image files. The name gives the format. These functions are thread-safe, and need no OpenCL
- * driver unless the pixels to write are on a device. */
+ * driver unless the pixels to write are on a device. The caller releases the images and lists that
+ * they return. */
 #ifndef VOXCL_IO_H
 #define VOXCL_IO_H
 

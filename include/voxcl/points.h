@@ -1,5 +1,6 @@
 /* Points through a transform: from the output (fixed) image's space to the input (moving) image's.
- * These functions work in double on the host, need no OpenCL driver, and are thread-safe. */
+ * These functions work in double on the host, need no OpenCL driver, and are thread-safe.
+ * They keep nothing that they are given. */
 #ifndef VOXCL_POINTS_H
 #define VOXCL_POINTS_H
 

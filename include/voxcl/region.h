@@ -10,6 +10,7 @@
 
 VOXCL_BEGIN
 
+/* The caller releases it. Any thread may ask after it or wait for it. */
 typedef struct voxcl_event voxcl_event;
 
 /* `pixels` holds just the box. If `event` is NULL, these return when `pixels` is the caller's

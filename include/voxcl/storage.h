@@ -1,5 +1,6 @@
 /* The texture formats of a device, and how an image is stored among them.
- * These functions are thread-safe. */
+ * These functions are thread-safe, except that voxcl_image_normalise_textures changes its image.
+ * Their strings are static. */
 #ifndef VOXCL_STORAGE_H
 #define VOXCL_STORAGE_H
 
