@@ -6,6 +6,7 @@
 #include "base/listener.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "io/format.h"
 #include "io/nifti/nifti.h"
 #include "io/voxels.h"
 #include "model/pixel.h"
@@ -73,9 +74,7 @@ static voxcl_image *describe(const vx_nifti_header *header, const char *path,
     if (image && vx_nifti_meta_read(header, image, err))
         return image;
     voxcl_image_release(image);
-    if (err->code == VOXCL_ERROR_ARGUMENT)
-        err->code = VOXCL_ERROR_FORMAT;
-    vx_error_prefix(err, path);
+    vx_blame_file(path, err);
     return NULL;
 }
 
@@ -140,8 +139,5 @@ voxcl_image *vx_nifti_read(const char *path, const voxcl_read_options *options, 
             vx_input_finish(input, err);
     }
     vx_input_close(input);
-    if (err->code == VOXCL_OK)
-        return image;
-    voxcl_image_release(image);
-    return NULL;
+    return vx_read_result(image, err);
 }
