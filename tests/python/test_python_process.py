@@ -84,6 +84,24 @@ def test_a_forked_child_is_told_to_spawn():
     assert python(source).split() == ["True", "True", "1.0"]
 
 
+def test_a_forked_child_warps_after_its_parent_has_used_threads(tmp_path):
+    source = f"""
+    import multiprocessing, warnings
+    warnings.simplefilter("ignore", DeprecationWarning)
+    vectors = np.zeros((104, 104, 104, 3), np.float32)
+    voxcl.write(voxcl.Image(vectors[..., 0].repeat(4, 0)), "{tmp_path}/a.nii.gz")
+
+    def warp():
+        field = voxcl.Transform.field(vectors, voxcl.Grid((104, 104, 104)))
+        image = voxcl.Image(np.ones((9, 8, 7), np.float32))
+        return np.asarray(voxcl.resample(image, transform=field)).mean()
+
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        print(pool.apply_async(warp).get(150))
+    """
+    assert python(source, OMP_NUM_THREADS="2") == "1.0"
+
+
 @pytest.mark.parametrize("disabled", ["", "zero-copy"])
 def test_threads_that_misbehave_get_exceptions(disabled):
     source = """

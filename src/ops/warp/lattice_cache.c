@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/sizes.h"
 #include "model/grid.h"
 
@@ -66,7 +67,7 @@ bool vx_lattice_survey(vx_lattice *lattice, voxcl_error *err) {
         return false;
     pthread_mutex_init(&c->lock, NULL);
     memcpy(c->count, count, sizeof count);
-#pragma omp parallel for if (vx_volume(size) > (1 << 20))
+#pragma omp parallel for num_threads(vx_threads(vx_volume(size) > (1 << 20) ? count[2] : 1))
     for (int64_t slab = 0; slab < count[2]; slab++)
         for (int64_t k = slab * BLOCK; k < VX_MIN((slab + 1) * BLOCK, size[2]); k++)
             for (int64_t j = 0; j < size[1]; j++)
