@@ -1,5 +1,5 @@
-/* Draws a ball in world millimetres, on an oblique grid, with a kernel of its own: world_kernel OUT
- */
+/* Draws a ball in world millimetres, on an oblique grid, with a kernel of its own.
+ * Usage: world_kernel OUT */
 #include <stdio.h>
 #include <voxcl/voxcl.h>
 
