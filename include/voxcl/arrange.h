@@ -1,5 +1,5 @@
-/* Operations that move voxels and keep their values and world positions. Thread-safe; each result
- * is a new image that the caller owns.
+/* Operations that move voxels and keep their values and world positions. Thread-safe; arguments are
+ * borrowed, and each result is a new image that the caller owns.
  *
  * Counts are voxels along x, y and z. Three equal ones leave the axes that a 1D or 2D image lacks
  * as they are. */

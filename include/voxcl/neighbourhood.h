@@ -1,5 +1,5 @@
-/* Filters that are not linear. Thread-safe; each result is a new image that the caller owns.
- * Borders hold the edge value. */
+/* Filters that are not linear. Thread-safe; arguments are borrowed, and each result is a new image
+ * that the caller owns. Borders hold the edge value. */
 #ifndef VOXCL_NEIGHBOURHOOD_H
 #define VOXCL_NEIGHBOURHOOD_H
 
@@ -42,7 +42,7 @@ typedef struct voxcl_bilateral_params {
     size_t struct_size;
     double sigma[3];    /* mm; 0 leaves an axis alone */
     double range;       /* the sigma of differences in value; it has no default */
-    voxcl_image *guide; /* borrowed; NULL, or the image whose differences count */
+    voxcl_image *guide; /* NULL, or the image whose differences count */
     int64_t radius[3];  /* voxels; 0: 2.5 sigmas, rounded up */
     voxcl_type type;
     int32_t reserved; /* 0 */

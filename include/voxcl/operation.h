@@ -1,5 +1,6 @@
 /* The table of operations, for programs that build commands or bindings from it.
- * Everything here is static and thread-safe. */
+ * The table is static. Thread-safe; arguments are borrowed, and each result is a new image that the
+ * caller owns. */
 #ifndef VOXCL_OPERATION_H
 #define VOXCL_OPERATION_H
 

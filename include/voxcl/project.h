@@ -1,5 +1,5 @@
 /* Line integrals through a volume: projections and radiographs.
- * Thread-safe; the result is a new image that the caller owns. */
+ * Thread-safe; arguments are borrowed, and the result is a new image that the caller owns. */
 #ifndef VOXCL_PROJECT_H
 #define VOXCL_PROJECT_H
 

@@ -1,5 +1,5 @@
-/* From projections to a volume. Thread-safe; the result is a new float32 image that the caller
- * owns.
+/* From projections to a volume. Thread-safe; arguments are borrowed, and each result is a new
+ * float32 image that the caller owns.
  *
  * The projections are NU x NV x views, of any pixel type. The output grid starts as `like`, else as
  * the scan's field of view, and `spacing` and `size` change it about its centre. Given both and no

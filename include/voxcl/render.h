@@ -1,5 +1,5 @@
-/* Phantoms on the device: projections, volumes, surface points and meshes. All is thread-safe.
- * Arguments are borrowed, and each image that is returned is new and the caller's. */
+/* Phantoms on the device: projections, volumes, surface points and meshes. Thread-safe;
+ * arguments are borrowed, and each result is a new image that the caller owns. */
 #ifndef VOXCL_RENDER_H
 #define VOXCL_RENDER_H
 
@@ -39,7 +39,7 @@ static inline voxcl_render_params voxcl_render_defaults(void) {
     return params;
 }
 
-/* A float32 image of NU x NV x views. */
+/* A float32 image of NU x NV x views. Lengths have the metadata keys "material.0" and so on. */
 VOXCL_API voxcl_image *voxcl_render(voxcl_context *ctx, const voxcl_render_params *params,
                                     voxcl_error *err);
 
@@ -53,7 +53,7 @@ typedef struct voxcl_voxelize_params {
     double spacing[3];   /* mm */
     double time;         /* 0 to 1 */
     int32_t supersample; /* samples along each side of a voxel */
-    bool labels;         /* uint16 labels in place of densities */
+    bool labels;         /* a uint16 label map in place of densities */
     uint8_t reserved[3]; /* 0 */
 } voxcl_voxelize_params;
 

@@ -90,7 +90,7 @@ VOXCL_API bool voxcl_scan_view(const voxcl_scan *scan, size_t index, voxcl_view 
 
 /* Three rows of four: (w i, w j, w) = M * (world, 1). For a cone beam, w is the distance in mm from
  * the source along the detector's normal; for a parallel one it is 1. */
-VOXCL_API bool voxcl_scan_matrix(const voxcl_scan *scan, size_t view, double matrix[12],
+VOXCL_API bool voxcl_scan_matrix(const voxcl_scan *scan, size_t index, double matrix[12],
                                  voxcl_error *err);
 
 /* For sending a scan to another process with the same release of voxcl. Returns the size, and

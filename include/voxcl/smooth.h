@@ -1,5 +1,5 @@
-/* Linear filters. Thread-safe; each result is a new image that the caller owns. Borders hold the
- * edge value, except for B-spline coefficients, which mirror. */
+/* Linear filters. Thread-safe; arguments are borrowed, and each result is a new image that the
+ * caller owns. Borders hold the edge value, except for B-spline coefficients, which mirror. */
 #ifndef VOXCL_SMOOTH_H
 #define VOXCL_SMOOTH_H
 
@@ -58,7 +58,8 @@ VOXCL_API voxcl_image *voxcl_coefficients(voxcl_context *ctx, voxcl_image *input
                                           const voxcl_coefficients_params *params,
                                           voxcl_error *err);
 
-/* The spacing grows by the factor, the size is rounded down to 1 at least, and the centre stays. */
+/* The spacing grows by the factor, the size is rounded down to 1 at least, and the centre stays.
+ * An image that is marked as a label map is picked from, unless a sigma is above 0. */
 typedef struct voxcl_shrink_params {
     size_t struct_size;
     int64_t factor[3]; /* 0 means 1 */

@@ -1,4 +1,5 @@
-/* Statistics of an image's values. Thread-safe; a result is immutable, and the caller owns it. */
+/* Statistics of an image's values. Thread-safe; arguments are borrowed. The caller owns each
+ * result, which never changes. */
 #ifndef VOXCL_STATS_H
 #define VOXCL_STATS_H
 
@@ -8,7 +9,6 @@ VOXCL_BEGIN
 
 typedef struct voxcl_stats voxcl_stats;
 
-/* What the pointers lead to is borrowed for the call. */
 typedef struct voxcl_stats_params {
     size_t struct_size;
     voxcl_image *labels;       /* whole numbers on the image's grid, or NULL */

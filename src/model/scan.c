@@ -217,13 +217,13 @@ bool voxcl_scan_view(const voxcl_scan *scan, size_t index, voxcl_view *view, vox
     return true;
 }
 
-bool voxcl_scan_matrix(const voxcl_scan *scan, size_t view, double matrix[12], voxcl_error *err) {
+bool voxcl_scan_matrix(const voxcl_scan *scan, size_t index, double matrix[12], voxcl_error *err) {
     VX_ENTER(err, false);
     vx_affine found;
-    if (!vx_given(scan, err) || !vx_given(matrix, err) || !has_view(scan, view, err) ||
+    if (!vx_given(scan, err) || !vx_given(matrix, err) || !has_view(scan, index, err) ||
         (scan->in_millimetres && !vx_scan_needs_detector(scan, err)))
         return false;
-    vx_scan_matrix(scan, view, &found);
+    vx_scan_matrix(scan, index, &found);
     memcpy(matrix, found.m, sizeof found.m);
     return true;
 }

@@ -13,8 +13,10 @@ char *vx_table_load(const char *path, size_t limit, voxcl_error *err) {
     size_t size = 0;
     char *text = vx_file_load(path, limit, &size, err);
     if (text && strlen(text) != size) {
-        vx_fail(err, VOXCL_ERROR_FORMAT,
-                "%s: not UTF-8 text; save a workbook or UTF-16 (\"Unicode\") text as CSV", path);
+        vx_fail(
+            err, VOXCL_ERROR_FORMAT,
+            "%s: not UTF-8 text; save UTF-16 (\"Unicode\") text as UTF-8, and a workbook as CSV",
+            path);
         free(text);
         return NULL;
     }
@@ -127,11 +129,11 @@ bool vx_table_parse(char *text, vx_table *table, voxcl_error *err) {
             if (!read_cell(cell, number, &seen, &row[count], err))
                 return false;
         if (count && table->rows && count != table->columns)
-            return vx_fail(
-                err, VOXCL_ERROR_FORMAT,
-                "line %d has %zu numbers, and the lines before it have %zu; with decimal "
-                "commas, separate cells by semicolons or tabs",
-                number, count, table->columns);
+            return vx_fail(err, VOXCL_ERROR_FORMAT,
+                           "line %d has %zu numbers, and the lines before it have %zu; fill each "
+                           "cell that is empty or begins with #, and with decimal "
+                           "commas, separate cells by semicolons or tabs",
+                           number, count, table->columns);
         table->columns = count ? count : table->columns;
         table->rows += count > 0;
     }
