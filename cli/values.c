@@ -41,6 +41,11 @@ bool parse_numbers(const command *cmd, const char *name, const char *text, doubl
         if (end == next)
             break;
         next = skip_blanks(end);
+        /* Any axis may go without a sigma, so nothing later would notice a decimal comma. */
+        if (!*next && *count == 2 && strcmp(name, "sigma") == 0 && !strchr(text, '.'))
+            return usage_error(
+                cmd, "--sigma %s is ambiguous: write a decimal point, or all three axes as %s,0",
+                text, text);
         if (!*next)
             return true;
         if (*next != ',')

@@ -67,6 +67,9 @@ def _operation(name: str) -> Operation:
 def _flag_value(flag: str, kind: int, text: str) -> object:
     if kind not in (_abi.NUMBER, _abi.WHOLE, _abi.NUMBERS, _abi.COUNTS):
         return text
+    if flag == "--sigma" and text.count(",") == 1 and "." not in text:
+        remedy = f"write a decimal point, or all three axes as {text},0"
+        raise ArgumentError(f"--sigma {text} is ambiguous: {remedy}")
     try:
         if kind in (_abi.NUMBER, _abi.WHOLE):
             return float(text)

@@ -166,3 +166,10 @@ def test_a_recursion_is_cut_along_its_line():
 def test_refusals(name, keywords, message):
     with pytest.raises(voxcl.ArgumentError, match=message):
         getattr(voxcl, name)(oblique(noise(4, 5, 6)), **keywords)
+
+
+def test_a_decimal_comma_is_not_taken_for_two_sigmas(command):
+    for name in ("gaussian", "pyramid"):
+        assert "ambiguous" in command(name, "in.nii", "out.nii", "--sigma", "1,5", status=2).stderr
+    with pytest.raises(voxcl.ArgumentError, match=r"ambiguous.* 1,5,0"):
+        voxcl.run(oblique(noise(4, 5, 6)), "gaussian --sigma 1,5")
