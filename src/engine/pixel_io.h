@@ -13,6 +13,9 @@ voxcl_type vx_real_type(const voxcl_context *ctx, voxcl_type input);
 /* For an operation that computes with its input's values. */
 void vx_warn_if_imprecise(const voxcl_context *ctx, voxcl_type input);
 
+/* Refuses colour models whose values cannot be mixed. `verb` is such as "filtered". */
+bool vx_check_mixable(voxcl_colour colour, const char *verb, voxcl_error *err);
+
 /* Defines the type, size and kind of the values of one `side`, such as "IN". */
 void vx_define_type(vx_defines *defines, const voxcl_context *ctx, const char *side,
                     voxcl_type type);

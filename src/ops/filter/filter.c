@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "engine/pixel_io.h"
 #include "model/pixel.h"
 
 enum {
@@ -13,11 +14,8 @@ enum {
 };
 
 bool vx_filter_begin(vx_job *job, voxcl_type type, voxcl_error *err) {
-    const voxcl_colour colour = job->output.colour;
-    if (vx_colour_is_mosaic(colour) || colour == VOXCL_COLOUR_RGBE)
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "%s pixels cannot be filtered: convert them to rgb first",
-                       voxcl_colour_name(colour));
+    if (!vx_check_mixable(job->output.colour, "filtered", err))
+        return false;
     if (type != VOXCL_TYPE_SAME)
         job->output.type = type;
     return true;

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/sizes.h"
+#include "engine/pixel_io.h"
 #include "model/pixel.h"
 #include "ops/project/shared_params.h"
 
@@ -21,10 +22,8 @@ static bool plan(vx_job *job, voxcl_error *err) {
     state->volume = voxcl_image_retain(job->inputs[0]);
     job->inputs[0] = NULL;
     const voxcl_image_desc *volume = voxcl_image_describe(state->volume);
-    if (vx_colour_is_mosaic(volume->colour) || volume->colour == VOXCL_COLOUR_RGBE)
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "%s pixels cannot be projected: convert them to rgb first",
-                       voxcl_colour_name(volume->colour));
+    if (!vx_check_mixable(volume->colour, "projected", err))
+        return false;
     if (!vx_setup_build(&state->setup, job->params, volume, err))
         return false;
     job->output.grid = vx_scan_grid(state->setup.scan);
