@@ -15,16 +15,16 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def installed(library: str) -> tuple[str, Path]:
-    """The package that holds a library, and its path."""
-    package, path = output_of("dpkg-query", "--search", f"*/{library}").splitlines()[0].split(": ")
-    return package.split(":")[0], Path(path)
+def installed(*libraries: str) -> dict[str, str]:
+    """A path for each package that holds one of these. It fails if one is in no package."""
+    lines = output_of("dpkg-query", "--search", *(f"*/{name}" for name in libraries)).splitlines()
+    return {line.split(":")[0]: line.split(": ")[1] for line in lines}
 
 
 def add_expat(root: Path) -> None:
     """auditwheel counts on the system's, which slim containers lack."""
     own = root / "voxcl.libs" / OWN_EXPAT
-    shutil.copy(installed(EXPAT)[1], own)
+    shutil.copy(installed(EXPAT)["libexpat1"], own)
     output_of("patchelf", "--set-soname", OWN_EXPAT, own)
     for binary in *own.parent.iterdir(), root / "voxcl/libvoxcl.so", *root.glob("voxcl/voxcl*"):
         if EXPAT in output_of("patchelf", "--print-needed", binary).split():
@@ -35,11 +35,9 @@ def add_licences(root: Path) -> None:
     (info,) = root.glob("*.dist-info")
     licences = info / "licenses"
     licences.mkdir(exist_ok=True)
-    for library in (root / "voxcl.libs").iterdir():
-        name = re.sub(r"-[0-9a-f]{8}\.so", ".so", library.name)
-        if name != "libjbig.so.0":  # which is helpers/no_jbig.c
-            package, _ = installed(name)
-            shutil.copy(f"/usr/share/doc/{package}/copyright", licences / f"{package}.txt")
+    names = {re.sub(r"-[0-9a-f]{8}\.so", ".so", path.name) for path in root.glob("voxcl.libs/*")}
+    for package in installed(*names - {"libjbig.so.0"}):  # That one is helpers/no_jbig.c.
+        shutil.copy(f"/usr/share/doc/{package}/copyright", licences / f"{package}.txt")
     # The copyright files only point to the texts of the usual licences.
     shutil.copytree("/usr/share/common-licenses", licences / "common-licenses")
 
