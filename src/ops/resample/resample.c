@@ -6,6 +6,7 @@
 
 #include "base/listener.h"
 #include "base/sizes.h"
+#include "engine/pixel_io.h"
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "model/transform.h"
@@ -104,10 +105,8 @@ static bool plan(vx_job *job, voxcl_error *err) {
     const voxcl_resample_params *params = job->params;
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
     vx_resampling *state = job->state;
-    if (vx_colour_is_mosaic(input->colour) || input->colour == VOXCL_COLOUR_RGBE)
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "%s pixels cannot be resampled: convert them to rgb first",
-                       voxcl_colour_name(input->colour));
+    if (!vx_check_mixable(input->colour, "resampled", err))
+        return false;
     if (params->type != VOXCL_TYPE_SAME)
         job->output.type = params->type;
     return plan_grid(job, err) && vx_job_check_output(job, err) &&
