@@ -64,8 +64,8 @@ def as_in_rtk(scan: voxcl.Scan) -> Any:
         excess = shapes[name]["density"] - shapes["brain"]["density"]
         whole, mass = {**shapes[name], "density": 1}, {**shapes["mass"], "density": 0}
         views += excess * np.subtract(
-            voxcl.render({"shapes": [whole]}, scan=scan),
-            voxcl.render({"shapes": [whole, mass]}, scan=scan),
+            voxcl.render(voxcl.Phantom({"shapes": [whole]}), scan=scan),
+            voxcl.render(voxcl.Phantom({"shapes": [whole, mass]}), scan=scan),
         )
     return views
 
