@@ -36,6 +36,7 @@ CASES = [
 
 
 def with_cupy(bench: Bench, case: Case, values: Any, result: Any) -> tuple[Any, ...]:
+    """With our rule for borders, which is not CuPy's default."""
     cupy, ndimage = bench.peer("cupy"), bench.peer("cupyx.scipy.ndimage")
     if not (cupy and case.cupy):
         return ()
