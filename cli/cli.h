@@ -103,6 +103,7 @@ voxcl_listener report_start(bool quiet, bool profile);
 void report_device(const voxcl_context *ctx);
 void report_transfers(const voxcl_context *ctx);
 void report_subject(const char *name);        /* of this thread's messages, or NULL */
+void report_mute(bool mute);                  /* this thread's warnings */
 void report_files(size_t done, size_t total); /* from now on, the bar counts files */
 void report_error(const voxcl_error *err);
 void report_clear(void); /* makes way for other output */

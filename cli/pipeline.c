@@ -114,8 +114,11 @@ static void plan_all(voxcl_context *ctx, typed_step *const *steps, int count, vo
 
 voxcl_image *pipeline_run(voxcl_context *ctx, typed_step *const *steps, int count,
                           voxcl_image *image, voxcl_error *err) {
+    /* Running a step repeats the warnings of its plan. */
+    report_mute(true);
     if (count > 1)
         plan_all(ctx, steps, count, image, err);
+    report_mute(false);
     for (int s = 0; s < count && err->code == VOXCL_OK; s++) {
         voxcl_image *result =
             voxcl_operation_run(ctx, steps[s]->step.op, image, steps[s]->step.params, err);

@@ -27,6 +27,7 @@ static struct {
 
 static atomic_int stop_signal;
 static _Thread_local const char *subject;
+static _Thread_local bool muted;
 
 static double now(void) {
     struct timespec time;
@@ -58,8 +59,13 @@ static void print_message(const char *kind, const char *message) {
     pthread_mutex_unlock(&report.lock);
 }
 
+void report_mute(bool mute) {
+    muted = mute;
+}
+
 static void print_warning(void *user, const char *message) {
-    print_message("warning", message);
+    if (!muted)
+        print_message("warning", message);
 }
 
 void report_error(const voxcl_error *err) {
