@@ -144,17 +144,17 @@ def test_antialiasing_leaves_a_finer_or_turned_output_alone(command, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("flags", "status", "message"),
     [
-        (["--interp", "cubic", "--order", 2], "contradicts"),
-        (["--interp", "label", "--order", 1], "contradicts"),
-        (["--order", 0, "--antialias"], "nearest interpolation copies"),
-        (["--size", "2,1,1", "--antialias"], "two steps"),
+        (["--interp", "cubic", "--order", 2], 2, "contradicts"),
+        (["--interp", "label", "--order", 1], 2, "contradicts"),
+        (["--order", 0, "--antialias"], 1, "nearest interpolation copies"),
+        (["--size", "2,1,1", "--antialias"], 1, "two steps"),
     ],
 )
-def test_impossible_choices_are_refused(command, tmp_path, flags, message):
+def test_impossible_choices_are_refused(command, tmp_path, flags, status, message):
     source = save(tmp_path / "in.nii", noise((3000, 2, 2)))
-    assert message in command("resample", source, "out.nii", *flags, status=1).stderr
+    assert message in command("resample", source, "out.nii", *flags, status=status).stderr
     assert not (tmp_path / "out.nii").exists()
 
 

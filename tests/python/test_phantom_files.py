@@ -221,7 +221,7 @@ def test_an_unknown_formula_is_found_by_its_line(read):
 
 
 def test_the_manuals_forbild_file_is_valid(read):
-    text = (ROOT / "docs/phantoms.md").read_text().split("```c\n")[1].split("```")[0]
+    text = (ROOT / "docs/phantoms.md").read_text().split("```text\n")[1].split("```")[0]
     assert [shape.density for shape in read("a.pha", text).shapes] == [1.8, 1.05]
 
 
