@@ -116,7 +116,8 @@ static double linear_at(const double *values, const voxcl_image_desc *desc, cons
         double weight = 1;
         int64_t at = 0;
         for (int a = 2; a >= 0; a--) {
-            const double nearest = index[a] + (double)VX_HALF_VOXEL / VX_ONE_VOXEL;
+            const int64_t half = VX_HALF_VOXEL;
+            const double nearest = index[a] + (double)half / VX_ONE_VOXEL;
             if (!(nearest >= 0 && nearest < (double)size[a]))
                 return FILL;
             const double tap = floor(index[a]) + (corner >> a & 1);

@@ -136,7 +136,7 @@ voxcl.write(voxcl.resample(voxcl.read("in.nii.gz"), spacing=2.0, interp="cubic")
 @pytest.mark.parametrize(
     ("words", "offered"),
     [
-        ("res", "resample"),
+        ("res", "resample rescale"),
         ("help prev", "preview"),
         ("resample a b --inte", "--interp"),
         ("resample a b --interp c", "cubic"),

@@ -18,21 +18,23 @@ def test_a_spline_cylinder_of_water_is_water():
     assert water_error(volume) < 1
 
 
-# A CT ends in flat faces, which a cone beam on a circle cannot see sharply. So the cone's test
-# leaves out the 12 mm next to them; with them, the mean of this 90 mm slab is 5.4 HU low.
-@pytest.mark.parametrize("beam, slices", [("cone", np.s_[4:-4]), ("parallel", np.s_[:])])
-def test_a_real_ct_comes_back_in_its_own_units(data, beam, slices):
+# A body goes on past a CT's last slice. Cut off flat, which a cone beam on a circle cannot see
+# sharply, this 90 mm slab comes back 5.4 HU low.
+@pytest.mark.parametrize("beam, beyond", [("cone", 5), ("parallel", 0)])
+def test_a_real_ct_comes_back_in_its_own_units(data, beam, beyond):
     ct = voxcl.read(data / "ct/example_ct_sm.nii.gz")
     centre = positions(ct.grid).mean(axis=(0, 1, 2))
     scan = voxcl.Scan.orbit(120, beam=beam, detector=(281, 65), pixel=3, isocenter=centre)
-    projections = voxcl.project(ct, scan=scan, hu=True)
+    body = voxcl.pad(ct, before=(0, 0, beyond), after=(0, 0, beyond), mode="edge")
+    projections = voxcl.project(body, scan=scan, hu=True)
     back, values = np.asarray(voxcl.fdk(projections, scan=scan, like=ct, hu=True)), np.asarray(ct)
     soft = ndimage.binary_erosion((values > -150) & (values < 150), iterations=2)
     assert soft.sum() > 10000
-    assert abs(np.mean((back - values)[slices][soft[slices]])) < 5
+    assert abs(np.mean((back - values)[soft])) < 5
 
 
 @OFFSET
+@pytest.mark.xdist_group("rtk")
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_projection_and_fdk_agree_with_rtk_on_a_real_orbit(data):
     itk = pytest.importorskip("itk")
