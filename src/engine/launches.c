@@ -11,8 +11,8 @@ int64_t vx_view_offset(const vx_view *view, const int64_t index[3], int componen
     return view->offset + voxel * components;
 }
 
-static bool report_progress(vx_job *job, const voxcl_box *part, voxcl_error *err) {
-    job->voxels_done += vx_volume(part->size);
+bool vx_job_advance(vx_job *job, int64_t voxels, voxcl_error *err) {
+    job->voxels_done += voxels;
     const double total =
         (double)(vx_volume(job->output.grid.size) * job->output.frames) * job->passes;
     /* A CPU takes long enough to be worth waiting for, and works in the caller's own memory. */
@@ -38,7 +38,8 @@ bool vx_each_launch(vx_job *job, const vx_piece *piece, vx_launcher *launch, voi
         for (int a = 0; a < 3; a++)
             part.size[a] = VX_MIN(step[a] - part.start[a] % step[a],
                                   box->start[a] + box->size[a] - part.start[a]);
-        if (!launch(job, piece, &part, user, err) || !report_progress(job, &part, err))
+        if (!launch(job, piece, &part, user, err) ||
+            !vx_job_advance(job, vx_volume(part.size), err))
             return false;
         for (axis = 0; axis < 3; axis++) {
             part.start[axis] += part.size[axis];

@@ -89,6 +89,9 @@ typedef bool vx_launcher(vx_job *job, const vx_piece *piece, const voxcl_box *pa
 bool vx_each_launch(vx_job *job, const vx_piece *piece, vx_launcher *launch, void *user,
                     voxcl_error *err);
 
+/* Reports progress after a launch that vx_each_launch did not make. False if cancelled. */
+bool vx_job_advance(vx_job *job, int64_t voxels, voxcl_error *err);
+
 /* A frame of the image that `buffer` holds whole. An image's only frame serves for any. */
 vx_view vx_frame_view(vx_buffer *buffer, const voxcl_image_desc *desc, int64_t frame);
 

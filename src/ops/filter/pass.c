@@ -1,7 +1,6 @@
 /* One pass of a filter: its kernel, its arguments, and launches that stay short. */
 #include <math.h>
 
-#include "base/listener.h"
 #include "base/sizes.h"
 #include "model/pixel.h"
 #include "ops/filter/filter.h"
@@ -187,14 +186,6 @@ int64_t vx_share_of(const vx_piece *piece, int step, int steps) {
     return (vx_volume(piece->output.box.size) + step) / steps;
 }
 
-static bool report_progress(vx_job *job, int64_t voxels, voxcl_error *err) {
-    job->voxels_done += voxels;
-    const int64_t all = vx_volume(job->output.grid.size) * job->output.frames;
-    return (!vx_traits(job->ctx)->zero_copy || voxcl_context_finish(job->ctx, err)) &&
-           vx_progress(vx_listener(job->ctx), job->op->info.name,
-                       (double)job->voxels_done / (double)all, err);
-}
-
 /* Halves `part` until it is one launch. Whole lines stay together where that is possible. */
 static bool launch_halves(vx_job *job, const vx_pass_run *run, voxcl_box part, int64_t share,
                           voxcl_error *err) {
@@ -208,7 +199,7 @@ static bool launch_halves(vx_job *job, const vx_pass_run *run, voxcl_box part, i
         if (part.size[a] > (int64_t)LONGEST_LAUNCH * (a == 0 || a == along ? 32 : 1))
             axis = a;
     if (axis < 0)
-        return launch(job, run, &part, err) && report_progress(job, share, err);
+        return launch(job, run, &part, err) && vx_job_advance(job, share, err);
     voxcl_box rest = part;
     part.size[axis] /= 2;
     rest.start[axis] += part.size[axis];
