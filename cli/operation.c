@@ -74,7 +74,7 @@ static const char *operands_of(const voxcl_operation *op) {
 command operation_command(const voxcl_operation *op, flag storage[MOST_FLAGS]) {
     flag *next = storage;
     const voxcl_param_info *param;
-    for (size_t p = takes_phantom(op); (param = voxcl_operation_param(op, p)); p++) {
+    for (size_t p = takes_phantom(op); (param = voxcl_operation_param_at(op, p)); p++) {
         *next++ = (flag){param->name, placeholder(param), param->help, param->choices};
         if (param->kind == VOXCL_PARAM_TRANSFORM)
             *next++ = inverse_flag;

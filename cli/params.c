@@ -5,13 +5,13 @@
 #include "step.h"
 
 bool takes_phantom(const voxcl_operation *op) {
-    const voxcl_param_info *first = voxcl_operation_param(op, 0);
+    const voxcl_param_info *first = voxcl_operation_param_at(op, 0);
     return first && first->kind == VOXCL_PARAM_PHANTOM;
 }
 
 const voxcl_param_info *find_param(const voxcl_operation *op, const char *name) {
     const voxcl_param_info *param;
-    for (size_t p = 0; (param = voxcl_operation_param(op, p)); p++)
+    for (size_t p = 0; (param = voxcl_operation_param_at(op, p)); p++)
         if (strcmp(param->name, name) == 0)
             break;
     return param;
@@ -115,7 +115,7 @@ bool step_parse(const invocation *call, step *parsed) {
                      allocate(MOST_FLAGS, sizeof *parsed->loaded)};
     voxcl_operation_defaults(op, parsed->params, op->params_size);
     const voxcl_param_info *param;
-    for (size_t p = 0; (param = voxcl_operation_param(op, p)); p++)
+    for (size_t p = 0; (param = voxcl_operation_param_at(op, p)); p++)
         if (!parse_param(call, param, parsed->params + param->offset) ||
             (param->kind == VOXCL_PARAM_SCAN && !parse_scan_options(call, &parsed->scan_options)))
             return false;

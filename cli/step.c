@@ -19,7 +19,7 @@ voxcl_transform *read_transforms(const invocation *call, const char *name, voxcl
             continue;
         voxcl_transform *next = voxcl_transform_read(use->value, &call->read.listener, err);
         if (inverse)
-            next = replace(next, voxcl_transform_invert(next, err));
+            next = replace(next, voxcl_transform_inverse(next, err));
         chain =
             chain ? replace(chain, replace(next, voxcl_transform_chain(chain, next, err))) : next;
     }
@@ -27,7 +27,7 @@ voxcl_transform *read_transforms(const invocation *call, const char *name, voxcl
 }
 
 static void load_param(const invocation *call, step *parsed, size_t index, voxcl_error *err) {
-    const voxcl_param_info *param = voxcl_operation_param(parsed->op, index);
+    const voxcl_param_info *param = voxcl_operation_param_at(parsed->op, index);
     void *field = parsed->params + param->offset;
     struct loaded *store = &parsed->loaded[index];
     if (param->kind == VOXCL_PARAM_TRANSFORM)
@@ -63,7 +63,7 @@ static void load_param(const invocation *call, step *parsed, size_t index, voxcl
 }
 
 bool step_load(const invocation *call, step *parsed, voxcl_error *err) {
-    for (size_t p = 0; voxcl_operation_param(parsed->op, p); p++)
+    for (size_t p = 0; voxcl_operation_param_at(parsed->op, p); p++)
         load_param(call, parsed, p, err);
     return err->code == VOXCL_OK;
 }

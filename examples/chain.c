@@ -9,11 +9,11 @@ enum {
 };
 
 /* Each step releases its input. The pixels stay where the last step left them. */
-static voxcl_image *to_colour(voxcl_context *ctx, voxcl_image *input, voxcl_colour to,
+static voxcl_image *to_colour(voxcl_context *ctx, voxcl_image *input, voxcl_colour_model to,
                               voxcl_error *err) {
     voxcl_colour_params params = voxcl_colour_defaults();
     params.to = to;
-    voxcl_image *output = voxcl_convert_colour(ctx, input, &params, err);
+    voxcl_image *output = voxcl_colour(ctx, input, &params, err);
     voxcl_image_release(input);
     return output;
 }

@@ -96,8 +96,8 @@ static voxcl_type pixel_type(GLint kind, GLint bits) {
 
 /* From what the driver holds, which an unsized internal format would not tell. */
 static bool read_format(vx_gl_format *format) {
-    static const voxcl_colour colours[] = {VOXCL_COLOUR_GREY, VOXCL_COLOUR_NONE, VOXCL_COLOUR_RGB,
-                                           VOXCL_COLOUR_RGBA};
+    static const voxcl_colour_model colours[] = {VOXCL_COLOUR_GREY, VOXCL_COLOUR_NONE,
+                                                 VOXCL_COLOUR_RGB, VOXCL_COLOUR_RGBA};
     const GLint sizes[4] = {property(GL_TEXTURE_RED_SIZE), property(GL_TEXTURE_GREEN_SIZE),
                             property(GL_TEXTURE_BLUE_SIZE), property(GL_TEXTURE_ALPHA_SIZE)};
     int count = 1;

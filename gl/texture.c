@@ -147,12 +147,12 @@ voxcl_image *voxcl_gl_read(voxcl_context *ctx, unsigned name, voxcl_error *err) 
 }
 
 static voxcl_image *in_rgb_order(voxcl_context *ctx, voxcl_image *image, voxcl_error *err) {
-    const voxcl_colour colour = voxcl_image_describe(image)->colour;
+    const voxcl_colour_model colour = voxcl_image_describe(image)->colour;
     if (colour != VOXCL_COLOUR_BGR && colour != VOXCL_COLOUR_BGRA)
         return voxcl_image_retain(image);
     voxcl_colour_params params = voxcl_colour_defaults();
     params.to = colour == VOXCL_COLOUR_BGR ? VOXCL_COLOUR_RGB : VOXCL_COLOUR_RGBA;
-    return voxcl_convert_colour(ctx, image, &params, err);
+    return voxcl_colour(ctx, image, &params, err);
 }
 
 bool voxcl_gl_write(voxcl_context *ctx, voxcl_image *image, unsigned name, voxcl_error *err) {

@@ -81,10 +81,10 @@ def run(bench: Bench) -> None:
     field = voxcl.Transform.field(field_of(spline), image)
     # After a rotation the B-spline's axes no longer line up with the output's.
     for name, transform, target in [
-        ("B-spline then affine", spline.then(turn), "2 ms, 1x"),
-        ("affine then B-spline", turn.then(spline), "2 ms, 1x"),
+        ("B-spline then affine", spline.chain(turn), "2 ms, 1x"),
+        ("affine then B-spline", turn.chain(spline), "2 ms, 1x"),
         ("displacement field", field, "2x"),
-        ("affine then displacement field", turn.then(field), "2x"),
+        ("affine then displacement field", turn.chain(field), "2x"),
     ]:
         work = f"warp {size}^3 float32, {name}"
         ours = 1e3 * bench.time(partial(warp, transform), repeats=31 if bench.on_gpu else 5)

@@ -77,7 +77,7 @@ static void print_text(const voxcl_image *image, const geometry *g) {
 static json_t *describe_series(const voxcl_series_list *list) {
     json_t *all = json_array();
     const voxcl_series *series;
-    for (size_t s = 0; (series = voxcl_series_list_at(list, s)); s++)
+    for (size_t s = 0; (series = voxcl_series_at(list, s)); s++)
         json_array_append_new(
             all, json_pack("{s:s, s:o, s:o, s:o, s:[I,I], s:I, s:I}", "id", series->id, "uid",
                            json_text(series->uid), "modality", json_text(series->modality),
@@ -90,7 +90,7 @@ static json_t *describe_series(const voxcl_series_list *list) {
 static void print_series(const voxcl_series_list *list) {
     puts("series   modality  columns   rows  slices   files  description");
     const voxcl_series *series;
-    for (size_t s = 0; (series = voxcl_series_list_at(list, s)); s++) {
+    for (size_t s = 0; (series = voxcl_series_at(list, s)); s++) {
         printf("%-9s", series->id);
         printf("%*" PRId64, 17 - print_plain(series->modality, 8), series->size[0]);
         printf(" %6" PRId64 " %7" PRId64 " %7" PRId64 "  ", series->size[1], series->slices,
@@ -106,7 +106,7 @@ static bool list_series(const invocation *call, json_t *result, voxcl_error *err
     if (call->read.series || stat(call->operands[0], &status) != 0 || !S_ISDIR(status.st_mode))
         return true;
     voxcl_series_list *list = voxcl_series_list_read(call->operands[0], &call->read, err);
-    const bool any = voxcl_series_list_at(list, 0), several = voxcl_series_list_at(list, 1);
+    const bool any = voxcl_series_at(list, 0), several = voxcl_series_at(list, 1);
     if (any && result)
         json_object_set_new(result, "series", describe_series(list));
     else if (any)

@@ -16,8 +16,8 @@ typedef enum voxcl_yuv {
 /* `to` is grey, grey-alpha, RGB, BGR, RGBA or BGRA. The input may also be Bayer, YUYV or UYVY. */
 typedef struct voxcl_colour_params {
     size_t struct_size;
-    voxcl_colour to;
-    voxcl_colour source; /* the input's model; NONE: the one that it carries */
+    voxcl_colour_model to;
+    voxcl_colour_model source; /* the input's model; NONE: the one that it carries */
     voxcl_yuv yuv;
     int32_t reserved; /* 0 */
 } voxcl_colour_params;
@@ -28,8 +28,8 @@ static inline voxcl_colour_params voxcl_colour_defaults(void) {
     return params;
 }
 
-VOXCL_API voxcl_image *voxcl_convert_colour(voxcl_context *ctx, voxcl_image *input,
-                                            const voxcl_colour_params *params, voxcl_error *err);
+VOXCL_API voxcl_image *voxcl_colour(voxcl_context *ctx, voxcl_image *input,
+                                    const voxcl_colour_params *params, voxcl_error *err);
 
 VOXCL_END
 #endif

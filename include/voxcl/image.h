@@ -34,7 +34,7 @@ typedef struct voxcl_image_desc {
     voxcl_type type;
     int32_t components; /* 0: as many as the colour model has, else 1 */
     int64_t frames;     /* 0: 1 */
-    voxcl_colour colour;
+    voxcl_colour_model colour;
     voxcl_access access; /* what kernels may do; the host may always read and write */
     int64_t reserved[4]; /* 0 */
 } voxcl_image_desc;

@@ -107,7 +107,7 @@ VOXCL_API voxcl_series_list *
 voxcl_series_list_read(const char *path, const voxcl_read_options *options, voxcl_error *err);
 
 /* NULL past the last. It lives as long as the list, and its strings are never NULL. */
-VOXCL_API const voxcl_series *voxcl_series_list_at(const voxcl_series_list *list, size_t index);
+VOXCL_API const voxcl_series *voxcl_series_at(const voxcl_series_list *list, size_t index);
 VOXCL_API void voxcl_series_list_release(voxcl_series_list *list);
 
 VOXCL_END

@@ -47,7 +47,7 @@ typedef struct voxcl_operation {
 /* NULL past the last, or for an unknown name. */
 VOXCL_API const voxcl_operation *voxcl_operation_at(size_t index);
 VOXCL_API const voxcl_operation *voxcl_operation_find(const char *name);
-VOXCL_API const voxcl_param_info *voxcl_operation_param(const voxcl_operation *op, size_t index);
+VOXCL_API const voxcl_param_info *voxcl_operation_param_at(const voxcl_operation *op, size_t index);
 
 /* Fills a parameter struct of `size` bytes with the defaults. Such a struct begins with its own
  * size, so a program keeps working when a later release adds fields. */

@@ -27,7 +27,7 @@ typedef enum voxcl_rounding {
 } voxcl_rounding;
 
 /* What the components mean. */
-typedef enum voxcl_colour {
+typedef enum voxcl_colour_model {
     VOXCL_COLOUR_NONE = 0, /* measurements or vectors, with any number of components */
     VOXCL_COLOUR_GREY,
     VOXCL_COLOUR_GREY_ALPHA,
@@ -50,7 +50,7 @@ typedef enum voxcl_colour {
     VOXCL_COLOUR_DEPTH,
     VOXCL_COLOUR_DISPARITY,
     VOXCL_COLOUR_DEPTH_VARIANCE,
-} voxcl_colour;
+} voxcl_colour_model;
 
 /* Bytes of one component; 0 for what is no pixel type. */
 VOXCL_API size_t voxcl_type_size(voxcl_type type);
@@ -59,7 +59,7 @@ VOXCL_API size_t voxcl_type_size(voxcl_type type);
 VOXCL_API const char *voxcl_type_name(voxcl_type type);
 
 /* "rgb", "bayer_rggb" and so on; NULL past the last. */
-VOXCL_API const char *voxcl_colour_name(voxcl_colour colour);
+VOXCL_API const char *voxcl_colour_name(voxcl_colour_model colour);
 
 VOXCL_END
 #endif

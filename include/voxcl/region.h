@@ -24,8 +24,8 @@ VOXCL_API bool voxcl_image_write_region(voxcl_image *image, const voxcl_box *box
 
 /* `pixel` is one value for each component, in the image's type. Filling and copying count as a
  * kernel's writing, so they refuse an image that was created read-only. */
-VOXCL_API bool voxcl_image_fill(voxcl_image *image, const voxcl_box *box, const void *pixel,
-                                voxcl_error *err);
+VOXCL_API bool voxcl_image_fill_region(voxcl_image *image, const voxcl_box *box, const void *pixel,
+                                       voxcl_error *err);
 
 /* Boxes of one size, in images of one pixel type and number of components. They may overlap.
  * Pixels on a device stay there if `to` is on that device too, is new, or is wholly replaced. */

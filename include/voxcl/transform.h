@@ -50,8 +50,8 @@ VOXCL_API voxcl_transform *voxcl_transform_add(const voxcl_transform *first,
                                                const voxcl_transform *second, voxcl_error *err);
 
 /* Matrices are inverted exactly, and warps by iteration wherever the inverse is evaluated. */
-VOXCL_API voxcl_transform *voxcl_transform_invert(const voxcl_transform *transform,
-                                                  voxcl_error *err);
+VOXCL_API voxcl_transform *voxcl_transform_inverse(const voxcl_transform *transform,
+                                                   voxcl_error *err);
 
 /* The matrix, laid out as for voxcl_transform_affine. False if the transform is not one matrix. */
 VOXCL_API bool voxcl_transform_matrix(const voxcl_transform *transform, double matrix[12]);

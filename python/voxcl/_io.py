@@ -101,7 +101,7 @@ def read_series(path: Path) -> list[Series]:
     """The DICOM series in a folder and its subfolders."""
     found = _read(lib.voxcl_series_list_read, path, {})
     listing = []
-    for pointer in _abi.listed(lambda index: lib.voxcl_series_list_at(found, index)):
+    for pointer in _abi.listed(lambda index: lib.voxcl_series_at(found, index)):
         entry = pointer.contents
         texts = (entry.id, entry.uid, entry.modality, entry.description)
         id, uid, modality, description = (text.decode(errors="replace") for text in texts)

@@ -156,7 +156,7 @@ class Operation:
         defaults = self._params_type()
         lib.voxcl_operation_defaults(entry, defaults, info.params_size)
         self._defaults = bytes(defaults)
-        infos = _abi.listed(functools.partial(lib.voxcl_operation_param, entry))
+        infos = _abi.listed(functools.partial(lib.voxcl_operation_param_at, entry))
         parameters = [Parameter(each.contents, self._defaults) for each in infos]
         self.parameters = {parameter.name: parameter for parameter in parameters}
         self.takes_phantom = bool(parameters) and parameters[0].kind == _abi.PHANTOM

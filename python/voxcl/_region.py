@@ -69,7 +69,7 @@ def fill_region(
         raise ArgumentError(f"value has {len(values)} numbers for {image.components} component(s)")
     pixel = np.resize(values, image.components).tobytes()
     image._store.use(
-        lambda handle: call(lib.voxcl_image_fill, handle, ctypes.byref(box), pixel), True
+        lambda handle: call(lib.voxcl_image_fill_region, handle, ctypes.byref(box), pixel), True
     )
 
 

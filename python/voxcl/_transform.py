@@ -103,7 +103,7 @@ class Transform:
             for name, value in (("translation", translation), ("center", center))
         )
         scaling = cls.itk("ScaleTransform", [_values.number("scale", scale)] * rank, pivot, rank)
-        return scaling.then(cls.itk(f"Euler{rank}DTransform", [*turns, *shift], pivot, rank))
+        return scaling.chain(cls.itk(f"Euler{rank}DTransform", [*turns, *shift], pivot, rank))
 
     @classmethod
     def per_frame(cls, matrices: "Sequence[Matrix] | Array") -> "Transform":
@@ -146,14 +146,14 @@ class Transform:
 
     def inverse(self) -> "Transform":
         """Exact for matrices. A warp is inverted by iteration, wherever it is evaluated."""
-        return self._adopt(call(lib.voxcl_transform_invert, self._handle))
+        return self._adopt(call(lib.voxcl_transform_inverse, self._handle))
 
-    def then(self, second: "Transforms") -> "Transform":
+    def chain(self, second: "Transforms") -> "Transform":
         """The transform in which this one acts first on the output point."""
         other = as_transform("second", second)
         return self._adopt(call(lib.voxcl_transform_chain, self._handle, other._handle))
 
-    def plus(self, second: "Transforms") -> "Transform":
+    def add(self, second: "Transforms") -> "Transform":
         """The transform that displaces by the sum of the two displacements."""
         other = as_transform("second", second)
         return self._adopt(call(lib.voxcl_transform_add, self._handle, other._handle))
@@ -215,13 +215,13 @@ def read_transform(path: Path) -> Transform:
 
 def as_transform(name: str, value: object) -> Transform:
     """From a transform, a file name, or a list of them whose first acts first."""
-    chain = None
+    whole = None
     for stage in value if isinstance(value, (list, tuple)) and value else [value]:
         if isinstance(stage, _values.PATH_TYPES):
             stage = read_transform(stage)
         if not isinstance(stage, Transform):
             wanted = "a voxcl.Transform(matrix), a file name or a list of them"
             raise _values.wrong_type(name, stage, wanted)
-        chain = stage if chain is None else chain.then(stage)
-    assert chain is not None
-    return chain
+        whole = stage if whole is None else whole.chain(stage)
+    assert whole is not None
+    return whole

@@ -13,7 +13,7 @@ void vx_warn_if_imprecise(const voxcl_context *ctx, voxcl_type input) {
                 voxcl_context_device(ctx)->name, voxcl_type_name(input));
 }
 
-bool vx_check_mixable(voxcl_colour colour, const char *verb, voxcl_error *err) {
+bool vx_check_mixable(voxcl_colour_model colour, const char *verb, voxcl_error *err) {
     return (!vx_colour_is_mosaic(colour) && colour != VOXCL_COLOUR_RGBE) ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s pixels cannot be %s: convert them to rgb first",
                    voxcl_colour_name(colour), verb);

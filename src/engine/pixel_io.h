@@ -14,7 +14,7 @@ voxcl_type vx_real_type(const voxcl_context *ctx, voxcl_type input);
 void vx_warn_if_imprecise(const voxcl_context *ctx, voxcl_type input);
 
 /* Refuses colour models whose values cannot be mixed. `verb` is such as "filtered". */
-bool vx_check_mixable(voxcl_colour colour, const char *verb, voxcl_error *err);
+bool vx_check_mixable(voxcl_colour_model colour, const char *verb, voxcl_error *err);
 
 /* Defines the type, size and kind of the values of one `side`, such as "IN". */
 void vx_define_type(vx_defines *defines, const voxcl_context *ctx, const char *side,

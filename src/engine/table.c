@@ -59,7 +59,7 @@ const voxcl_operation *voxcl_operation_find(const char *name) {
     return NULL;
 }
 
-const voxcl_param_info *voxcl_operation_param(const voxcl_operation *info, size_t index) {
+const voxcl_param_info *voxcl_operation_param_at(const voxcl_operation *info, size_t index) {
     const vx_operation *op = (const vx_operation *)info;
     return op && index < op->param_count ? &op->params[index] : NULL;
 }

@@ -123,8 +123,8 @@ static bool is_writable(const voxcl_image *image, voxcl_error *err) {
                    "voxcl_image_write_region or a map");
 }
 
-bool voxcl_image_fill(voxcl_image *image, const voxcl_box *box, const void *pixel,
-                      voxcl_error *err) {
+bool voxcl_image_fill_region(voxcl_image *image, const voxcl_box *box, const void *pixel,
+                             voxcl_error *err) {
     VX_ENTER(err, false);
     if (!vx_given(image, err) || !vx_given(pixel, err) || !vx_box_check(&image->desc, box, err) ||
         !is_writable(image, err))

@@ -47,7 +47,7 @@ const char *voxcl_type_name(voxcl_type type) {
     return (size_t)type < VX_COUNT(vx_type_names) ? vx_type_names[type] : NULL;
 }
 
-const char *voxcl_colour_name(voxcl_colour colour) {
+const char *voxcl_colour_name(voxcl_colour_model colour) {
     return (size_t)colour < VX_COUNT(vx_colour_names) ? vx_colour_names[colour] : NULL;
 }
 
@@ -55,7 +55,7 @@ bool vx_type_fits_float(voxcl_type type) {
     return traits[type].size <= 2 || type == VOXCL_FLOAT32;
 }
 
-int vx_colour_components(voxcl_colour colour) {
+int vx_colour_components(voxcl_colour_model colour) {
     switch (colour) {
     case VOXCL_COLOUR_NONE:
         return 0;
@@ -81,6 +81,6 @@ int vx_colour_components(voxcl_colour colour) {
     }
 }
 
-bool vx_colour_is_mosaic(voxcl_colour colour) {
+bool vx_colour_is_mosaic(voxcl_colour_model colour) {
     return colour >= VOXCL_COLOUR_BAYER_RGGB && colour <= VOXCL_COLOUR_UYVY;
 }

@@ -18,10 +18,10 @@ const vx_type_traits *vx_type(voxcl_type type);
 bool vx_type_fits_float(voxcl_type type);
 
 /* 0 where any number will do. */
-int vx_colour_components(voxcl_colour colour);
+int vx_colour_components(voxcl_colour_model colour);
 
 /* Whether a pixel's meaning depends on its position, so that pixels must not be mixed or moved. */
-bool vx_colour_is_mosaic(voxcl_colour colour);
+bool vx_colour_is_mosaic(voxcl_colour_model colour);
 
 /* Converts `count` values, which need not be aligned. Returns how many were clamped or NaN. */
 size_t vx_cast(void *to, voxcl_type to_type, const void *from, voxcl_type from_type, size_t count,

@@ -273,7 +273,7 @@ static bool append_inverse(voxcl_transform *inverse, vx_stage stage, voxcl_error
     return own->kind != VX_STAGE_MATRIX || invert_matrix(&own->affine, &own->affine, err);
 }
 
-voxcl_transform *voxcl_transform_invert(const voxcl_transform *transform, voxcl_error *err) {
+voxcl_transform *voxcl_transform_inverse(const voxcl_transform *transform, voxcl_error *err) {
     VX_ENTER(err, NULL);
     voxcl_transform *inverse = vx_given(transform, err) ? begin(transform->planar, err) : NULL;
     if (!inverse)

@@ -93,7 +93,7 @@ voxcl_transform *random_chain(uint64_t *seed, const char *shape, const voxcl_gri
                 ? vx_transform_of_frames(matrices, *shape == 't' ? 2 : 1, planar, &err)
                 : random_lattice(seed, *shape, sign == '-', grid, &err);
         if (sign == '-')
-            replace(&stage, voxcl_transform_invert(stage, &err));
+            replace(&stage, voxcl_transform_inverse(stage, &err));
         replace(&chain, sign == '+' ? vx_transform_add(chain, stage, &err)
                                     : voxcl_transform_chain(chain, stage, &err));
         voxcl_transform_release(stage);

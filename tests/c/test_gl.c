@@ -42,7 +42,7 @@ static void a_texture_gives_its_true_size_format_and_pixels(void **state) {
         GLenum layout, gl_type;
         voxcl_type type;
         int components;
-        voxcl_colour colour;
+        voxcl_colour_model colour;
     } cases[] = {{GL_RGB, GL_RGB, GL_UNSIGNED_BYTE, VOXCL_UINT8, 3, VOXCL_COLOUR_RGB},
                  {GL_SRGB8_ALPHA8, GL_RGBA, GL_UNSIGNED_BYTE, VOXCL_UINT8, 4, VOXCL_COLOUR_RGBA},
                  {GL_LUMINANCE8, GL_LUMINANCE, GL_UNSIGNED_BYTE, VOXCL_UINT8, 1, VOXCL_COLOUR_GREY},
@@ -130,15 +130,15 @@ static void edit_frames(bool shared, const char *calls) {
         assert_int_equal(voxcl_image_is_valid_in(image, VOXCL_HOST), !shared);
         keep_only(place == VOXCL_BUFFER ? other : ctx, image, place);
         memcpy(frame + (size_t)4 * (WIDTH + 1), (const uint8_t[]){9, 8, 7, 6}, 4);
-        voxcl_image_fill(image, &(voxcl_box){{1, 1, 0}, {1, 1, 1}, 0}, (uint8_t[]){9, 8, 7, 6},
-                         &err);
+        voxcl_image_fill_region(image, &(voxcl_box){{1, 1, 0}, {1, 1, 1}, 0},
+                                (uint8_t[]){9, 8, 7, 6}, &err);
         voxcl_gl_release(texture, &err);
         assert_clear(err);
         assert_texels(name, GL_RGBA, GL_UNSIGNED_BYTE, frame, (size_t)PIXELS * 4);
         free(frame);
     }
     voxcl_context_release(ctx);
-    voxcl_image_fill(voxcl_gl_acquire(texture, VOXCL_READ, &err), NULL, &seed, &err);
+    voxcl_image_fill_region(voxcl_gl_acquire(texture, VOXCL_READ, &err), NULL, &seed, &err);
     assert_error(&err, VOXCL_ERROR_ARGUMENT, "read-only");
     voxcl_gl_acquire(texture, VOXCL_READ, &err);
     assert_error(&err, VOXCL_ERROR_STATE, "already acquired");

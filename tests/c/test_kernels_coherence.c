@@ -132,7 +132,7 @@ static void step(world *w) {
     case 3:
         for (size_t b = 0; b < sizeof memory; b++)
             memory[b] = (unsigned char)(w->seed >> (32 + 8 * (b % (size_t)w->desc.components)));
-        voxcl_image_fill(w->images[i], &box, memory, &w->err);
+        voxcl_image_fill_region(w->images[i], &box, memory, &w->err);
         each_row(w, w->expected[i], &box, &(voxcl_pixels){.data = memory}, SCATTER);
         break;
     case 4:
@@ -207,12 +207,12 @@ static void a_chain_of_five_is_one_upload_and_one_download(void **state) {
     const voxcl_image_desc desc = plain_desc(VOXCL_UINT8, 1, 3, 2, 1);
     voxcl_image *image = image_of(&desc, (const uint8_t[]){1, 2, 3, 4, 5, 6});
     voxcl_image_set_meta(image, "patient", "phantom", &err);
-    const voxcl_colour models[] = {VOXCL_COLOUR_RGB, VOXCL_COLOUR_BGRA, VOXCL_COLOUR_RGBA,
-                                   VOXCL_COLOUR_GREY};
+    const voxcl_colour_model models[] = {VOXCL_COLOUR_RGB, VOXCL_COLOUR_BGRA, VOXCL_COLOUR_RGBA,
+                                         VOXCL_COLOUR_GREY};
     for (size_t m = 0; m < COUNT(models); m++) {
         voxcl_colour_params params = voxcl_colour_defaults();
         params.to = models[m];
-        voxcl_image *next = voxcl_convert_colour(ctx, image, &params, &err);
+        voxcl_image *next = voxcl_colour(ctx, image, &params, &err);
         voxcl_image_release(image);
         /* Nor does a copy, or the way to a texture and back, leave the device. */
         keep_only(ctx, next, VOXCL_TEXTURE);
@@ -245,7 +245,7 @@ static void a_long_fill_of_odd_pixels_reaches_the_end(void **state) {
     for (size_t b = 3; b < sizeof expected - 3; b++)
         expected[b] = (uint8_t)(7 + b % 3);
     keep_only(*state, image, VOXCL_BUFFER);
-    voxcl_image_fill(image, &(voxcl_box){{1}, {PIXELS - 2, 1, 1}, 0}, expected + 3, NULL);
+    voxcl_image_fill_region(image, &(voxcl_box){{1}, {PIXELS - 2, 1, 1}, 0}, expected + 3, NULL);
     assert_pixels(image, expected);
     voxcl_image_release(image);
 }
@@ -268,7 +268,7 @@ static void mistakes_leave_the_image_as_it_was(void **state) {
                                  {{INT64_MAX, 0, 0}, {INT64_MAX, 1, 1}, 0}};
     voxcl_pixels pixels = {.data = values};
     for (size_t b = 0; b < COUNT(outside); b++) {
-        voxcl_image_fill(image, &outside[b], &nine, &err);
+        voxcl_image_fill_region(image, &outside[b], &nine, &err);
         assert_error(&err, VOXCL_ERROR_ARGUMENT, "the box");
         voxcl_image_write_region(image, &outside[b], &pixels, NULL, &err);
         assert_error(&err, VOXCL_ERROR_ARGUMENT, "the box");
@@ -287,7 +287,7 @@ static void mistakes_leave_the_image_as_it_was(void **state) {
     for (int t = 0; t < 2; t++) {
         const voxcl_code code = t ? VOXCL_ERROR_ARGUMENT : VOXCL_ERROR_STATE;
         const char *cause = t ? "read-only" : "mapped";
-        voxcl_image_fill(targets[t], NULL, &nine, &err);
+        voxcl_image_fill_region(targets[t], NULL, &nine, &err);
         assert_error(&err, code, cause);
         voxcl_image_copy_region(targets[t], NULL, targets[!t], NULL, &err);
         assert_error(&err, code, cause);

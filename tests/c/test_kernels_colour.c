@@ -4,15 +4,15 @@
 
 #include "support_images.h"
 
-static voxcl_image *convert(voxcl_context *ctx, voxcl_image *input, voxcl_colour source,
-                            voxcl_colour to, voxcl_yuv yuv, voxcl_error *err) {
+static voxcl_image *convert(voxcl_context *ctx, voxcl_image *input, voxcl_colour_model source,
+                            voxcl_colour_model to, voxcl_yuv yuv, voxcl_error *err) {
     const voxcl_colour_params params = {sizeof params, to, source, yuv, 0};
-    return voxcl_convert_colour(ctx, input, &params, err);
+    return voxcl_colour(ctx, input, &params, err);
 }
 
 static void channels_move_exactly_and_grey_is_luma(void **state) {
     const struct {
-        voxcl_colour source, to;
+        voxcl_colour_model source, to;
         int components;
         uint8_t given[4], expected[4];
     } cases[] = {{VOXCL_COLOUR_RGB, VOXCL_COLOUR_BGRA, 3, {1, 2, 3}, {3, 2, 1, 255}},
@@ -59,8 +59,9 @@ static void bayer_recovers_planes_of_colour(void **state) {
             }
         const voxcl_image_desc desc = plain_desc(VOXCL_UINT8, 1, NX, NY, 1);
         voxcl_image *input = image_of(&desc, mosaic);
-        voxcl_image *output = convert(*state, input, (voxcl_colour)(VOXCL_COLOUR_BAYER_RGGB + p),
-                                      VOXCL_COLOUR_RGB, 0, NULL);
+        voxcl_image *output =
+            convert(*state, input, (voxcl_colour_model)(VOXCL_COLOUR_BAYER_RGGB + p),
+                    VOXCL_COLOUR_RGB, 0, NULL);
         double *rgb = values_of(output);
         for (int v = 0; v < NX * NY * 3; v++) {
             const int x = v / 3 % NX, y = v / 3 / NX, *plane = planes[v % 3];
@@ -112,7 +113,8 @@ static void yuv_levels_scale_to_16_bits(void **state) {
 
 static void pieces_do_not_change_the_result(void **state) {
     voxcl_context *small = open_context("", 600, NULL);
-    const voxcl_colour sources[] = {VOXCL_COLOUR_BAYER_GRBG, VOXCL_COLOUR_UYVY, VOXCL_COLOUR_BGR};
+    const voxcl_colour_model sources[] = {VOXCL_COLOUR_BAYER_GRBG, VOXCL_COLOUR_UYVY,
+                                          VOXCL_COLOUR_BGR};
     uint64_t seed = 6;
     for (size_t s = 0; s < COUNT(sources); s++) {
         voxcl_error err = {0};
@@ -135,7 +137,7 @@ static void pieces_do_not_change_the_result(void **state) {
 static void what_cannot_be_converted_is_named(void **state) {
     const struct {
         voxcl_image_desc desc;
-        voxcl_colour source, to;
+        voxcl_colour_model source, to;
         voxcl_code code;
         const char *message;
     } cases[] = {

@@ -208,7 +208,7 @@ static uint64_t allocations_for(voxcl_context *ctx, voxcl_type type, int64_t nx,
     voxcl_image *image = voxcl_image_create(&desc, NULL);
     assert_true(voxcl_image_place(ctx, image, VOXCL_TEXTURE, NULL));
     assert_pixels(image, (const uint32_t[6 * 4]){0});
-    assert_true(voxcl_image_fill(image, NULL, (const uint32_t[]){1, 2, 3, 4}, NULL));
+    assert_true(voxcl_image_fill_region(image, NULL, (const uint32_t[]){1, 2, 3, 4}, NULL));
     voxcl_image_release(image);
     return voxcl_context_count(ctx, VOXCL_COUNT_ALLOCATIONS) - before;
 }

@@ -90,14 +90,14 @@ static void use_after_fork_is_an_error(void **state) {
         voxcl_context_open(NULL, &errors[0]);
         run_twice(program, image, &errors[1]);
         voxcl_image_read_region(image, NULL, &pixels, NULL, &errors[2]);
-        voxcl_image_fill(image, NULL, values, &errors[3]);
+        voxcl_image_fill_region(image, NULL, values, &errors[3]);
         voxcl_image_place(*state, on_host, VOXCL_TEXTURE, &errors[4]);
         voxcl_program_build(*state, source, NULL, &errors[5]);
         voxcl_event_wait(event, &errors[6]);
         voxcl_image_map(image, NULL, VOXCL_READ, &pixels, &errors[7]);
-        voxcl_convert_colour(*state, on_host, NULL, &errors[8]);
+        voxcl_colour(*state, on_host, NULL, &errors[8]);
         voxcl_image_copy(image, &errors[9]);
-        int wrong = !voxcl_image_fill(on_host, NULL, values, NULL);
+        int wrong = !voxcl_image_fill_region(on_host, NULL, values, NULL);
         for (size_t e = 0; e < COUNT(errors); e++)
             wrong += errors[e].code != VOXCL_ERROR_STATE;
         voxcl_event_release(event);

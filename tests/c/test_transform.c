@@ -21,7 +21,7 @@ static void a_packed_inverse_outlives_its_parts(void **state) {
                                                      (const double[]){1, 0, 0}, 3, NULL, 0, &err)};
     parts[2] = voxcl_transform_add(parts[0], parts[1], &err);
     parts[3] = voxcl_transform_chain(parts[2], parts[0], &err);
-    parts[4] = voxcl_transform_invert(parts[3], &err);
+    parts[4] = voxcl_transform_inverse(parts[3], &err);
     for (int p = 0; p < 4; p++)
         voxcl_transform_release(parts[p]);
     const size_t size = voxcl_transform_pack(parts[4], NULL, 0);

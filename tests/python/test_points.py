@@ -85,7 +85,7 @@ def random_mix(rng):
     mixed = Transform.identity()
     stages = [(random_stage(rng), rng.random() < 0.4) for _ in range(4)]
     for stage, adds in stages:
-        mixed = mixed.plus(stage) if adds else mixed.then(stage)
+        mixed = mixed.add(stage) if adds else mixed.chain(stage)
 
     def by_stages(start):
         moved = start
@@ -100,7 +100,7 @@ def random_mix(rng):
 def test_chains_and_sums_equal_their_stages(seed):
     rng = np.random.default_rng(seed)
     (first, by_first), (second, by_second) = random_mix(rng), random_mix(rng)
-    chain = first.then(second)
+    chain = first.chain(second)
     assert_allclose(chain.points(cloud(3)), by_second(by_first(cloud(3))), rtol=0, atol=1e-9)
     inside = cloud(3, reach=3)
     assert_allclose(chain.inverse().points(chain.points(inside)), inside, rtol=0, atol=1e-6)
@@ -110,12 +110,12 @@ def test_chains_and_sums_equal_their_stages(seed):
 
 def test_neighbouring_matrices_fold():
     turn, shift = Transform.euler((10, 20, 30)), Transform.translation((1, 2, 3))
-    assert_allclose(turn.then(shift).matrix, shift.matrix @ turn.matrix)
-    assert_allclose(turn.plus(shift).matrix, turn.matrix + shift.matrix - np.eye(4), atol=1e-15)
+    assert_allclose(turn.chain(shift).matrix, shift.matrix @ turn.matrix)
+    assert_allclose(turn.add(shift).matrix, turn.matrix + shift.matrix - np.eye(4), atol=1e-15)
     warp = Transform.bspline(*lattice(3))
     assert_array_equal(warp.inverse().inverse().points(cloud(3)), warp.points(cloud(3)))
     with pytest.raises(voxcl.UnsupportedError, match="at most 32 stages"):
-        warp.then([warp] * 32)
+        warp.chain([warp] * 32)
 
 
 def test_an_inverse_reports_where_it_misses():
@@ -157,13 +157,13 @@ def test_an_elastix_grid_follows_chains_and_a_moved_link_warns(tmp_path):
     (tmp_path / "second.txt").write_text(shift + link)
     with pytest.warns(voxcl.VoxclWarning, match="first.txt"):
         transform = voxcl.read_transform(tmp_path / "second.txt")
-    assert copy.copy(Transform.euler(5).then(transform)).grid.size == (5, 6, 1)
+    assert copy.copy(Transform.euler(5).chain(transform)).grid.size == (5, 6, 1)
     assert transform.inverse().grid is None
 
 
 def test_damaged_packed_bytes_are_refused():
     frames = Transform.per_frame([np.eye(4), np.diag((2, 2, 2, 1))])
-    mixed = frames.then(Transform.bspline(*lattice(3)).inverse())
+    mixed = frames.chain(Transform.bspline(*lattice(3)).inverse())
     packed = mixed.__getstate__()
     assert len(copy.copy(mixed).__getstate__()) == len(packed)
     for damaged in [b"?" + packed[1:], *(packed[:end] for end in range(0, len(packed), 37))]:

@@ -53,7 +53,7 @@ def test_transforms(image, tmp_path):
     )
     shift = voxcl.read_transform(path)
     assert_allclose(shift.inverse().matrix[:, 3], (-1, -2, -3, 1))
-    assert_allclose(voxcl.Transform(SCALE).then(path).matrix, shift.matrix @ SCALE)
+    assert_allclose(voxcl.Transform(SCALE).chain(path).matrix, shift.matrix @ SCALE)
     assert_array_equal(
         voxcl.resample(image, transform=path), voxcl.resample(image, transform=shift)
     )

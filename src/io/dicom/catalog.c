@@ -190,7 +190,7 @@ voxcl_series_list *voxcl_series_list_read(const char *path, const voxcl_read_opt
     return list;
 }
 
-const voxcl_series *voxcl_series_list_at(const voxcl_series_list *list, size_t index) {
+const voxcl_series *voxcl_series_at(const voxcl_series_list *list, size_t index) {
     return list && index < list->series_count ? &list->series[index].shown : NULL;
 }
 

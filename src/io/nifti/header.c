@@ -106,7 +106,7 @@ void vx_nifti_header_encode(const vx_nifti_header *header, bool single_file, voi
 static const struct {
     int datatype;
     voxcl_type type;
-    voxcl_colour colour;
+    voxcl_colour_model colour;
 } datatypes[] = {
     {DT_RGB24, VOXCL_UINT8, VOXCL_COLOUR_RGB},      {DT_RGBA32, VOXCL_UINT8, VOXCL_COLOUR_RGBA},
     {DT_UINT8, VOXCL_UINT8, VOXCL_COLOUR_NONE},     {DT_INT8, VOXCL_INT8, VOXCL_COLOUR_NONE},
@@ -126,7 +126,7 @@ bool vx_nifti_pixel_of(int datatype, voxcl_image_desc *desc) {
     return false;
 }
 
-int vx_nifti_datatype_of(voxcl_type type, voxcl_colour colour) {
+int vx_nifti_datatype_of(voxcl_type type, voxcl_colour_model colour) {
     for (size_t d = 0; d < VX_COUNT(datatypes); d++)
         if (datatypes[d].type == type && datatypes[d].colour == colour)
             return datatypes[d].datatype;

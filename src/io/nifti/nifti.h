@@ -29,7 +29,7 @@ void vx_nifti_header_encode(const vx_nifti_header *header, bool single_file, voi
 
 /* These two return false for a type that voxcl lacks, or 0 for none that NIfTI has. */
 bool vx_nifti_pixel_of(int datatype, voxcl_image_desc *desc);
-int vx_nifti_datatype_of(voxcl_type type, voxcl_colour colour);
+int vx_nifti_datatype_of(voxcl_type type, voxcl_colour_model colour);
 
 /* The two files of a pair, in the letter case and compression of `path`. False for a .nii. */
 bool vx_nifti_pair_names(const char *path, char header_path[PATH_MAX], char data_path[PATH_MAX]);

@@ -32,8 +32,8 @@ typedef struct codec {
     voxcl_image *image;
 } codec;
 
-static const voxcl_colour colours[] = {VOXCL_COLOUR_NONE, VOXCL_COLOUR_GREY_ALPHA, VOXCL_COLOUR_RGB,
-                                       VOXCL_COLOUR_RGBA};
+static const voxcl_colour_model colours[] = {VOXCL_COLOUR_NONE, VOXCL_COLOUR_GREY_ALPHA,
+                                             VOXCL_COLOUR_RGB, VOXCL_COLOUR_RGBA};
 
 static void on_error(png_structp png, png_const_charp message) {
     const codec *c = png_get_error_ptr(png);
@@ -150,7 +150,7 @@ voxcl_image *vx_png_read(const char *path, const voxcl_read_options *options, bo
     return vx_read_result(c.image, err);
 }
 
-static bool is_reversed(voxcl_colour colour) {
+static bool is_reversed(voxcl_colour_model colour) {
     return colour == VOXCL_COLOUR_BGR || colour == VOXCL_COLOUR_BGRA;
 }
 

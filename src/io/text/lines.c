@@ -78,7 +78,7 @@ static void take_own_pair(const char *key, const char *value, voxcl_image_desc *
     for (voxcl_space s = 0; !strcmp(key, VX_PAIR_SPACE) && voxcl_space_name(s); s++)
         if (vx_same_text(value, voxcl_space_name(s)))
             desc->grid.space = s;
-    for (voxcl_colour c = 0; !strcmp(key, VX_PAIR_COLOUR) && voxcl_colour_name(c); c++)
+    for (voxcl_colour_model c = 0; !strcmp(key, VX_PAIR_COLOUR) && voxcl_colour_name(c); c++)
         if (vx_same_text(value, voxcl_colour_name(c)) &&
             vx_colour_components(c) == desc->components)
             desc->colour = c;

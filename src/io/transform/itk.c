@@ -185,7 +185,7 @@ static voxcl_transform *invert_if_named_so(const vx_itk_type *type, voxcl_transf
                                            voxcl_error *err) {
     if (!forward || !is_inverse(type))
         return forward;
-    voxcl_transform *inverse = voxcl_transform_invert(forward, err);
+    voxcl_transform *inverse = voxcl_transform_inverse(forward, err);
     voxcl_transform_release(forward);
     return inverse;
 }

@@ -45,7 +45,7 @@ static bool plan_yuv(const voxcl_image_desc *input, voxcl_yuv standard, vx_colou
     return true;
 }
 
-static bool find_source(const vx_job *job, voxcl_colour *source, voxcl_error *err) {
+static bool find_source(const vx_job *job, voxcl_colour_model *source, voxcl_error *err) {
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
     *source = ((const voxcl_colour_params *)job->params)->source;
     if (*source == VOXCL_COLOUR_NONE)
@@ -71,7 +71,7 @@ static bool plan(vx_job *job, voxcl_error *err) {
     const voxcl_colour_params *params = job->params;
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
     vx_colour_args *args = job->state;
-    voxcl_colour source;
+    voxcl_colour_model source;
     if (!channels_of[params->to].count || vx_colour_is_mosaic(params->to))
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                        "`to` cannot be %s; choose from grey, grey_alpha, rgb, bgr, rgba, bgra",
@@ -171,7 +171,7 @@ const vx_operation vx_colour_operation = {
     .run = run,
 };
 
-voxcl_image *voxcl_convert_colour(voxcl_context *ctx, voxcl_image *input,
-                                  const voxcl_colour_params *given, voxcl_error *err) {
+voxcl_image *voxcl_colour(voxcl_context *ctx, voxcl_image *input, const voxcl_colour_params *given,
+                          voxcl_error *err) {
     return voxcl_operation_run(ctx, &vx_colour_operation.info, input, given, err);
 }

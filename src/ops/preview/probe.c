@@ -23,12 +23,12 @@ void vx_probe_close(vx_probe *probe) {
         voxcl_image_unmap(probe->image, VOXCL_READ, NULL);
 }
 
-static bool is_reversed(voxcl_colour colour) {
+static bool is_reversed(voxcl_colour_model colour) {
     return colour == VOXCL_COLOUR_BGR || colour == VOXCL_COLOUR_BGRA;
 }
 
 bool vx_probe_has_colour(const vx_probe *probe) {
-    const voxcl_colour colour = probe->desc->colour;
+    const voxcl_colour_model colour = probe->desc->colour;
     return colour == VOXCL_COLOUR_RGB || colour == VOXCL_COLOUR_RGBA || is_reversed(colour);
 }
 
