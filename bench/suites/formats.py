@@ -48,7 +48,7 @@ def save_samples(bench: Bench, sitk: Any, values: Any, folder: Path) -> dict[str
     image, samples = sitk.GetImageFromArray(values), {}
     for work, name, compress in [
         ("NIfTI", "a.nii", False),
-        ("NIfTI, gzip", "a.nii.gz", True),
+        ("NIfTI, gzip", "b.nii.gz", True),  # for a.nii.gz, ITK would read the voxels of a.nii
         ("NRRD", "a.nrrd", False),
         ("NRRD, gzip", "b.nrrd", True),
         ("MetaImage", "a.mha", False),
