@@ -109,6 +109,14 @@ static bool parse_scan_options(const invocation *call, voxcl_scan_options *optio
     return true;
 }
 
+/* The library's check cannot tell an image that is left out from one that is not read yet. */
+static bool check_operand(const invocation *call) {
+    const command *cmd = call->command;
+    return !find_param(cmd->op, "other") ||
+           !flag_value(call, "other") != !flag_value(call, "value") ||
+           usage_error(cmd, "%s needs either --other FILE or --value V", cmd->name);
+}
+
 bool step_parse(const invocation *call, step *parsed) {
     const voxcl_operation *op = call->command->op;
     *parsed = (step){op, allocate(1, op->params_size), voxcl_scan_defaults(),
@@ -120,8 +128,8 @@ bool step_parse(const invocation *call, step *parsed) {
             (param->kind == VOXCL_PARAM_SCAN && !parse_scan_options(call, &parsed->scan_options)))
             return false;
     voxcl_error err = {0};
-    return voxcl_operation_check(op, parsed->params, &err) ||
-           usage_error(call->command, "%s", err.message);
+    return check_operand(call) && (voxcl_operation_check(op, parsed->params, &err) ||
+                                   usage_error(call->command, "%s", err.message));
 }
 
 bool step_can_aim(const step *last) {
