@@ -201,14 +201,21 @@ def test_the_command_forgives_file_rounding_and_nothing_more(command, tmp_path):
     command("threshold", "absent.nii", "bad.nii", "--lower", 2, "--upper", 1, status=2)
 
 
+@pytest.mark.parametrize("flags", [[], ["--other", "absent.nii", "--value", 1]])
+def test_arithmetic_takes_one_operand(flags, command):
+    assert "either --other" in command("add", "absent.nii", "bad.nii", *flags, status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("value", "warning"),
     [(32767.4, None), (32767.6, "from 1 to 32767.* do not all fit int16"), (np.nan, "1 NaN or")],
 )
-def test_cast_warns_of_what_does_not_fit(value, warning, recwarn):
+@pytest.mark.parametrize("after_a_step", [False, True])
+def test_cast_warns_of_what_does_not_fit(value, warning, after_a_step, recwarn):
     values = np.ones((2, *SHAPE), np.float32)
     values[1, 2, 3, 4] = value
-    voxcl.cast(voxcl.Image(values, axes="tzyx"), type="int16")
+    source = voxcl.Image(values, axes="tzyx")
+    voxcl.cast(voxcl.clamp(source) if after_a_step else source, type="int16")
     assert [bool(re.search(warning, str(w.message))) for w in recwarn] == [True] * bool(warning)
 
 

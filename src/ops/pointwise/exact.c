@@ -92,10 +92,9 @@ static bool warn_if_clamped(vx_job *job, voxcl_error *err) {
 static bool plan_cast(vx_job *job, voxcl_error *err) {
     const voxcl_cast_params *params = job->params;
     const vx_type_traits *from = vx_type(job->output.type), *to = vx_type(params->type);
-    /* Looking costs a pass and a wait: little beside an upload, but much in a chain on the device.
-     * A run in parts never sees the whole input. */
+    /* A run in parts never sees the whole input. */
     if ((from->lowest < to->lowest || from->highest > to->highest) && !job->in_parts &&
-        vx_image_device_bytes(job->ctx, job->inputs[0]) == 0 && vx_listener(job->ctx)->warning)
+        vx_listener(job->ctx)->warning)
         job->survey = warn_if_clamped;
     vx_formula *formula =
         &vx_pointwise_plan(job, VX_CLAMP, params->type, params->rounding)->formula;
@@ -110,11 +109,10 @@ static const voxcl_param_info cast_params[] = {
 };
 
 const vx_operation vx_cast_operation = {
-    .info =
-        {"cast", "Change the pixel type",
-         "Values that an integer type cannot hold are rounded and clamped, and NaN becomes 0.\n"
-         "That gives a warning, unless the input is on the device already, as after another step.",
-         sizeof(voxcl_cast_params)},
+    .info = {"cast", "Change the pixel type",
+             "Values that an integer type cannot hold are rounded and clamped, and NaN becomes 0.\n"
+             "Clamping and NaN give a warning.",
+             sizeof(voxcl_cast_params)},
     VX_POINTWISE(cast_params),
     .defaults = &(const voxcl_cast_params){0},
     .check = check_cast,
