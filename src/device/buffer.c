@@ -31,7 +31,7 @@ static cl_mem allocate(voxcl_context *ctx, void *host, size_t bytes, voxcl_error
                                 bytes, host, &status);
     if (mem && backing)
         status = clSetMemObjectDestructorCallback(mem, free_backing, backing);
-    if (!vx_cl_ok(status, "allocate a buffer", err)) {
+    if (!vx_cl_accepted(status, "allocate a buffer", err)) {
         if (mem)
             clReleaseMemObject(mem);
         free(backing);

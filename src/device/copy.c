@@ -39,7 +39,7 @@ bool vx_buffer_copy(vx_buffer *to, const vx_layout *to_layout, vx_buffer *from,
                                     to_layout->stride[0], to_layout->stride[1], 0, NULL, NULL);
     }
     vx_unlock(ctx);
-    return vx_cl_ok(status, "copy pixels", err);
+    return vx_cl_accepted(status, "copy pixels", err);
 }
 
 /* Writes some repeats, and doubles them. */
@@ -59,7 +59,7 @@ static bool fill_by_doubling(vx_buffer *buffer, size_t offset, size_t bytes, con
         step = VX_MIN(VX_MIN(done, bytes - done), LONGEST_COPY / size * size);
         status = clEnqueueCopyBuffer(queue, mem, mem, offset, offset + done, step, 0, NULL, NULL);
     }
-    return vx_cl_ok(status, "fill a buffer", err);
+    return vx_cl_accepted(status, "fill a buffer", err);
 }
 
 bool vx_buffer_fill(vx_buffer *buffer, size_t offset, size_t bytes, const void *pattern,
@@ -69,9 +69,9 @@ bool vx_buffer_fill(vx_buffer *buffer, size_t offset, size_t bytes, const void *
     /* OpenCL takes only some patterns, and NVIDIA's driver cuts offsets and sizes to 32 bits. */
     const bool filled =
         size <= LONGEST_PATTERN && (size & (size - 1)) == 0 && offset + bytes <= INT32_MAX
-            ? vx_cl_ok(clEnqueueFillBuffer(buffer->ctx->queue, buffer->handle, pattern, size,
-                                           offset, bytes, 0, NULL, NULL),
-                       "fill a buffer", err)
+            ? vx_cl_accepted(clEnqueueFillBuffer(buffer->ctx->queue, buffer->handle, pattern, size,
+                                                 offset, bytes, 0, NULL, NULL),
+                             "fill a buffer", err)
             : fill_by_doubling(buffer, offset, bytes, pattern, size, err);
     vx_unlock(buffer->ctx);
     return filled;

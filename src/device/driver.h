@@ -54,6 +54,11 @@ struct voxcl_context {
 /* `task` completes "the driver failed to ...". */
 bool vx_cl_ok(cl_int status, const char *task, voxcl_error *err);
 
+/* For a call that makes or first uses memory, and does not wait. CL_OUT_OF_RESOURCES then counts as
+ * a lack of memory, so the job is tried again. After a wait it may mean that an earlier job's
+ * kernel died, and a second try would hide that its result is lost. */
+bool vx_cl_accepted(cl_int status, const char *task, voxcl_error *err);
+
 /* Every use of the queue is inside these. Locking fails after a fork. */
 bool vx_lock(voxcl_context *ctx, voxcl_error *err);
 void vx_unlock(voxcl_context *ctx);

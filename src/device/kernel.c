@@ -118,7 +118,7 @@ bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, siz
                                         0, NULL, NULL);
     vx_count(kernel->ctx, VOXCL_COUNT_LAUNCHES);
     vx_unlock(kernel->ctx);
-    return vx_cl_ok(status, "launch a kernel", err) || vx_error_prefix(err, kernel->name);
+    return vx_cl_accepted(status, "launch a kernel", err) || vx_error_prefix(err, kernel->name);
 }
 
 bool vx_launch_groups(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,

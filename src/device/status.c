@@ -36,6 +36,14 @@ static const char *status_name(cl_int status) {
     }
 }
 
+static bool fail_resources(voxcl_code code, const char *task, voxcl_error *err) {
+    return vx_fail(err, code,
+                   "the driver failed to %s (CL_OUT_OF_RESOURCES). The device may be out of "
+                   "memory: try a smaller memory budget. Or a kernel went outside its buffers, or "
+                   "ran too long for a GPU that drives a display",
+                   task);
+}
+
 bool vx_cl_ok(cl_int status, const char *task, voxcl_error *err) {
     if (status == CL_SUCCESS)
         return true;
@@ -43,6 +51,13 @@ bool vx_cl_ok(cl_int status, const char *task, voxcl_error *err) {
         return vx_fail(err, VOXCL_ERROR_MEMORY,
                        "the driver has no memory to %s (%s); try a smaller memory budget", task,
                        status_name(status));
+    if (status == CL_OUT_OF_RESOURCES)
+        return fail_resources(VOXCL_ERROR_DEVICE, task, err);
     return vx_fail(err, VOXCL_ERROR_DEVICE, "the driver failed to %s: %s (%d)", task,
                    status_name(status), status);
+}
+
+bool vx_cl_accepted(cl_int status, const char *task, voxcl_error *err) {
+    return status == CL_OUT_OF_RESOURCES ? fail_resources(VOXCL_ERROR_MEMORY, task, err)
+                                         : vx_cl_ok(status, task, err);
 }

@@ -20,7 +20,7 @@ static cl_mem allocate(voxcl_context *ctx, const voxcl_texture_format *format,
     cl_mem mem =
         clCreateImage(ctx->cl, vx_access_flags[format->access],
                       &(cl_image_format){format->order, format->type}, &desc, NULL, &status);
-    if (!vx_cl_ok(status, "allocate a texture", err))
+    if (!vx_cl_accepted(status, "allocate a texture", err))
         return NULL;
     vx_pool_note_allocation(ctx, bytes);
     return mem;
@@ -91,7 +91,7 @@ static bool copy_texels(const vx_texture *texture, const voxcl_box *box, vx_buff
                                   : clEnqueueCopyImageToBuffer(ctx->queue, image, texels->handle,
                                                                origin, region, 0, 0, NULL, NULL);
     vx_unlock(ctx);
-    return vx_cl_ok(status, "copy between a buffer and a texture", err);
+    return vx_cl_accepted(status, "copy between a buffer and a texture", err);
 }
 
 static bool exchange(const vx_texture *texture, const voxcl_box *box, vx_buffer *dense,

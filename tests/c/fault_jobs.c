@@ -44,6 +44,16 @@ void write_job_inputs(void) {
     write_text("shift.tfm", "#Insight Transform File V1.0\n#Transform 0\n"
                             "Transform: TranslationTransform_double_3_3\n"
                             "Parameters: 0.3 -0.2 0.1\nFixedParameters:\n");
+    write_text("spectrum.txt", "40 1\n60 3\n80 2\n");
+    write_text("gain.h", "#define GAIN gain[0]\n");
+    write_text("gain.cl",
+               "#include \"gain.h\"\n"
+               "kernel void scale(global const float *in, global float *out, voxcl_geometry g,\n"
+               "                  global float *gain) {\n"
+               "    const int3 v = voxcl_voxel();\n"
+               "    if (voxcl_contains(g, v))\n"
+               "        out[voxcl_offset(g, v)] = in[voxcl_offset(g, v)] * GAIN;\n"
+               "}\n");
     write_text("scene.json",
                "{\"voxcl_scene\": 1, \"shapes\": ["
                "{\"shape\": \"sphere\", \"radius\": 4, \"clips\": [[0, 0, 1, 2]]},"
@@ -143,15 +153,59 @@ static voxcl_image *clamped_at_median(voxcl_context *ctx, voxcl_error *err) {
     return then(ctx, image, "clamp", &clamp, err);
 }
 
-static voxcl_image *render(voxcl_context *ctx, voxcl_error *err) {
+static voxcl_image *render_with(voxcl_context *ctx, voxcl_render_params params, voxcl_error *err) {
     voxcl_scan *scan = voxcl_scan_read("scan.json", NULL, err);
     voxcl_phantom *phantom = voxcl_phantom_read("scene.json", NULL, err);
-    voxcl_render_params params = voxcl_render_defaults();
     params.scan = scan;
     params.phantom = phantom;
     voxcl_image *result = voxcl_render(ctx, &params, err);
     voxcl_phantom_release(phantom);
     voxcl_scan_release(scan);
+    return result;
+}
+
+static voxcl_image *render(voxcl_context *ctx, voxcl_error *err) {
+    return render_with(ctx, voxcl_render_defaults(), err);
+}
+
+#if VOXCL_WITH_XRAYLIB
+static voxcl_image *physics(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_spectrum *spectrum = voxcl_spectrum_read("spectrum.txt", err);
+    voxcl_render_params params = voxcl_render_defaults();
+    params.spectrum = spectrum;
+    params.photons = 1000;
+    voxcl_image *result = render_with(ctx, params, err);
+    voxcl_spectrum_release(spectrum);
+    return result;
+}
+#endif
+
+static voxcl_image *voxelized_mesh(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_phantom *scene = voxcl_phantom_read("scene.json", NULL, err);
+    voxcl_mesh_options options = voxcl_mesh_defaults();
+    options.segments = 8;
+    voxcl_mesh_write(ctx, scene, "mesh.stl", &options, err);
+    voxcl_phantom_release(scene);
+    voxcl_phantom *mesh = voxcl_phantom_read("mesh.stl", NULL, err);
+    voxcl_voxelize_params params = voxcl_voxelize_defaults();
+    params.phantom = mesh;
+    params.size[0] = params.size[1] = params.size[2] = 7;
+    voxcl_image *result = voxcl_voxelize(ctx, &params, err);
+    voxcl_phantom_release(mesh);
+    return result;
+}
+
+static voxcl_image *own_kernel(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *input = voxcl_image_read("small.mha", NULL, err);
+    voxcl_image *result = voxcl_image_create_like(input, err);
+    voxcl_program *program = voxcl_program_read(ctx, "gain.cl", NULL, err);
+    float gain = 3;
+    const voxcl_arg args[] = {voxcl_arg_image(input, VOXCL_READ),
+                              voxcl_arg_image(result, VOXCL_WRITE), voxcl_arg_geometry(input),
+                              voxcl_arg_array(VOXCL_FLOAT32, &gain, 1, VOXCL_READ_WRITE)};
+    voxcl_kernel_run(voxcl_program_kernel(program, "scale", err), args, 4, NULL, err);
+    voxcl_program_release(program);
+    voxcl_image_release(input);
     return result;
 }
 
@@ -178,6 +232,11 @@ const fault_job fault_jobs[] = {
     {"filters", filters, "out.nii", "zero-copy", 0, 20000},
     {"statistics", clamped_at_median, "out.nii", "zero-copy", 0, 11000},
     {"render", render, "out.nii", "zero-copy", 0, 0},
+#if VOXCL_WITH_XRAYLIB
+    {"physics", physics, "out.nii", "zero-copy", 0, 0},
+#endif
+    {"mesh and voxelize", voxelized_mesh, "out.nii", "zero-copy", 0, 0},
+    {"a user's kernel", own_kernel, "out.nii", "zero-copy", 0, 0},
     {"radiograph", radiograph, "out.nii", "zero-copy", 0, 0},
     {"fdk", fdk, "out.nii", "zero-copy", 0, 0},
     {0},

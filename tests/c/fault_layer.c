@@ -5,10 +5,12 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/types.h>
 
 static _Atomic fault_kind armed = FAULT_KINDS;
 static atomic_long calls_left, live_objects, device_bytes, device_limit;
+static atomic_int full_launch_status;
 static const char *_Atomic struck;
 
 void fault_arm(fault_kind kind, long spared) {
@@ -22,7 +24,8 @@ const char *fault_disarm(void) {
     return struck;
 }
 
-void fault_limit_device(uint64_t bytes) {
+void fault_limit_device(uint64_t bytes, int launch_status) {
+    full_launch_status = launch_status;
     device_limit = (long)bytes;
 }
 
@@ -42,6 +45,10 @@ static cl_int driver_fault(const char *name, bool uses_memory) {
     if (uses_memory && strikes(FAULT_DEVICE_MEMORY, name))
         return CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return strikes(FAULT_DRIVER, name) ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
+}
+
+static cl_int full_status(const char *name) {
+    return strstr(name, "Kernel") ? full_launch_status : CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
 /* Pinned buffers are the host's. */
@@ -103,7 +110,7 @@ typedef uintptr_t word;
 #define CL_ENQUEUE(name, count)                                                  \
     WRAP(name, cl_int, WORDS_##count, cl_event *event) {                         \
         cl_int status = device_limit && device_bytes > device_limit && count > 3 \
-                            ? CL_MEM_OBJECT_ALLOCATION_FAILURE                   \
+                            ? full_status(#name)                                 \
                             : driver_fault(#name, count > 3);                    \
         status = status ? status : __real_##name(PASS_##count, event);           \
         live_objects += event && !status;                                        \

@@ -18,9 +18,9 @@ void fault_arm(fault_kind kind, long spared);
 /* Gives the name of the call that failed, or NULL if there were too few. */
 const char *fault_disarm(void);
 
-/* Launches fail for lack of memory while the device holds more, as with a driver that allocates
- * at first use. 0 lifts the limit. */
-void fault_limit_device(uint64_t bytes);
+/* Launches and transfers fail while the device holds more, as with a driver that allocates at
+ * first use. Launches give `launch_status`. 0 bytes lift the limit. */
+void fault_limit_device(uint64_t bytes, int launch_status);
 
 /* OpenCL objects that were made and not released. */
 long fault_live_objects(void);

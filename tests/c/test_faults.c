@@ -1,5 +1,6 @@
 /* Each OpenCL call, allocation and write of the main jobs fails in turn. The job must then give the
  * right file, or an error and the old file; leak nothing; and leave the context usable. */
+#include <CL/cl.h>
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,7 +102,7 @@ static void each_fault_in_turn(void **state) {
     assert_int_equal(fault_live_objects(), objects);
 }
 
-static void a_late_allocation_failure_halves_the_pieces(void **state) {
+static void halve_after(int launch_status) {
     for (const fault_job *job = fault_jobs; job->name; job++) {
         if (!job->late_limit)
             continue;
@@ -109,14 +110,19 @@ static void a_late_allocation_failure_halves_the_pieces(void **state) {
         voxcl_image *expected = expected_result(job, ctx);
         voxcl_error err = {0};
         assert_true(voxcl_context_count(ctx, VOXCL_COUNT_BYTES_PEAK) > job->late_limit);
-        fault_limit_device(job->late_limit);
+        fault_limit_device(job->late_limit, launch_status);
         run_job(job, ctx, &err);
-        fault_limit_device(0);
+        fault_limit_device(0, CL_SUCCESS);
         require(err.code == VOXCL_OK && holds_image(job->output, expected), job->name, "a launch",
                 0, &err);
         voxcl_image_release(expected);
         voxcl_context_release(ctx);
     }
+}
+
+static void a_late_allocation_failure_halves_the_pieces(void **state) {
+    halve_after(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    halve_after(CL_OUT_OF_RESOURCES);
 }
 
 static char folder[] = "/tmp/voxcl-faults-XXXXXX";
