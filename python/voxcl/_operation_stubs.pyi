@@ -185,7 +185,7 @@ def cast(
     """Change the pixel type.
 
     Values that an integer type cannot hold are rounded and clamped, and NaN becomes 0.
-    That gives a warning, unless the input is on the device already, as after another step.
+    Clamping and NaN give a warning.
 
     type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
     rounding: how values become integers. One of: nearest, truncate

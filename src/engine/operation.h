@@ -23,6 +23,7 @@ typedef struct vx_job {
     void *state;                         /* the operation's own, zeroed */
     int passes;         /* how often the launches cover the output, for the progress; starts as 1 */
     bool frames_differ; /* in what they need, so that the planner must ask about each */
+    bool streams;       /* its own input, which each further piece would bring again */
     bool copies_values; /* of the first input, so that a label map stays marked as one */
     uint64_t budget;    /* device bytes in all; less after the device ran out of memory */
     uint64_t held_bytes; /* of those, what the operation takes itself for the whole run */

@@ -9,7 +9,6 @@ typedef OFFSET_T offset_t;
 
 #define CONVERT(type) VX_JOIN(convert_, type)
 #define SATURATE(type) VX_JOIN(CONVERT(type), _sat)
-#define SAME_TYPE (IN_BYTES == OUT_BYTES && IN_FLOAT == OUT_FLOAT && IN_SIGNED == OUT_SIGNED)
 
 /* A device without float64 holds such values as their bits. */
 #define IN_EMULATED (IN_FLOAT && IN_BYTES == 8 && !VX_FLOAT64)
@@ -73,16 +72,21 @@ VX_INLINE out_t from_real(real value) {
 #endif
 }
 
-/* Exact wherever the output's type can hold the value. */
-VX_INLINE out_t copy_value(in_t value) {
-#if SAME_TYPE
-    return value;
-#elif !IN_FLOAT && !OUT_FLOAT
-    return SATURATE(OUT_T)(value);
+#if OUT_FLOAT
+#define FROM_INTEGER(value, as_real) from_real(as_real(value))
 #else
-    return from_real(to_real(value));
+#define FROM_INTEGER(value, as_real) SATURATE(OUT_T)(value)
 #endif
-}
+
+/* Exact wherever the output's type can hold the value. `side` begins the defines of its type. */
+#define DEFINE_COPY(name, side, as_real)                                                           \
+    VX_INLINE out_t name(side##_T value) {                                                         \
+        if (side##_BYTES == OUT_BYTES && side##_FLOAT == OUT_FLOAT && side##_SIGNED == OUT_SIGNED) \
+            return value;                                                                          \
+        return side##_FLOAT ? from_real(as_real(value)) : FROM_INTEGER(value, as_real);            \
+    }
+
+DEFINE_COPY(copy_value, IN, to_real)
 
 VX_INLINE out_t out_from_bits(ulong bits) {
     union {

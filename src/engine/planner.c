@@ -140,9 +140,7 @@ static bool stay_resident(const vx_job *job, vx_cut *cut) {
 
 /* Overlap takes two copies of smaller pieces, and is not worth much wider margins. */
 static void allow_overlap(const vx_job *job, vx_cut *cut, uint64_t budget) {
-    /* An operation that streams its own input would bring it again for each further piece. */
-    const bool streams = !job->inputs[0] && job->held_bytes > 0;
-    if (vx_traits(job->ctx)->zero_copy || vx_cut_count(cut) == 1 || streams)
+    if (vx_traits(job->ctx)->zero_copy || vx_cut_count(cut) == 1 || job->streams)
         return;
     vx_cut doubled = *cut;
     doubled.copies = 2;

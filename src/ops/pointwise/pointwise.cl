@@ -63,15 +63,7 @@ VX_INLINE real other_to_real(other_t value) {
 #endif
 }
 
-VX_INLINE out_t copy_other(other_t value) {
-#if OTHER_BYTES == OUT_BYTES && OTHER_FLOAT == OUT_FLOAT && OTHER_SIGNED == OUT_SIGNED
-    return value;
-#elif !OTHER_FLOAT && !OUT_FLOAT
-    return SATURATE(OUT_T)(value);
-#else
-    return from_real(other_to_real(value));
-#endif
-}
+DEFINE_COPY(copy_other, OTHER, other_to_real)
 
 VX_INLINE bool is_zero(other_t value) {
     return OTHER_EMULATED ? (ulong)value << 1 == 0 : value == 0;

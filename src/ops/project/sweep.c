@@ -44,6 +44,7 @@ bool vx_sweep_plan(vx_job *job, voxcl_error *err) {
     if (entries > INT32_MAX)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "too many views and poses for one call");
     job->held_bytes = (uint64_t)entries * sizeof(vx_rays) + sizeof(int32_t);
+    job->streams = true;
     state->slabs.stream = (vx_stream){.ctx = job->ctx, .image = state->volume};
     return vx_slabs_plan(&state->slabs, job, needed, err);
 }
@@ -72,13 +73,10 @@ static bool make_table(sweep *work, voxcl_error *err) {
 }
 
 static bool report_progress(sweep *work, double more, voxcl_error *err) {
-    const vx_job *job = work->job;
-    work->done += more;
     const double piece = (double)(vx_volume(work->output->box.size) * work->frames);
-    const double all = (double)(vx_volume(job->output.grid.size) * job->output.frames);
-    return (!vx_traits(job->ctx)->zero_copy || voxcl_context_finish(job->ctx, err)) &&
-           vx_progress(vx_listener(job->ctx), job->op->info.name,
-                       ((double)job->voxels_done + piece * (work->done / work->total)) / all, err);
+    const int64_t before = llround(piece * (work->done / work->total));
+    work->done += more;
+    return vx_job_advance(work->job, llround(piece * (work->done / work->total)) - before, err);
 }
 
 static vx_march_args march_args(const sweep *work, int axis, const vx_slab *slab, int component) {
@@ -195,7 +193,6 @@ bool vx_sweep_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
         going = work.first_view[axis] == work.first_view[axis + 1] || sweep_axis(&work, axis, err);
     vx_buffer_release(work.table);
     vx_stage_end(job->ctx, "project", started);
-    job->voxels_done += vx_volume(piece->output.box.size) * work.frames;
     return going;
 }
 
