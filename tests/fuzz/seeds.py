@@ -75,7 +75,8 @@ def nifti():
 
 
 def tiff():
-    ome = '<OME><Pixels DimensionOrder="XYZCT" SizeC="2" SizeZ="1" PhysicalSizeX="2"></OME>'
+    ome = '<OME><Pixels DimensionOrder="XYZCT" SizeC="2" SizeZ="1" PhysicalSizeX="2">'
+    ome += '<TiffData IFD="1"/><TiffData FirstC="1" PlaneCount="1"/></Pixels></OME>'
     channels = {"axes": "CYX", "unit": "um", "spacing": 2, "finterval": 1, "tunit": "ms"}
     grey = {"photometric": "minisblack", "metadata": None}
     colour = np.stack([VALUES.astype("u1")] * 3, 1)

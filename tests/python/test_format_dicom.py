@@ -219,10 +219,48 @@ def test_the_spacing_of_an_rt_image(read, tmp_path):
     assert read("portal").info["spacing"][:2] == [0.25, 0.5]
 
 
-def test_a_real_world_mapping_is_a_warning(read, tmp_path):
-    mapping = item(RealWorldValueSlope=0.01, RealWorldValueIntercept=0.0)
-    save(tmp_path / "spect", VALUES[0], RealWorldValueMappingSequence=[mapping])
-    assert "real-world value mapping is not applied" in read("spect").warnings
+def region(x, y, x_unit=3):
+    """Unit 3 is centimetres, and 4 is seconds."""
+    units = {"PhysicalUnitsXDirection": x_unit, "PhysicalUnitsYDirection": 3}
+    return item(PhysicalDeltaX=x, PhysicalDeltaY=y, **units)
+
+
+@pytest.mark.parametrize(
+    ("regions", "tags", "spacing", "warning"),
+    [
+        ([], {"PixelAspectRatio": [3, 4]}, [1, 0.75], ""),
+        ([region(0.5, 0.1, 4), region(0.02, 0.03), region(0.02, 0.03)], {}, [0.2, 0.3], ""),
+        ([region(0.02, 0.03)], {"PixelAspectRatio": [3, 2]}, [0.2, 0.3], ""),
+        ([region(0.02, 0.03), region(0.04, 0.06)], {}, [0.2, 0.3], "differ in scale"),
+        ([region(0.5, 0.1, 4)], {}, [1, 1], "spacing is unknown"),
+        ([region(0.5, 0.1, 4)], {"PixelSpacing": [2, 3], "PixelAspectRatio": [1, 1]}, [3, 2], ""),
+    ],
+)
+def test_ultrasound_regions_and_aspect_ratio(regions, tags, spacing, warning, read, tmp_path):
+    ours = read(save(tmp_path / "echo", VALUES[0], SequenceOfUltrasoundRegions=regions, **tags))
+    np.testing.assert_allclose(ours.info["spacing"][:2], spacing)
+    assert warning in ours.warnings if warning else not ours.warnings
+
+
+@pytest.mark.parametrize("name", ["examples_palette.dcm", "examples_ybr_color.dcm"])
+def test_real_ultrasound(name, command):
+    tissue = pydicom.dcmread(SAMPLES / name).SequenceOfUltrasoundRegions[0]
+    spacing = json.loads(command("info", "--json", SAMPLES / name).stdout)["spacing"]
+    np.testing.assert_allclose(
+        spacing[:2], [10 * tissue.PhysicalDeltaX, 10 * tissue.PhysicalDeltaY]
+    )
+
+
+@pytest.mark.parametrize(
+    ("slope", "intercept", "group"),
+    [(0.01, 0.0, None), (1.5, 0.0, None), (1.0, -7.0, "Shared"), (0.5, 0.0, "PerFrame")],
+)
+def test_a_real_world_mapping_is_a_warning(slope, intercept, group, read, tmp_path):
+    mapping = item(RealWorldValueSlope=slope, RealWorldValueIntercept=intercept)
+    tags = {"RealWorldValueMappingSequence": [mapping]}
+    tags = {f"{group}FunctionalGroupsSequence": [item(**tags)]} if group else tags
+    save(tmp_path / "spect", VALUES[0], PhotometricInterpretation="MONOCHROME1", **tags)
+    assert "white; its real-world value mapping is not applied" in read("spect").warnings
 
 
 def test_unused_bits_are_ignored(read, tmp_path):

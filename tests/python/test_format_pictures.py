@@ -108,10 +108,57 @@ def test_imagej_hyperstack(one_directory, read, tmp_path):
 def test_ome_order_and_spacing(read, tmp_path):
     values = noise((4, 2, 3, 7, 5), "uint16")
     sizes = {"PhysicalSizeX": 2, "PhysicalSizeY": 3, "PhysicalSizeZ": 4, "PhysicalSizeZUnit": "mm"}
-    tifffile.imwrite(tmp_path / "in.ome.tif", values, metadata={"axes": "CTZYX", **sizes}, **GREY)
+    metadata = {"axes": "CTZYX", "TimeIncrement": 250, "TimeIncrementUnit": "ms", **sizes}
+    tifffile.imwrite(tmp_path / "in.ome.tif", values, metadata=metadata, **GREY)
     ours = read("in.ome.tif")
     assert_values(ours.values, np.moveaxis(values, 0, -1))
     np.testing.assert_allclose(ours.info["spacing"], [2e-3, 3e-3, 4])
+    assert ours.info["metadata"] == {"frame_step": "0.25", "frame_unit": "s"}
+
+
+def save_ome(path, pages, spans):
+    sizes = 'SizeX="5" SizeY="4" SizeZ="3" SizeC="2" SizeT="1" DimensionOrder="XYZCT" Type="int16"'
+    text = f"""<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06">
+        <Image ID="Image:0"><Pixels ID="Pixels:0" {sizes}>{"".join(spans)}</Pixels></Image></OME>"""
+    tifffile.imwrite(path, pages, description=text, metadata=None, **GREY)
+    return path
+
+
+def tiff_data(pages):
+    return [
+        f'<TiffData IFD="{n}" FirstZ="{p % 3}" FirstC="{p // 3}"/>' for p, n in enumerate(pages)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pages", "spans"),
+    [
+        (6, tiff_data([4, 0, 5, 2, 1, 3])),
+        (6, ['<TiffData FirstZ="2" PlaneCount="4"/>', '<TiffData IFD="4" PlaneCount="2"/>']),
+        (6, ["<TiffData/>"]),
+        (8, tiff_data([7, 6, 5, 4, 3, 2])),
+    ],
+)
+def test_ome_names_the_page_of_each_plane(pages, spans, read, tmp_path):
+    path = save_ome(tmp_path / "in.ome.tif", noise((pages, 4, 5)), spans)
+    ours = read(path)
+    assert_values(ours.values, np.moveaxis(tifffile.imread(path), 0, -1))
+    assert "2 page(s) are not of its first" in ours.warnings if pages == 8 else not ours.warnings
+
+
+@pytest.mark.parametrize("pages", [[0, 1, 2, 0, 1, 2], [1, 2, 3, 4, 5, 6], [5, 4], range(7)])
+def test_ome_planes_that_have_no_page_are_a_warning(pages, read, tmp_path):
+    values = noise((6, 4, 5))
+    ours = read(save_ome(tmp_path / "in.ome.tif", values, tiff_data(pages)))
+    assert_values(ours.values, np.moveaxis(values.reshape(2, 3, 4, 5), 0, -1))
+    assert "do not give each plane a page" in ours.warnings
+
+
+def test_white_is_zero_is_a_warning(read, tmp_path):
+    tifffile.imwrite(tmp_path / "in.tif", noise((4, 5), "uint8"), photometric="miniswhite")
+    ours = read("in.tif")
+    assert_as_itk_reads(ours, tmp_path / "in.tif")
+    assert "low ones mean white" in ours.warnings
 
 
 def test_ome_is_read_as_xml(read, tmp_path):

@@ -26,7 +26,7 @@ typedef struct vx_dicom_request {
 
 typedef struct vx_dicom_status {
     voxcl_code code;
-    char message[200]; /* with VOXCL_OK: a warning, or empty */
+    char message[320]; /* with VOXCL_OK: a warning, or empty */
 } vx_dicom_status;
 
 /* The answer to VX_DICOM_DESCRIBE, followed by pictures x tiles slices. A picture is what DICOM

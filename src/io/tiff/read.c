@@ -22,8 +22,9 @@ typedef struct reader {
     const char *path;
     const voxcl_listener *listener;
     vx_tiff files[VX_MOST_JOB_THREADS]; /* one for each thread */
-    uint64_t *pages;                    /* where their directories are */
-    size_t page_count, most_pages, parts;
+    uint64_t *directories;              /* where they are, or 0 for one that is no page */
+    uint64_t *pages;                    /* the same, in the order of the stack's planes */
+    size_t directory_count, page_count, most_pages, parts;
     vx_tiff_page first;
     vx_tiff_stack stack;
     uint64_t run_offset; /* of ImageJ's pages in one run, with a directory for the first alone */
@@ -43,7 +44,7 @@ static double spacing_of(TIFF *handle, uint32_t tag, double imagej_unit) {
     return resolution > 0 ? millimetres / resolution : imagej_unit > 0 ? imagej_unit : 1;
 }
 
-static void describe_first_page(reader *r) {
+static bool describe_first_page(reader *r, voxcl_error *err) {
     TIFF *handle = r->files[0].handle;
     const char *description = "";
     uint16_t orientation = ORIENTATION_TOPLEFT;
@@ -53,7 +54,11 @@ static void describe_first_page(reader *r) {
         vx_warn(r->listener,
                 "%s: its Orientation tag (%d) is not applied; rows are in the file's order",
                 r->path, orientation);
-    r->stack = vx_tiff_stack_parse(description, r->path, r->listener);
+    if (r->first.photometric == PHOTOMETRIC_MINISWHITE)
+        vx_warn(r->listener, "%s: WhiteIsZero: the values are kept, so low ones mean white",
+                r->path);
+    if (!vx_tiff_stack_parse(&r->stack, description, r->path, r->listener, err))
+        return false;
     for (int a = 0; a < 2; a++)
         if (r->stack.spacing[a] == 0)
             r->stack.spacing[a] =
@@ -63,6 +68,7 @@ static void describe_first_page(reader *r) {
                      : r->first.samples == 3                 ? VOXCL_COLOUR_RGB
                      : r->first.samples == 4                 ? VOXCL_COLOUR_RGBA
                                                              : VOXCL_COLOUR_NONE;
+    return true;
 }
 
 static bool describe_page(const reader *r, vx_tiff *file, vx_tiff_page *page, size_t index,
@@ -79,9 +85,8 @@ static bool describe_page(const reader *r, vx_tiff *file, vx_tiff_page *page, si
 /* Thumbnails and a pyramid's smaller levels are left out. */
 static bool list_pages(reader *r, voxcl_error *err) {
     vx_tiff *file = &r->files[0];
-    if (!vx_tiff_page_describe(file, &r->first, err))
+    if (!vx_tiff_page_describe(file, &r->first, err) || !describe_first_page(r, err))
         return false;
-    describe_first_page(r);
     for (size_t seen = 0; seen < r->most_pages; seen++) {
         uint32_t kind = 0, width = 0;
         vx_tiff_page page;
@@ -90,8 +95,9 @@ static bool list_pages(reader *r, voxcl_error *err) {
         if (!(kind & FILETYPE_REDUCEDIMAGE) || width >= r->first.size[0]) {
             if (!describe_page(r, file, &page, seen, err))
                 return false;
-            r->pages[r->page_count++] = TIFFCurrentDirOffset(file->handle);
+            r->pages[r->page_count++] = r->directories[seen] = TIFFCurrentDirOffset(file->handle);
         }
+        r->directory_count++;
         if (TIFFLastDirectory(file->handle))
             return true;
         if (!TIFFReadDirectory(file->handle))
@@ -101,9 +107,25 @@ static bool list_pages(reader *r, voxcl_error *err) {
                    MOST_PAGES);
 }
 
-static uint64_t pages_described(const vx_tiff_stack *stack) {
-    return vx_product(vx_product((uint64_t)stack->count[0], (uint64_t)stack->count[1]),
-                      (uint64_t)stack->count[2]);
+/* Where OME lists the page of each plane, that overrules the order of the file. */
+static bool follow_spans(reader *r, size_t planes, voxcl_error *err) {
+    uint64_t *listed = vx_allocate(planes * sizeof *listed, err);
+    if (!listed)
+        return false;
+    if (vx_tiff_stack_follow_spans(&r->stack, r->directories, r->directory_count, listed)) {
+        if (planes < r->page_count)
+            vx_warn(r->listener, "%s: %zu page(s) are not of its first OME image, and are left out",
+                    r->path, r->page_count - planes);
+        memcpy(r->pages, listed, planes * sizeof *listed);
+        r->page_count = planes;
+    } else {
+        vx_warn(r->listener,
+                "%s: its OME TiffData do not give each plane a page of this file, so the pages are "
+                "read in their order",
+                r->path);
+    }
+    free(listed);
+    return true;
 }
 
 static bool arrange_pages(reader *r, uint64_t file_bytes, voxcl_error *err) {
@@ -112,7 +134,11 @@ static bool arrange_pages(reader *r, uint64_t file_bytes, voxcl_error *err) {
     /* OME counts a page's samples among the channels. */
     if (!stack->is_imagej && stack->count[0] % page->samples == 0)
         stack->count[0] /= page->samples;
-    const uint64_t described = pages_described(stack);
+    const uint64_t described = vx_tiff_stack_planes(stack);
+    /* A stack that was saved a slice at a time is many images of one plane. */
+    if (stack->span_count && described > 1 && described <= r->page_count &&
+        !follow_spans(r, described, err))
+        return false;
     const uint64_t page_bytes =
         ((uint64_t)page->size[0] * page->samples * page->bits + 7) / 8 * page->size[1];
     const bool is_plain = page->compression == COMPRESSION_NONE;
@@ -131,7 +157,7 @@ static bool arrange_pages(reader *r, uint64_t file_bytes, voxcl_error *err) {
                     r->path, described, r->page_count);
         memcpy(stack->count, (int64_t[]){1, (int64_t)r->page_count, 1}, sizeof stack->count);
     }
-    return vx_product(page_bytes, pages_described(stack)) <=
+    return vx_product(page_bytes, vx_tiff_stack_planes(stack)) <=
                vx_product(file_bytes, is_plain ? 1 : BEST_RATIO) ||
            vx_fail(err, VOXCL_ERROR_FORMAT,
                    "%s: truncated, or its sizes are too large for a file of %" PRIu64 " bytes",
@@ -211,6 +237,7 @@ voxcl_image *vx_tiff_read(const char *path, const voxcl_read_options *options, b
     voxcl_image *image = NULL;
     r.most_pages = input ? VX_MIN(vx_input_left(input), (uint64_t)MOST_PAGES) : 0;
     if (input && (r.pages = vx_allocate(r.most_pages * sizeof *r.pages, err)) &&
+        (r.directories = vx_allocate(r.most_pages * sizeof *r.directories, err)) &&
         vx_tiff_open(&r.files[0], path, path, READING, err) && list_pages(&r, err) &&
         arrange_pages(&r, vx_input_left(input), err))
         image = create(&r, err);
@@ -219,6 +246,8 @@ voxcl_image *vx_tiff_read(const char *path, const voxcl_read_options *options, b
     for (size_t t = 0; t < VX_COUNT(r.files); t++)
         vx_tiff_close(&r.files[t]);
     free(r.pages);
+    free(r.directories);
+    free(r.stack.spans);
     vx_input_close(input);
     return vx_read_result(image, err);
 }

@@ -38,6 +38,12 @@ bool vx_tiff_page_describe(vx_tiff *tiff, vx_tiff_page *page, voxcl_error *err);
 bool vx_tiff_page_decode(vx_tiff *tiff, const vx_tiff_page *page, size_t part, size_t parts,
                          char *pixels, size_t pixel_bytes, voxcl_error *err);
 
+/* One of OME's TiffData elements: directories in a row that hold planes in a row. */
+typedef struct vx_tiff_span {
+    int64_t directory, length; /* a length of -1 reaches to the last directory */
+    int64_t first[3];          /* channel, slice, frame */
+} vx_tiff_span;
+
 /* What ImageJ's or OME's description says of the pages. */
 typedef struct vx_tiff_stack {
     int64_t count[3];  /* channels, slices, frames; all 0 where it says nothing */
@@ -46,9 +52,18 @@ typedef struct vx_tiff_stack {
     double unit;       /* mm in the unit of the resolution tags; 0 where it says nothing */
     double frame_step; /* seconds */
     bool is_imagej;
+    vx_tiff_span *spans; /* to free(), after a failure too */
+    size_t span_count;
 } vx_tiff_stack;
 
-vx_tiff_stack vx_tiff_stack_parse(const char *description, const char *path,
-                                  const voxcl_listener *listener);
+bool vx_tiff_stack_parse(vx_tiff_stack *stack, const char *description, const char *path,
+                         const voxcl_listener *listener, voxcl_error *err);
+
+uint64_t vx_tiff_stack_planes(const vx_tiff_stack *stack);
+
+/* Gives each plane the one of `directories` that the spans name; those that are 0 hold no page.
+ * False unless each plane gets one of its own. It uses up `directories`; `planes` starts as 0. */
+bool vx_tiff_stack_follow_spans(const vx_tiff_stack *stack, uint64_t *directories, size_t count,
+                                uint64_t *planes);
 
 #endif

@@ -32,10 +32,15 @@ template <size_t N> void copy_text(char (&to)[N], const std::string &from) {
             *next = ' ';
 }
 
-template <typename T> int32_t binary_of(const std::string &bytes, T absent) {
+inline void warn(vx_dicom_file &file, const std::string &text) {
+    const std::string earlier = file.status.message;
+    copy_text(file.status.message, earlier.empty() ? text : earlier + "; " + text);
+}
+
+template <typename T> T binary_of(const std::string &bytes, T absent) {
     if (bytes.size() >= sizeof absent)
         memcpy(&absent, bytes.data(), sizeof absent);
-    return static_cast<int32_t>(absent);
+    return absent;
 }
 
 /* The file of the latest request. */
@@ -53,13 +58,19 @@ struct Opened {
 void limit_work(uint64_t bytes);
 
 /* tags.cpp. An absent tag reads as empty. */
+std::string bytes_of(const gdcm::ByteValue *value);
 std::string bytes_of(const DataSet &set, uint32_t tag);
 std::string text_of(const DataSet &set, uint32_t tag);
 std::string description_of(const DataSet &set);
 int32_t short_of(const DataSet &set, uint32_t tag, int absent = 0);
 int32_t integer_of(const DataSet &set, uint32_t tag);
+Numbers numbers_of(std::string text);
+Numbers numbers_of(const DataSet &set, uint32_t tag);
 double number_of(const DataSet &set, uint32_t tag, double absent);
 std::vector<DataSet> items_of(const DataSet &set, uint32_t tag);
+DataSet item_of(const DataSet &set, uint32_t tag); /* the first */
+
+/* slices.cpp */
 std::vector<vx_dicom_slice> slices_of(const DataSet &set, vx_dicom_file &file);
 
 /* pixels.cpp */

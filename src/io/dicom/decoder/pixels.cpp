@@ -57,9 +57,9 @@ static void describe_values(const DataSet &set, Opened &in) {
             : integers[(bits > 8) + (bits > 16)][!is_palette && short_of(set, 0x00280103) == 1];
     in.picture_bytes = picture_values(file) * static_cast<uint64_t>((bits + 7) / 8);
     if (colour == "MONOCHROME1")
-        copy_text(file.status.message, "MONOCHROME1: the values are kept, so low ones mean white");
+        warn(file, "MONOCHROME1: the values are kept, so low ones mean white");
     if (set.FindDataElement(Tag(0x00283000)) && !items_of(set, 0x00283000).empty())
-        copy_text(file.status.message, "its modality look-up table is not applied");
+        warn(file, "its modality look-up table is not applied");
 }
 
 static void check_pixels(const gdcm::Reader &reader, std::istream &stream, Opened &in) {
