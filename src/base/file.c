@@ -52,6 +52,18 @@ char *vx_file_load(const char *path, size_t limit, size_t *size, voxcl_error *er
     return content;
 }
 
+char *vx_file_load_text(const char *path, size_t limit, voxcl_error *err) {
+    size_t size = 0;
+    char *text = vx_file_load(path, limit, &size, err);
+    if (!text || strlen(text) == size)
+        return text;
+    vx_fail(err, VOXCL_ERROR_FORMAT,
+            "%s: not UTF-8 text; save UTF-16 (\"Unicode\") text as UTF-8, and a workbook as CSV",
+            path);
+    free(text);
+    return NULL;
+}
+
 static int open_temporary(vx_output *output) {
     char folder[PATH_MAX];
     uint64_t tag;

@@ -12,6 +12,9 @@ bool vx_fail_errno(voxcl_error *err, const char *path, const char *action);
 /* The content with a NUL after it, to free(). Refuses more than `limit` bytes. */
 char *vx_file_load(const char *path, size_t limit, size_t *size, voxcl_error *err);
 
+/* The same, but refuses NUL bytes. */
+char *vx_file_load_text(const char *path, size_t limit, voxcl_error *err);
+
 typedef struct vx_output {
     int fd;
     const char *path;         /* as the caller gave it */

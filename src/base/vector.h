@@ -1,4 +1,4 @@
-/* Vectors of three doubles. */
+/* Vectors of three doubles, and angles. */
 #ifndef VX_VECTOR_H
 #define VX_VECTOR_H
 
@@ -22,6 +22,12 @@ static inline void vx_normalise(double a[3]) {
     const double length = vx_length(a);
     for (int r = 0; r < 3; r++)
         a[r] /= length;
+}
+
+/* Exact at multiples of 90. */
+static inline double vx_sine_of_degrees(double degrees) {
+    const double reduced = remainder(degrees, 360);
+    return fabs(reduced) == 180 ? 0 : sin(reduced * (M_PI / 180));
 }
 
 #endif

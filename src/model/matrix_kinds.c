@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/vector.h"
 
 /* Gives A of y = A (x - centre) + centre + translation. */
 typedef vx_affine linear_part(const double *p, int dimensions, const double *fixed);
@@ -73,7 +74,7 @@ static vx_affine quaternion(const double *p, int dimensions, const double *fixed
 }
 
 static vx_affine versor(const double *p, int dimensions, const double *fixed) {
-    const double length = sqrt(p[0] * p[0] + p[1] * p[1] + p[2] * p[2]);
+    const double length = vx_length(p);
     const double shrink = length > 1 ? 1 / length : 1;
     const double w = sqrt(fmax(0, 1 - length * length));
     return quaternion((const double[]){p[0] * shrink, p[1] * shrink, p[2] * shrink, w}, 3, fixed);

@@ -3,20 +3,17 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/vector.h"
 #include "model/phantom_builder.h"
 
 size_t vx_spline_point_count(const vx_spline *spline) {
     return (size_t)spline->u.count * (size_t)spline->v.count * (size_t)spline->time.count;
 }
 
-static double dot(const double a[3], const double b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 static double reach_of_points(double (*points)[3], size_t count, const double along[3]) {
     double reach = -INFINITY;
     for (size_t n = 0; n < count; n++)
-        reach = fmax(reach, dot(points[n], along));
+        reach = fmax(reach, vx_dot(points[n], along));
     return reach;
 }
 

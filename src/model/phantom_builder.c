@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "model/material.h"
 
 #define FARTHEST 1e9 /* mm */
@@ -17,11 +18,6 @@ typedef struct vx_entry {
     double priority;
     size_t position;
 } entry;
-
-double vx_sine_of_degrees(double degrees) {
-    const double reduced = remainder(degrees, 360);
-    return fabs(reduced) == 180 ? 0 : sin(reduced * (M_PI / 180));
-}
 
 vx_affine vx_placement(const double scale[3], const double degrees[3], const double centre[3]) {
     static const int order[] = {1, 0, 2};

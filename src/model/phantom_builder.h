@@ -58,9 +58,6 @@ vx_affine vx_placement(const double scale[3], const double degrees[3], const dou
 /* Of VX_SHAPE_TETRAHEDRON, from twelve coordinates. */
 vx_affine vx_tetrahedron_placement(const double *corners);
 
-/* Exact at multiples of 90. */
-double vx_sine_of_degrees(double degrees);
-
 typedef enum vx_facing {
     VX_FACING_ALIKE, /* as in STL, where a triangle that faces the other way is damage */
     VX_FACING_ANY,   /* and they are turned to face alike */

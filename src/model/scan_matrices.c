@@ -3,11 +3,8 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/vector.h"
 #include "model/scan.h"
-
-static double dot(const double a[3], const double b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
 
 static void scale(vx_affine *matrix, double factor) {
     for (int n = 0; n < 12; n++)
@@ -30,7 +27,7 @@ bool vx_scan_matrix(const voxcl_scan *scan, size_t index, vx_affine *matrix) {
     if (!vx_affine_invert(&to_world, matrix))
         return false;
     if (is_cone)
-        scale(matrix, 1 / sqrt(dot(matrix->m[2], matrix->m[2])));
+        scale(matrix, 1 / sqrt(vx_dot(matrix->m[2], matrix->m[2])));
     else
         memcpy(matrix->m[2], (const double[]){0, 0, 0, 1}, sizeof matrix->m[2]);
     return true;
@@ -77,7 +74,7 @@ static void find_meeting_point(const double *matrices, size_t count, double poin
 
 static bool find_cone_view(vx_affine matrix, const double ahead[3], double pixel,
                            voxcl_view *view) {
-    const double depth = dot(matrix.m[2], ahead) + matrix.m[2][3];
+    const double depth = vx_dot(matrix.m[2], ahead) + matrix.m[2][3];
     /* A camera at the origin, K [R | 0], is taken to be right-handed. */
     if ((fabs(depth) > 1e-6 ? depth : vx_affine_determinant(&matrix)) < 0)
         scale(&matrix, -1);

@@ -1,15 +1,8 @@
 /* Circular and helical scans. */
 #include <math.h>
 
+#include "base/vector.h"
 #include "model/scan.h"
-
-/* Exact at right angles. */
-static double sine(double degrees) {
-    int quarter;
-    const double rest = remquo(degrees, 90, &quarter) * M_PI / 180;
-    const double value = quarter & 1 ? cos(rest) : sin(rest);
-    return quarter & 2 ? -value : value;
-}
 
 static bool check(const voxcl_orbit *orbit, voxcl_error *err) {
     if (!isfinite(orbit->arc + orbit->start + orbit->feed))
@@ -36,7 +29,7 @@ static double short_arc(const voxcl_orbit *orbit) {
 static voxcl_view view_at(const voxcl_orbit *orbit, double k) {
     const double views = (double)orbit->views, angle = orbit->start + orbit->arc * k / views;
     const double rise = orbit->feed * fabs(orbit->arc) / 360 * (k - (views - 1) / 2) / views;
-    const double s = sine(angle), c = sine(angle + 90);
+    const double s = vx_sine_of_degrees(angle), c = vx_sine_of_degrees(angle + 90);
     const double across[3] = {c, s, 0}, down[3] = {0, 0, -1}, along[3] = {s, -c, 0};
     const bool is_cone = orbit->beam == VOXCL_BEAM_CONE;
     voxcl_view view = {.time = orbit->time[0] + (orbit->time[1] - orbit->time[0]) * k / views};

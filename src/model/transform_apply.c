@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/vector.h"
 #include "model/transform.h"
 
 enum {
@@ -77,7 +78,7 @@ static double miss_at(const voxcl_transform *forward, const double point[3], con
     vx_transform_apply(forward, point, miss);
     for (int a = 0; a < 3; a++)
         miss[a] -= target[a];
-    return sqrt(miss[0] * miss[0] + miss[1] * miss[1] + miss[2] * miss[2]);
+    return vx_length(miss);
 }
 
 static void newton_step(const voxcl_transform *forward, const double point[3],

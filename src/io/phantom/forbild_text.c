@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "io/phantom/forbild.h"
 
 #define DIGITS "0123456789"

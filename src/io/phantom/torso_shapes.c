@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/vector.h"
 #include "io/phantom/torso.h"
 
 enum {

@@ -150,15 +150,11 @@ static bool save(const job *work, const char *path, voxcl_error *err) {
 }
 
 static bool load(job *work, const char *path, voxcl_error *err) {
-    size_t size;
-    work->text = vx_file_load(path, LARGEST_FILE, &size, err);
+    work->text = vx_file_load_text(path, LARGEST_FILE, err);
     if (!work->text)
         return false;
     if (vx_starts_with(work->text, "# vtk"))
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: VTK point files are not supported", path);
-    if (strlen(work->text) != size)
-        return vx_fail(err, VOXCL_ERROR_FORMAT, "%s: not plain text: save it as CSV in UTF-8",
-                       path);
     if (!vx_point_list_parse(work->text, &work->list, err)) {
         char place[PATH_MAX];
         vx_format(place, sizeof place, "%s:%d", path, work->list.line);

@@ -10,16 +10,7 @@
 #define DIGITS "0123456789"
 
 char *vx_table_load(const char *path, size_t limit, voxcl_error *err) {
-    size_t size = 0;
-    char *text = vx_file_load(path, limit, &size, err);
-    if (text && strlen(text) != size) {
-        vx_fail(
-            err, VOXCL_ERROR_FORMAT,
-            "%s: not UTF-8 text; save UTF-16 (\"Unicode\") text as UTF-8, and a workbook as CSV",
-            path);
-        free(text);
-        return NULL;
-    }
+    char *text = vx_file_load_text(path, limit, err);
     if (text)
         vx_clean_text(text);
     return text;

@@ -165,15 +165,11 @@ static bool write_file(FILE *out, const char *path, const unit *includer, voxcl_
     if (self.depth > DEEPEST_INCLUDE)
         return vx_fail(err, VOXCL_ERROR_BUILD, "%s: includes nest more than %d deep", path,
                        DEEPEST_INCLUDE);
-    size_t size = 0;
-    char *text = vx_file_load(path, MOST_SOURCE_BYTES, &size, err);
+    char *text = vx_file_load_text(path, MOST_SOURCE_BYTES, err);
     if (!text)
         return false;
     stat(path, &self.file);
-    const bool written =
-        strlen(text) == size
-            ? write_text(out, &self, text, err)
-            : vx_fail(err, VOXCL_ERROR_FORMAT, "%s: it has NUL bytes; save it as UTF-8 text", path);
+    const bool written = write_text(out, &self, text, err);
     free(text);
     return written;
 }

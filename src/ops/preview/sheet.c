@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/vector.h"
 #include "model/grid.h"
 #include "ops/preview/preview.h"
 
@@ -20,18 +21,14 @@ static const view views[3] = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, "RLAP"},
                               {{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, "RLSI"},
                               {{0, 1, 0}, {0, 0, -1}, {1, 0, 0}, "APSI"}};
 
-static double dot(const double a[3], const double b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 static void normalise(double vector[3]) {
-    const double length = sqrt(dot(vector, vector));
+    const double length = sqrt(vx_dot(vector, vector));
     for (int a = 0; a < 3; a++)
         vector[a] /= length;
 }
 
 static void make_perpendicular(double vector[3], const double unit[3]) {
-    const double along = dot(vector, unit);
+    const double along = vx_dot(vector, unit);
     for (int a = 0; a < 3; a++)
         vector[a] -= along * unit[a];
     normalise(vector);
@@ -45,7 +42,7 @@ static view own_plane(const voxcl_grid *grid, int thin_axis) {
     normalise(normal);
     view nearest = views[0];
     for (int v = 1; v < 3; v++)
-        if (fabs(dot(views[v].normal, normal)) > fabs(dot(nearest.normal, normal)))
+        if (fabs(vx_dot(views[v].normal, normal)) > fabs(vx_dot(nearest.normal, normal)))
             nearest = views[v];
     make_perpendicular(nearest.right, normal);
     make_perpendicular(nearest.down, normal);
@@ -61,7 +58,7 @@ static double extent_along(const voxcl_grid *grid, const double direction[3]) {
     const double(*m)[4] = grid->index_to_world;
     double extent = 0;
     for (int a = 0; a < 3; a++)
-        extent += fabs(dot((const double[]){m[0][a], m[1][a], m[2][a]}, direction)) *
+        extent += fabs(vx_dot((const double[]){m[0][a], m[1][a], m[2][a]}, direction)) *
                   (double)grid->size[a];
     return extent;
 }
@@ -74,7 +71,7 @@ static vx_panel plan_panel(const voxcl_grid *grid, const view *v, const double *
     for (int a = 0; a < 3; a++)
         centre[a] = (double)(grid->size[a] - 1) / 2;
     voxcl_grid_to_world(grid, centre, centre);
-    const double shift = at ? dot(at, v->normal) - dot(centre, v->normal) : 0;
+    const double shift = at ? vx_dot(at, v->normal) - vx_dot(centre, v->normal) : 0;
     for (int a = 0; a < 3; a++) {
         double *row = panel.to_world.m[a];
         row[0] = step * v->right[a];

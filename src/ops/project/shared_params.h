@@ -7,6 +7,10 @@
 
 static const char *const vx_precision_names[] = {"fast", "exact", NULL};
 
+#define VX_MU_WATER_PARAM(params)                                                         \
+    .name = "mu-water", .offset = offsetof(params, mu_water), .kind = VOXCL_PARAM_NUMBER, \
+    .unit = "1/mm", .minimum = 1e-9, .maximum = 1e9, .help = "the attenuation of water, for `hu`"
+
 static inline bool vx_check_mu_water(bool hu, double mu_water, voxcl_error *err) {
     return hu || mu_water == VOXCL_MU_WATER ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT,

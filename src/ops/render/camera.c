@@ -6,6 +6,7 @@
 
 #include "base/listener.h"
 #include "base/sizes.h"
+#include "base/vector.h"
 
 #define INDEX_SLACK 1e-3
 
@@ -49,10 +50,6 @@ size_t vx_mask_words(const vx_window *window) {
     return (size_t)(window->bands[0] + window->bands[1]) * (size_t)window->mask_words;
 }
 
-static double dot(const double a[3], const double b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 /* The most that a row makes of a point in the cube from -1 to 1. */
 static double corner_reach(const double row[3]) {
     return fabs(row[0]) + fabs(row[1]) + fabs(row[2]);
@@ -61,7 +58,7 @@ static double corner_reach(const double row[3]) {
 /* The range of x / w over the unit ball, or over the cube around it; x and w are rows that act on
  * (point, 1). */
 static void image_range(const double x[4], const double w[4], bool ball, double range[2]) {
-    const double thickness = ball ? sqrt(dot(w, w)) : corner_reach(w);
+    const double thickness = ball ? sqrt(vx_dot(w, w)) : corner_reach(w);
     range[0] = INFINITY;
     range[1] = -INFINITY;
     if (w[3] + thickness < 0)
@@ -70,14 +67,14 @@ static void image_range(const double x[4], const double w[4], bool ball, double 
         range[0] = -INFINITY;
         range[1] = INFINITY;
     } else if (ball) {
-        const double a = w[3] * w[3] - dot(w, w), b = x[3] * w[3] - dot(x, w);
-        const double root = sqrt(fmax(b * b - a * (x[3] * x[3] - dot(x, x)), 0));
+        const double a = w[3] * w[3] - vx_dot(w, w), b = x[3] * w[3] - vx_dot(x, w);
+        const double root = sqrt(fmax(b * b - a * (x[3] * x[3] - vx_dot(x, x)), 0));
         range[0] = (b - root) / a;
         range[1] = (b + root) / a;
     } else {
         for (int c = 0; c < 8; c++) {
             const double corner[3] = {c & 1 ? 1 : -1, c & 2 ? 1 : -1, c & 4 ? 1 : -1};
-            const double at = (dot(x, corner) + x[3]) / (dot(w, corner) + w[3]);
+            const double at = (vx_dot(x, corner) + x[3]) / (vx_dot(w, corner) + w[3]);
             range[0] = VX_MIN(range[0], at);
             range[1] = VX_MAX(range[1], at);
         }

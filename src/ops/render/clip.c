@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/vector.h"
 
 typedef struct cutting {
     const vx_mesh *whole;
@@ -24,7 +25,7 @@ static bool measure_heights(cutting *cut, const double plane[4]) {
     bool any_above = false;
     for (size_t v = 0; v < mesh->vertex_count; v++) {
         const double *p = mesh->vertices[v];
-        const double height = plane[0] * p[0] + plane[1] * p[1] + plane[2] * p[2] - plane[3];
+        const double height = vx_dot(plane, p) - plane[3];
         cut->heights[v] = fabs(height) > 1e-6 * farthest ? height : 0;
     }
     for (size_t n = 0; n < 3 * mesh->triangle_count; n++)
