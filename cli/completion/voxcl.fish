@@ -549,7 +549,7 @@ complete -c voxcl -n '__fish_seen_subcommand_from project' -l pixel -x -d 'a det
 complete -c voxcl -n '__fish_seen_subcommand_from project' -l transform -r -d 'the pose: a matrix that maps points of the scan to points of the volume'
 complete -c voxcl -n '__fish_seen_subcommand_from project' -l inverse -r -d 'like --transform, but use the file'"'"'s inverse'
 complete -c voxcl -n '__fish_seen_subcommand_from project' -l hu -d 'turn the volume'"'"'s Hounsfield units into attenuation'
-complete -c voxcl -n '__fish_seen_subcommand_from project' -l mu-water -x -d 'the attenuation of water, for hu (default 0.02)'
+complete -c voxcl -n '__fish_seen_subcommand_from project' -l mu-water -x -d 'the attenuation of water, for `hu` (default 0.02)'
 complete -c voxcl -n '__fish_seen_subcommand_from project' -l step -x -d 'the distance between the planes in which rays are sampled; 0 is one voxel (default 0)'
 complete -c voxcl -n '__fish_seen_subcommand_from project' -l precision -x -a 'fast exact' -d 'fast lets a GPU interpolate with 8-bit weights (default fast)'
 complete -c voxcl -n '__fish_seen_subcommand_from project' -l picture -d 'give a radiograph to look at: 8 bits, windowed, head up'

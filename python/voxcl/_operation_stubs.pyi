@@ -766,7 +766,7 @@ def project(
     scan: the views; without it, one frontal view of the whole volume
     transform: the pose: a matrix that maps points of the scan to points of the volume
     hu: turn the volume's Hounsfield units into attenuation
-    mu_water: the attenuation of water, for hu, in 1/mm
+    mu_water: the attenuation of water, for `hu`, in 1/mm
     step: the distance between the planes in which rays are sampled; 0 is one voxel, in mm
     precision: fast lets a GPU interpolate with 8-bit weights. One of: fast, exact
     picture: give a radiograph to look at: 8 bits, windowed, head up

@@ -54,8 +54,10 @@ def triangles_of(phantom):
         binary_stl(),
         binary_stl(title=bytes(80)),
         binary_stl([*TRIANGLES, CORNERS[[0, 0, 1]]]),
+        binary_stl(TRIANGLES * [-1, -1, 1], b"3D Slicer output. SPACE=RAS"),
+        ascii_stl(TRIANGLES * [-1, -1, 1]).replace("a part", "3D Slicer output. SPACE=RAS"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_an_stl_file_as_programs_save_it(read, name, content):
     phantom = read(name, content)

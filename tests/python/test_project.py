@@ -83,6 +83,12 @@ def test_hounsfield_units_below_air_attenuate_nothing():
     np.testing.assert_allclose(np.squeeze(found), expected, rtol=1e-5)
 
 
+def test_unsigned_hounsfield_units_are_a_warning():
+    stored = voxcl.Image(np.zeros((5, 6, 7), np.uint16))
+    with pytest.warns(voxcl.VoxclWarning, match="uint16 cannot hold Hounsfield"):
+        voxcl.project(stored, scan=along_axis(1, (5, 6, 7)), hu=True)
+
+
 def test_frames_and_components_are_projected_each_on_its_own():
     values = np.random.default_rng(5).random((2, 5, 6, 11, 2), np.float32)
     found = voxcl.project(voxcl.Image(values, axes="tzyxc"), scan=along_axis(1, (5, 6, 11)))

@@ -300,5 +300,9 @@ def test_likely_mistakes_of_scale_are_reported():
         voxcl.fdk(voxcl.Image(projections, spacing=(0.6, 1.5, 1)), scan=scan, size=9)
     with pytest.warns(voxcl.VoxclWarning, match="7 m of water.*`mu_water` 1"):
         fdk(projections / WATER, scan=scan, size=9, hu=True)
+    with pytest.warns(voxcl.VoxclWarning, match="but the scan's are 1 x 1"):
+        voxcl.fdk(voxcl.Image(projections, spacing=1.2), scan=orbit(24, pixel=1), size=9)
+    with pytest.warns(voxcl.VoxclWarning, match="7 m of water"):
+        voxcl.fdk(voxcl.divide(voxcl.Image(projections), value=WATER), scan=scan, size=9, hu=True)
     with pytest.raises(voxcl.ArgumentError, match="needs `hu` too"):
         fdk(projections, scan=scan, mu_water=0.03)

@@ -258,17 +258,20 @@ def test_bad_files(command, tmp_path, name, text, cause):
 
 
 @pytest.mark.parametrize(
-    ("shape", "intent", "cause"),
+    ("shape", "header", "cause"),
     [
-        ((4, 4, 4), 0, "not a displacement field"),
-        ((4, 4, 4, 1, 2), 1007, "this image has 2"),
-        ((4, 4, 4, 3), 0, "has 3 frames"),
-        ((4, 4, 4, 3), 2006, "FNIRT"),
+        ((4, 4, 4), {}, "not a displacement field"),
+        ((4, 4, 4, 1, 2), {"intent_code": 1007}, "this image has 2"),
+        ((4, 4, 4, 3), {}, "has 3 frames"),
+        ((4, 4, 4, 3), {"intent_code": 2006}, "FNIRT"),
+        ((4, 4, 4, 1, 3), {"intent_code": 1007, "intent_name": "Mapping"}, "SPM"),
+        ((4, 4, 4, 1, 3), {"descrip": "Inverse Deformation"}, "SPM"),
     ],
 )
-def test_images_that_are_no_fields(command, tmp_path, shape, intent, cause):
+def test_images_that_are_no_fields(command, tmp_path, shape, header, cause):
     image = nib.Nifti1Image(noise(shape), np.eye(4))
-    image.header["intent_code"] = intent
+    for key, value in header.items():
+        image.header[key] = value
     nib.save(image, tmp_path / "t.nii")
     assert cause in refusal(command, tmp_path, "t.nii")
 

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "io/phantom/formats.h"
 
 enum {
@@ -160,23 +161,34 @@ static bool parse_text(const char *bytes, vx_mesh *mesh, voxcl_error *err) {
     return true;
 }
 
+/* 3D Slicer names the space in the title. */
+static void turn_to_lps(const char *bytes, size_t size, vx_mesh *mesh) {
+    static const char ras[] = "SPACE=RAS";
+    if (!memmem(bytes, VX_MIN(size, (size_t)TITLE_BYTES), ras, strlen(ras)))
+        return;
+    for (size_t n = 0; n < mesh->vertex_count; n++)
+        for (int axis = 0; axis < 2; axis++)
+            mesh->vertices[n][axis] = 0 - mesh->vertices[n][axis];
+}
+
 bool vx_stl_parse(const char *bytes, size_t size, vx_mesh *mesh, voxcl_error *err) {
     *mesh = (vx_mesh){0};
-    return (is_text(bytes, size) ? parse_text(bytes, mesh, err)
-                                 : parse_binary(bytes, size, mesh, err)) &&
-           vx_mesh_weld(mesh, VX_FACING_ALIKE, err);
+    if (!(is_text(bytes, size) ? parse_text(bytes, mesh, err)
+                               : parse_binary(bytes, size, mesh, err)))
+        return false;
+    turn_to_lps(bytes, size, mesh);
+    return vx_mesh_weld(mesh, VX_FACING_ALIKE, err);
 }
 
 static void pack_facet(const vx_mesh *mesh, size_t index, char bytes[FACET_BYTES]) {
     const uint32_t *corners = mesh->triangles[index];
-    const double *a = mesh->vertices[corners[0]], *b = mesh->vertices[corners[1]],
-                 *c = mesh->vertices[corners[2]];
-    double normal[3];
-    for (int axis = 0; axis < 3; axis++) {
-        const int i = (axis + 1) % 3, j = (axis + 2) % 3;
-        normal[axis] = (b[i] - a[i]) * (c[j] - a[j]) - (b[j] - a[j]) * (c[i] - a[i]);
-    }
-    const double length = fmax(hypot(hypot(normal[0], normal[1]), normal[2]), DBL_MIN);
+    double edges[2][3], normal[3];
+    for (int e = 0; e < 2; e++)
+        for (int axis = 0; axis < 3; axis++)
+            edges[e][axis] =
+                mesh->vertices[corners[e + 1]][axis] - mesh->vertices[corners[0]][axis];
+    vx_cross(edges[0], edges[1], normal);
+    const double length = fmax(vx_length(normal), DBL_MIN);
     float facet[4][3];
     for (int axis = 0; axis < 3; axis++) {
         facet[0][axis] = (float)(normal[axis] / length);
@@ -194,7 +206,6 @@ bool vx_stl_write(const vx_mesh *mesh, const char *path, voxcl_error *err) {
     vx_output output;
     if (!vx_output_open(&output, path, err))
         return false;
-    /* 3D Slicer reads the space from the title. */
     char header[HEADER_BYTES] = "voxcl mesh in millimetres, SPACE=LPS";
     char facets[BATCH][FACET_BYTES] = {0};
     memcpy(header + TITLE_BYTES, &count, sizeof count);

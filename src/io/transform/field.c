@@ -18,14 +18,29 @@ enum {
     LAST_FNIRT_INTENT = 2018
 };
 
+static bool has_meta(const voxcl_image *image, const char *key, const char *value) {
+    const char *text = voxcl_image_meta(image, key);
+    return text && vx_same_text(text, value);
+}
+
+/* They are laid out as ITK's fields are, and only these words tell them apart. */
+static bool is_from_spm(const voxcl_image *image) {
+    return has_meta(image, "nifti.intent_name", "Mapping") ||
+           has_meta(image, VX_META_DESCRIPTION, "Deformation") ||
+           has_meta(image, VX_META_DESCRIPTION, "Inverse Deformation");
+}
+
 static bool check(const voxcl_image *image, double intent, voxcl_error *err) {
     const voxcl_image_desc *desc = voxcl_image_describe(image);
-    const char *name = voxcl_image_meta(image, "nifti.intent_name");
     if (intent >= FIRST_FNIRT_INTENT && intent <= LAST_FNIRT_INTENT)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                        "FSL's FNIRT and TOPUP warps are not supported");
-    if (name && vx_same_text(name, "NREG_TRANS"))
+    if (has_meta(image, "nifti.intent_name", "NREG_TRANS"))
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "NiftyReg's warps are not supported");
+    if (is_from_spm(image))
+        return vx_fail(
+            err, VOXCL_ERROR_UNSUPPORTED,
+            "SPM's deformations hold positions, not displacements, and are not supported");
     if (desc->frames > 1)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                        "has %" PRId64 " frames, but a displacement field has one, of vectors; "

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "base/listener.h"
 #include "base/sizes.h"
 #include "engine/pixel_io.h"
 #include "model/pixel.h"
@@ -26,6 +27,12 @@ static bool plan(vx_job *job, voxcl_error *err) {
         return false;
     if (!vx_setup_build(&state->setup, job->params, volume, err))
         return false;
+    if (((const voxcl_project_params *)job->params)->hu && vx_type(volume->type)->lowest == 0 &&
+        !is_picture(job))
+        vx_warn(vx_listener(job->ctx),
+                "%s cannot hold Hounsfield units, in which air is -1000: with `hu`, its 0 counts "
+                "as water. Rescale the volume first",
+                voxcl_type_name(volume->type));
     job->output.grid = vx_scan_grid(state->setup.scan);
     job->output.type = VOXCL_FLOAT32;
     job->output.frames = VX_MAX(volume->frames, state->setup.pose_count);

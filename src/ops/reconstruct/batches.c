@@ -32,7 +32,9 @@ bool vx_batches_begin(vx_job *job, const voxcl_scan *scan, voxcl_error *err) {
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                        "the detector has %" PRId64 " x %" PRId64 " pixels; the limit is %d a side",
                        input->grid.size[0], input->grid.size[1], LONGEST_SIDE);
-    vx_warn_if_pixels_differ(job->ctx, &input->grid, state->scan);
+    /* Bare matrices do not tell a pixel's size. */
+    if (scan->detector[0])
+        vx_warn_if_pixels_differ(job->ctx, &input->grid, scan);
     state->stream = (vx_stream){.ctx = job->ctx, .image = voxcl_image_retain(job->inputs[0])};
     job->inputs[0] = NULL;
     job->streams = true;

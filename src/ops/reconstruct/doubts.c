@@ -1,8 +1,10 @@
 #include "ops/reconstruct/doubts.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/listener.h"
+#include "base/memory.h"
 #include "image/image.h"
 #include "model/pixel.h"
 
@@ -15,8 +17,8 @@ void vx_warn_if_pixels_differ(const voxcl_context *ctx, const voxcl_grid *projec
     double stated[3], meant[3];
     voxcl_grid_split(projections, stated, NULL, NULL);
     voxcl_grid_split(&detector, meant, NULL, NULL);
-    /* 1 mm is what an image, or a scan from matrices, has when nothing tells. */
-    if (fabs(stated[0] - 1) < 1e-6 || fabs(meant[0] - 1) < 1e-6)
+    /* 1 mm is what an image has when nothing tells. */
+    if (fabs(stated[0] - 1) < 1e-6)
         return;
     if (fabs(stated[0] / meant[0] - 1) > PIXEL_TOLERANCE ||
         (detector.size[1] > 1 && fabs(stated[1] / meant[1] - 1) > PIXEL_TOLERANCE))
@@ -26,27 +28,30 @@ void vx_warn_if_pixels_differ(const voxcl_context *ctx, const voxcl_grid *projec
                 stated[0], stated[1], meant[0], meant[1]);
 }
 
-/* Of the finite values in the first view's middle row; 0 if the host does not have them. */
-static double highest_in_row(voxcl_image *projections) {
+/* Of the finite values in the first view's middle row. */
+static double highest_in_row(voxcl_image *projections, voxcl_error *err) {
     const voxcl_image_desc *desc = voxcl_image_describe(projections);
-    voxcl_pixels pixels;
-    if (!voxcl_image_is_valid_in(projections, VOXCL_HOST) ||
-        !vx_image_host(projections, VOXCL_READ, &pixels, &(voxcl_error){0}))
-        return 0;
-    const char *next = (char *)pixels.data + (size_t)(desc->grid.size[1] / 2) * pixels.row_stride;
+    const voxcl_box box = {{0, desc->grid.size[1] / 2, 0}, {desc->grid.size[0], 1, 1}, 0};
+    const size_t size = voxcl_type_size(desc->type), bytes = (size_t)box.size[0] * size;
+    char *row = vx_allocate(bytes, err);
+    const bool read =
+        row && voxcl_image_read_region(projections, &box, &(voxcl_pixels){.data = row}, NULL, err);
     double highest = 0;
-    for (int64_t i = 0; i < desc->grid.size[0]; i++, next += voxcl_type_size(desc->type)) {
+    for (size_t at = 0; read && at < bytes; at += size) {
         double value;
-        vx_cast(&value, VOXCL_FLOAT64, next, desc->type, 1, VOXCL_ROUND_NEAREST);
+        vx_cast(&value, VOXCL_FLOAT64, row + at, desc->type, 1, VOXCL_ROUND_NEAREST);
         highest = isfinite(value) ? fmax(highest, value) : highest;
     }
+    free(row);
     return highest;
 }
 
-void vx_warn_if_no_integrals(const voxcl_context *ctx, voxcl_image *projections,
-                             const voxcl_fdk_params *params) {
+bool vx_warn_if_no_integrals(const vx_job *job, voxcl_image *projections, voxcl_error *err) {
+    const voxcl_fdk_params *params = job->params;
+    const voxcl_context *ctx = job->ctx;
     const voxcl_type type = voxcl_image_describe(projections)->type;
-    const double water = params->hu ? highest_in_row(projections) / params->mu_water : 0;
+    const double water =
+        params->hu && !job->in_parts ? highest_in_row(projections, err) / params->mu_water : 0;
     if (!vx_type(type)->is_float)
         vx_warn(vx_listener(ctx),
                 "the %s projections are taken as line integrals; if they are counts, give `flat` "
@@ -58,4 +63,5 @@ void vx_warn_if_no_integrals(const voxcl_context *ctx, voxcl_image *projections,
                 "For counts give `flat` or `i0`; for densities, as from render with no energy, "
                 "give `mu_water` 1",
                 water / 1000);
+    return err->code == VOXCL_OK;
 }

@@ -92,11 +92,9 @@ static bool plan_counts(vx_job *job, voxcl_error *err) {
     const voxcl_fdk_params *params = job->params;
     vx_batches *state = job->state;
     state->rows.counts = params->flat || params->i0 > 0;
-    if (!state->rows.counts) {
-        if (!params->dark)
-            vx_warn_if_no_integrals(job->ctx, state->stream.image, params);
-        return !params->dark || vx_fail(err, VOXCL_ERROR_ARGUMENT, "`dark` needs `flat` or `i0`");
-    }
+    if (!state->rows.counts)
+        return params->dark ? vx_fail(err, VOXCL_ERROR_ARGUMENT, "`dark` needs `flat` or `i0`")
+                            : vx_warn_if_no_integrals(job, state->stream.image, err);
     state->table_bytes[VX_TABLE_FIELDS] =
         (size_t)(state->scan->detector[0] * state->scan->detector[1]) * 2 * sizeof(float);
     state->tables[VX_TABLE_FIELDS] =
