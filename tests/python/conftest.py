@@ -1,5 +1,6 @@
 """Fixtures for tests that run the command. VOXCL_DEVICE chooses the device."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -26,6 +27,19 @@ def data():
     if not DATA.is_dir():
         pytest.skip(f"no test data in {DATA}; set VOXCL_TEST_DATA")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def itk():
+    """ITK with RTK loaded. That is slow, so put its tests in the xdist_group "rtk"."""
+    gc.disable()  # The collector would walk its many objects again and again.
+    try:
+        module = pytest.importorskip("itk")
+        assert module.RTK
+    finally:
+        gc.freeze()
+        gc.enable()
+    return module
 
 
 @pytest.fixture

@@ -104,7 +104,8 @@ def test_cmake_install(tmp_path, shell, does_the_job):
 @needs_build_tree
 @pytest.mark.skipif(not (ROOT / ".venv").exists(), reason="scripts/venv has not run")
 def test_the_repaired_wheel_in_a_clean_environment(tmp_path, shell, does_the_job):
-    shell(f"'{ROOT}/scripts/wheel' dist && '{sys.executable}' -m venv clean")
+    shell(f"'{ROOT}/scripts/wheel' dist && '{sys.executable}' -m venv --without-pip clean")
+    pip = f"'{sys.executable}' -m pip --disable-pip-version-check --python clean"
     (wheel,) = tmp_path.glob("dist/voxcl-*-py3-none-manylinux*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert "voxcl/_operation_stubs.pyi" in names
@@ -112,8 +113,8 @@ def test_the_repaired_wheel_in_a_clean_environment(tmp_path, shell, does_the_job
         assert any(f"/licenses/{library}" in name for name in names)
     for name in names:
         assert "libjbig" not in name or b"Kuhn" not in zipfile.ZipFile(wheel).read(name)
-    shell(f"clean/bin/pip install --quiet --no-compile {wheel}")
-    installed = shell("clean/bin/pip freeze").splitlines()
+    shell(f"{pip} install --quiet --no-compile {wheel}")
+    installed = shell(f"{pip} freeze").splitlines()
     assert [line[:5] for line in installed] == ["numpy", "voxcl"]
 
     does_the_job(f"clean/bin/voxcl {JOB}")

@@ -36,8 +36,8 @@ def test_a_real_ct_comes_back_in_its_own_units(data, beam, beyond):
 @OFFSET
 @pytest.mark.xdist_group("rtk")
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_projection_and_fdk_agree_with_rtk_on_a_real_orbit(data):
-    itk = pytest.importorskip("itk")
+def test_projection_and_fdk_agree_with_rtk_on_a_real_orbit(request, data):
+    itk = request.getfixturevalue("itk")  # only where there is data
     path, kind = data / "phantoms/rtk_geometry/geometry_varian.xml", itk.Image[itk.F, 3]
     geometry = itk.RTK.read_geometry(str(path))
 

@@ -129,10 +129,9 @@ def test_a_real_rtk_orbit_matches_its_angles_and_offsets(data):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.xdist_group("rtk")  # one import, which is slow
+@pytest.mark.xdist_group("rtk")
 @pytest.mark.parametrize("sdd", [1200, 0])
-def test_rtk_agrees_on_every_degree_of_freedom(tmp_path, sdd):
-    itk = pytest.importorskip("itk")
+def test_rtk_agrees_on_every_degree_of_freedom(tmp_path, itk, sdd):
     rtk = itk.RTK
     geometry, random = rtk.ThreeDCircularProjectionGeometry.New(), np.random.default_rng(0)
     for angle in range(5, 360, 50):
