@@ -167,6 +167,8 @@ static bool parse_raw_flags(invocation *call) {
     for (int a = 0; a < spacings; a++)
         if (!(read->raw_spacing[a] > 0))
             return usage_error(cmd, "--raw-spacing must be above 0");
+    if (spacings == 2 && (sizes == 1 || read->raw_size[2] > 1))
+        return usage_error(cmd, "--raw-spacing has no value for z: give one number, or three");
     for (int a = 1; a < 3; a++) {
         read->raw_size[a] = read->raw_size[sizes == 1 ? 0 : a];
         read->raw_spacing[a] = read->raw_spacing[spacings == 1 ? 0 : a];

@@ -1,7 +1,9 @@
 /* All that goes to standard error while a command works. */
 #include <pthread.h>
+#include <search.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -19,6 +21,7 @@ static struct {
     unsigned long long uploads, downloads;
     double started;
     char device[2048];
+    void *warned; /* a search tree of texts */
     struct {
         char name[32];
         double seconds;
@@ -63,9 +66,28 @@ void report_mute(bool mute) {
     muted = mute;
 }
 
-static void print_warning(void *user, const char *message) {
-    if (!muted)
+static int compare_texts(const void *first, const void *second) {
+    return strcmp(first, second);
+}
+
+/* The levels of a pyramid, and the rows of a batch, would each give the same warning. */
+static bool is_news(const char *message) {
+    char *text = formatted("%s\n%s", subject ? subject : "", message);
+    pthread_mutex_lock(&report.lock);
+    const bool added = *(char **)or_exit(tsearch(text, &report.warned, compare_texts)) == text;
+    pthread_mutex_unlock(&report.lock);
+    if (!added)
+        free(text);
+    return added;
+}
+
+void report_warning(const char *message) {
+    if (!muted && !report.quiet && is_news(message))
         print_message("warning", message);
+}
+
+static void print_warning(void *user, const char *message) {
+    report_warning(message);
 }
 
 void report_error(const voxcl_error *err) {

@@ -32,6 +32,27 @@ static const char *skip_blanks(const char *text) {
     return text + strspn(text, " \t\r");
 }
 
+/* Two whole numbers may be one with a decimal comma. */
+static bool check_pair(const command *cmd, const char *name, const char *text, const double *pair) {
+    if (strchr(text, '.'))
+        return true;
+    /* Any axis may go without a sigma, so nothing later would notice. */
+    if (strcmp(name, "sigma") == 0)
+        return usage_error(
+            cmd, "--sigma %s is ambiguous: write a decimal point, or all three axes as %s,0", text,
+            text);
+    const bool is_length =
+        !strcmp(name, "pixel") || !strcmp(name, "offset") || !strcmp(name, "spacing");
+    if (is_length && pair[1] > 0 && pair[0] != pair[1]) {
+        char *message = formatted("--%s %s is read as two lengths, %g and %g mm; for one, or to be "
+                                  "rid of this warning, write a decimal point",
+                                  name, text, pair[0], pair[1]);
+        report_warning(message);
+        free(message);
+    }
+    return true;
+}
+
 bool parse_numbers(const command *cmd, const char *name, const char *text, double *values, int most,
                    int *count) {
     *count = 0;
@@ -41,13 +62,8 @@ bool parse_numbers(const command *cmd, const char *name, const char *text, doubl
         if (end == next)
             break;
         next = skip_blanks(end);
-        /* Any axis may go without a sigma, so nothing later would notice a decimal comma. */
-        if (!*next && *count == 2 && strcmp(name, "sigma") == 0 && !strchr(text, '.'))
-            return usage_error(
-                cmd, "--sigma %s is ambiguous: write a decimal point, or all three axes as %s,0",
-                text, text);
         if (!*next)
-            return true;
+            return *count != 2 || check_pair(cmd, name, text, values);
         if (*next != ',')
             break;
     }

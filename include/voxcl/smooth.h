@@ -97,8 +97,8 @@ static inline voxcl_pyramid_params voxcl_pyramid_defaults(void) {
     return params;
 }
 
-/* Shrinks `input` once for each level. `levels` has room for them all; after a failure there is
- * nothing to release. */
+/* Shrinks `input` once for each level, and each gives its own warnings. `levels` has room for them
+ * all; after a failure there is nothing to release. */
 VOXCL_API bool voxcl_pyramid(voxcl_context *ctx, voxcl_image *input,
                              const voxcl_pyramid_params *params, voxcl_image **levels,
                              voxcl_error *err);

@@ -79,7 +79,7 @@ def call(function: Any, *arguments: Any) -> Any:
             _Heard.__init__(_heard)
     if interruptions:
         raise interruptions[0]
-    for message in heard:
+    for message in dict.fromkeys(heard) if heard else ():
         warn(message.decode(errors="replace"))
     if error.code:
         raise _errors.BY_CODE.get(error.code, _errors.Error)(error.message.decode(errors="replace"))

@@ -128,3 +128,23 @@ def test_the_overview_is_grouped(command):
     names = {title: re.findall(r"^  (\w+)", lines, re.MULTILINE) for title, lines in groups.items()}
     assert "median" in names["Filters"] and "clamp" in names["Values"]
     assert max(map(len, names.values())) <= 15
+
+
+@pytest.mark.parametrize(
+    ("flags", "shown"),
+    [
+        ("--pixel 1,5", "1 and 5 mm"),
+        ("--offset -12,5", "-12 and 5 mm"),
+        ("--pixel 1,5 --quiet", ""),
+        ("--pixel 1.0,5", ""),
+        ("--pixel 2,2 --offset 160,0 --detector 6,4", ""),
+    ],
+)
+def test_a_comma_that_may_be_decimal_is_pointed_out(command, flags, shown):
+    message = command("scan", "scan.json", *flags.split()).stderr
+    assert shown in message and bool(message) == bool(shown)
+
+
+def test_a_raw_volume_needs_a_spacing_for_z(command):
+    flags = ("--raw-size", "2,2,2", "--raw-type", "uint8", "--raw-spacing", "1,5")
+    assert "no value for z" in command("info", "a.raw", *flags, status=2).stderr

@@ -108,3 +108,13 @@ def test_the_levels_are_elastixs(tmp_path):
         theirs = voxcl.read(next(tmp_path.glob(f"Fixed*R{n}.mha")))
         assert_allclose(ours.affine, theirs.affine, atol=1e-5)
         assert_allclose(ours, theirs, atol=0.01 * np.ptp(values))
+
+
+def test_the_levels_share_one_warning(command, tmp_path):
+    labels = voxcl.Image(np.ones((8, 8, 8), np.float32), meta={"nifti.intent_code": "1002"})
+    with pytest.warns(voxcl.VoxclWarning, match="label") as heard:
+        voxcl.pyramid(labels, sigmas=[2, 1])
+    assert len(heard) == 1
+    voxcl.write(labels, tmp_path / "in.nii")
+    result = command("pyramid", "in.nii", "out.nii", "--sigma", 2, "--sigma", 1)
+    assert result.stderr.count("warning") == 1
