@@ -9,6 +9,10 @@
  * Threads: each needs a voxcl_error of its own, and no object may be released while another thread
  * uses it. Each header says what else threads may share.
  *
+ * Growth: a struct that begins with `struct_size` starts from its _defaults() function, and later
+ * releases add fields at its end. They may also give a meaning to a `reserved` field, and add
+ * values to an enum.
+ *
  * The library never prints, exits or aborts. */
 #ifndef VOXCL_BASE_H
 #define VOXCL_BASE_H
@@ -50,7 +54,8 @@ typedef struct voxcl_error {
     char message[4092];
 } voxcl_error;
 
-/* Callbacks run on the thread that made the call. Each may be NULL. */
+/* Callbacks run on the thread that made the call. Each may be NULL. Its texts last for the callback
+ * only. */
 typedef struct voxcl_listener {
     void (*warning)(void *user, const char *message);
     /* `done` runs from 0 to 1 in each task. Return false to cancel. */

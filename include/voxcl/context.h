@@ -1,8 +1,8 @@
 /* One device with its queue, memory and compiled programs.
  *
- * Threads may share a context; their work takes turns on its queue. A context may be released
- * before the images that used it. A child of fork() can use neither its parent's contexts nor,
- * once the parent has used OpenCL, new ones: it gets VOXCL_ERROR_STATE. */
+ * Threads may share a context; their work takes turns on its queue. The caller releases a context,
+ * which may be before the images that used it. A child of fork() can use neither its parent's
+ * contexts nor, once the parent has used OpenCL, new ones: it gets VOXCL_ERROR_STATE. */
 #ifndef VOXCL_CONTEXT_H
 #define VOXCL_CONTEXT_H
 

@@ -1,4 +1,5 @@
-/* OpenCL devices, and the choice among them. These functions are thread-safe.
+/* OpenCL devices, and the choice among them. These functions are thread-safe, and the caller
+ * releases the list that it opens.
  *
  * A device spec is an index in the list, "gpu", "cpu", or part of the device's or platform's name
  * in any letter case. "auto" is the best GPU, else a CPU. */

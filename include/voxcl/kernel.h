@@ -1,7 +1,8 @@
 /* Your own OpenCL C 1.2 kernels, run on images. docs/kernels.md describes the prelude that each
  * program begins with.
  *
- * Threads may share programs and kernels. A program keeps its context alive. */
+ * Threads may share programs and kernels. The caller releases a program, which keeps its context
+ * alive. */
 #ifndef VOXCL_KERNEL_H
 #define VOXCL_KERNEL_H
 

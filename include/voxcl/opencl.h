@@ -1,7 +1,8 @@
 /* Living with other OpenCL code. voxcl.h leaves this header out.
  *
  * The pointers are cl_context, cl_command_queue, cl_device_id and cl_mem. Work that you put on the
- * context's queue is in order with voxcl's. Threads follow the rules of context.h and image.h. */
+ * context's queue is in order with voxcl's. Threads follow the rules of context.h and image.h.
+ * The caller releases the contexts and images that these functions return. */
 #ifndef VOXCL_OPENCL_H
 #define VOXCL_OPENCL_H
 

@@ -1,5 +1,5 @@
 /* A picture of an image, for a quick look. Thread-safe, and made on the host: it needs no OpenCL
- * driver unless the pixels are on a device. */
+ * driver unless the pixels are on a device. The caller owns the result. */
 #ifndef VOXCL_PREVIEW_H
 #define VOXCL_PREVIEW_H
 

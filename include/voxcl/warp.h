@@ -29,7 +29,7 @@ typedef struct voxcl_jacobian_params {
     size_t struct_size;
     const voxcl_transform *transform; /* NULL for the identity */
     bool matrix;                      /* 9 or 4 components, row by row, not the determinant */
-    char reserved[7];                 /* 0 */
+    uint8_t reserved[7];              /* 0 */
 } voxcl_jacobian_params;
 
 static inline voxcl_jacobian_params voxcl_jacobian_defaults(void) {
