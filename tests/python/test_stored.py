@@ -30,6 +30,8 @@ SHAPES = [
     ("nut/2", 300, 0.5, 4096 - 288 * np.pi, (65, 0, 40)),
     ("nut/1", 400, 0.5, 288 * np.pi, (65, 0, 40)),
 ]
+AFFINE = [[0, -2, 0, 1], [0.5, 0, 0, -2], [0, 0, 3, 3], [0, 0, 0, 1]]
+PIXELS = np.arange(65, 101, dtype=np.uint8).reshape(2, 2, 3, 3)
 
 
 def later(name, folder, as_name=None):
@@ -80,3 +82,56 @@ def test_settings(command, tmp_path):
     later("settings-1.json", folder, "settings.json")
     message = command(*job, env={"VOXCL_DEVICE": None}, status=1).stderr
     assert "settings.json" in message and "version 2" in message
+
+
+@pytest.mark.parametrize("name", ["matrices-1.txt", "matrices-1.csv"])
+def test_matrices(name):
+    views = voxcl.read_scan(STORED / name, detector=(6, 4)).views
+    assert_allclose(views["source"], [[0, 1000, 0], [0, -1000, 0]], atol=1e-9)
+    assert_allclose(views["center"], [[0, -500, 0], [0, 500, 0]], atol=1e-9)
+    assert_allclose(views["u"], [[1, 0, 0], [-1, 0, 0]], atol=1e-9)
+    assert_allclose(views["v"], [[0, 0, -1], [0, 0, -1]], atol=1e-9)
+
+
+def test_a_spectrum():
+    spectrum = voxcl.read_spectrum(STORED / "spectrum-1.csv")
+    assert_array_equal(spectrum.energies, [20, 40.5, 60])
+    assert_allclose(spectrum.photons / spectrum.photons[0], [1, 2.5, 0.5])
+
+
+def assert_whole(image, pixels, note):
+    assert_array_equal(pixels, PIXELS, strict=True)
+    assert_array_equal(image.grid.affine, AFFINE)
+    assert (image.axes, image.grid.space, image.colour) == ("zyxc", "mni", "bgr")
+    assert dict(image.meta) == {"note": note, "frame_unit": "s"}
+
+
+@pytest.mark.parametrize(("ending", "note"), [("nrrd", "two\nlines"), ("mha", "two lines")])
+def test_our_keys_in_an_image_header(ending, note):
+    image = voxcl.read(STORED / f"image-1.{ending}")
+    assert_whole(image, np.asarray(image), note)
+
+
+def test_our_attribute_of_a_zarr_array(tmp_path):
+    read_zarr = pytest.importorskip("voxcl.dask").read_zarr
+    volume = read_zarr(STORED / "volume-1.zarr")
+    assert_whole(volume, volume.array.compute(scheduler="synchronous"), "two\nlines")
+    copy = shutil.copytree(STORED / "volume-1.zarr", tmp_path / "later.zarr")
+    (copy / ".zattrs").write_text('{"voxcl": {"version": 2}}')
+    with pytest.raises(voxcl.UnsupportedError, match=r"later.zarr: .*version 2.* reads version 1"):
+        read_zarr(copy)
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "width", "widths"),
+    [
+        ("cohort-1.txt", "out", 1, {"out/image-1.nrrd": 1, "out/image-1.mha": 1}),
+        ("cohort-1.csv", "{subject}.nrrd", "{width}", {"s01.nrrd": 1, "s,02.nrrd": 2}),
+    ],
+)
+def test_a_list_for_a_batch(command, tmp_path, name, output, width, widths):
+    for path in STORED.glob("image-1.*"):
+        shutil.copy(path, tmp_path)
+    command("batch", STORED / name, output, f"crop --size {width},2,2")
+    for path, kept in widths.items():
+        assert_array_equal(voxcl.read(tmp_path / path), PIXELS[:, :, :kept])

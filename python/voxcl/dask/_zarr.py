@@ -9,12 +9,13 @@ import numpy as np
 import zarr
 
 from .. import _values
-from .._errors import FileError, FormatError, MissingFileError
+from .._errors import FileError, FormatError, MissingFileError, UnsupportedError
 from .._grid import Grid
 from .._values import Array, Path
 from ._cluster import Scheduler, connect
 from ._volume import Volume, da
 
+_VERSION = 1
 _PLACING = {"spacing", "origin", "direction", "affine", "like"}
 
 
@@ -62,6 +63,11 @@ def read_zarr(path: Path, **keywords: Any) -> Volume:
     if saved is None:
         return Volume(stored, **keywords)
     try:
+        if (version := saved["version"]) != _VERSION:
+            raise UnsupportedError(
+                f"{stored.path}: its attribute 'voxcl' has version {version}, "
+                f"and this voxcl reads version {_VERSION}"
+            )
         described = {name: saved[name] for name in ("axes", "colour", "meta")}
         lengths = dict(zip(saved["axes"], stored.shape, strict=True))
         size = [lengths.get(axis, 1) for axis in "xyz"]
@@ -127,6 +133,7 @@ def write_zarr(
             dtype=array.dtype,
         )
         created.attrs["voxcl"] = {
+            "version": _VERSION,
             "affine": volume.grid.affine.tolist(),
             "space": volume.grid.space,
             "axes": volume.axes,
