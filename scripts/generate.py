@@ -8,9 +8,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxcl._operations import OPERATIONS, REQUIRED
+from voxcl._operations import ENTRIES, REQUIRED, Operation
 
 ROOT = Path(__file__).resolve().parents[1]
+OPERATIONS = [Operation(name) for name in ENTRIES]
 NOTICE = "Written by scripts/generate. Do not edit."
 
 
@@ -60,7 +61,7 @@ def stubs() -> str:
         "from ._context import Context",
         "from ._grid import Grid",
         "from ._image import Image",
-        "from ._phantom import Phantom",
+        "from ._phantom import Phantoms",
         "from ._scan import Scan",
         "from ._spectrum import Spectrum",
         "from ._transform import Transforms",

@@ -28,6 +28,9 @@ GROWING = {
     "voxcl_stats_row",
 }
 
+PUBLIC = r"[^_].*|__(init|call|getitem|len|enter|array|dlpack)__"
+INTERNAL = {"voxcl.Kernel.__init__"}  # Only a program makes kernels.
+
 
 def c_statements(node: Any) -> Iterator[str]:
     """C that prints the facts of one declaration."""
@@ -64,32 +67,44 @@ def c_facts() -> Iterator[str]:
 def command_facts(program: str) -> Iterator[str]:
     for command in read_commands(program):
         yield f"command {command.name}"
+        operands = command.usage.split()[2:-1]
+        yield from (
+            f"command {command.name} {word} position {n}" for n, word in enumerate(operands)
+        )
         for flag in command.flags:
             yield f"command {command.name} --{flag.name}{' VALUE' if flag.value else ''}"
             if flag.choices:
                 yield from (f"command {command.name} --{flag.name} {c}" for c in flag.choices)
 
 
+def argument_facts(name: str, function: Any) -> Iterator[str]:
+    for position, slot in enumerate(inspect.signature(function).parameters.values()):
+        place = "keyword" if slot.kind >= slot.KEYWORD_ONLY else f"position {position}"
+        default = "" if slot.default is slot.empty else f"={slot.default!r}"
+        if unpacked := re.fullmatch(r"Unpack\[(.*)\]", str(slot.annotation)):
+            keywords = eval(unpacked[1], function.__globals__).__annotations__
+            yield from (f"python {name}({keyword}=None) keyword" for keyword in keywords)
+        elif slot.name != "self":
+            yield f"python {name}({slot.name}{default}) {place}"
+
+
 def python_facts(name: str, value: object) -> Iterator[str]:
     yield f"python {name}"
     if inspect.isclass(value):
         yield from (f"python {name} is a {base.__name__}" for base in value.__mro__[1:-1])
+        for position, field in enumerate(getattr(value, "_fields", ())):
+            yield f"python {name}.{field} position {position}"
         for member in vars(value):
-            if not member.startswith("_") or member == "__init__":
+            if re.fullmatch(PUBLIC, member) and f"{name}.{member}" not in INTERNAL:
                 yield from python_facts(f"{name}.{member}", getattr(value, member))
     elif inspect.isroutine(value):
-        for position, slot in enumerate(inspect.signature(value).parameters.values()):
-            place = "keyword" if slot.kind >= slot.KEYWORD_ONLY else f"position {position}"
-            default = "" if slot.default is slot.empty else f"={slot.default!r}"
-            yield f"python {name}({slot.name}{default}) {place}"
+        yield from argument_facts(name, value)
 
 
 def module_facts(name: str) -> Iterator[str]:
     module = importlib.import_module(name)
-    for member in getattr(module, "__all__", vars(module)):
-        value = getattr(module, member)
-        if not member.startswith("_") and not inspect.ismodule(value):
-            yield from python_facts(f"{name}.{member}", value)
+    for member in module.__all__:
+        yield from python_facts(f"{name}.{member}", getattr(module, member))
 
 
 def main() -> int:

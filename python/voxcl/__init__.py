@@ -46,6 +46,7 @@ from ._kernel import Kernel as Kernel
 from ._kernel import Program as Program
 from ._kernel import read_program as read_program
 from ._phantom import Phantom as Phantom
+from ._phantom import Shape as Shape
 from ._pipeline import run as run
 from ._preview import preview as preview
 from ._pyramid import pyramid as pyramid
@@ -74,7 +75,16 @@ __version__: str = _abi.lib.voxcl_version().decode()
 if _typing.TYPE_CHECKING:
     from ._operation_stubs import *  # noqa: F403
 else:
-    globals().update({each.name: each.function() for each in _operations.OPERATIONS})
+    __all__ = [*(name for name in globals() if not name.startswith("_")), *_operations.ENTRIES]
+
+    def __getattr__(name: str) -> object:
+        if name not in _operations.ENTRIES:
+            raise AttributeError(f"module 'voxcl' has no attribute {name!r}")
+        return globals().setdefault(name, _operations.operation(name).function())
+
+    def __dir__() -> list[str]:
+        return list({*globals(), *__all__})
+
 
 # Tracebacks, help and pickles then use the public names.
 for _name, _value in list(globals().items()):

@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 from collections.abc import Iterator, Mapping, MutableMapping
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -236,14 +236,21 @@ def _restore(array: Array, grid: Grid, axes: str, colour: str, meta: dict[str, s
     return Image(array, like=grid, axes=axes, colour=colour, meta=meta, copy=True)
 
 
+class Placement(TypedDict, total=False):
+    spacing: "Numbers | None"
+    origin: "Numbers | None"
+    direction: "Matrix | None"
+    affine: "Matrix | None"
+
+
 def placed(
     size: tuple[int, ...],
     axes: str,
     like: Image | Grid | None,
-    spacing: "Numbers | None",
-    origin: "Numbers | None",
-    direction: "Matrix | None",
-    affine: "Matrix | None",
+    spacing: "Numbers | None" = None,
+    origin: "Numbers | None" = None,
+    direction: "Matrix | None" = None,
+    affine: "Matrix | None" = None,
 ) -> _abi.voxcl_grid:
     """The grid of an array of (x, y, z) `size`, from the arguments of `Image`."""
     rank = len(axes.strip("tc"))

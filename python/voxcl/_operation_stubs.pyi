@@ -5,7 +5,7 @@ from typing import Literal
 from ._context import Context
 from ._grid import Grid
 from ._image import Image
-from ._phantom import Phantom
+from ._phantom import Phantoms
 from ._scan import Scan
 from ._spectrum import Spectrum
 from ._transform import Transforms
@@ -677,7 +677,7 @@ def close(
     """
 
 def render(
-    phantom: Phantom | Path,
+    phantom: Phantoms,
     *,
     scan: Scan | Path,
     like: Image | Grid | Path | None = None,
@@ -716,7 +716,7 @@ def render(
     """
 
 def voxelize(
-    phantom: Phantom | Path,
+    phantom: Phantoms,
     *,
     like: Image | Grid | Path | None = None,
     size: Counts | None = None,

@@ -19,7 +19,7 @@ from ._store import Store, use_all
 Handles = dict[Store, _abi.ImageHandle]
 
 
-def _text(name: str, value: str) -> object:
+def _text(name: str, value: str) -> Any:
     return ctypes.create_string_buffer(_values.text(name, value))
 
 
@@ -40,6 +40,7 @@ _LAYOUTS = {
     _abi.WHOLE: "i",
     _abi.SWITCH: "?",
 }
+_PER_AXIS = (_abi.NUMBERS, _abi.COUNTS)
 _ANNOTATIONS = {
     _abi.NUMBER: "float",
     _abi.NUMBERS: "Numbers",
@@ -52,7 +53,7 @@ _ANNOTATIONS = {
     _abi.IMAGE: "Image | Path",
     _abi.SCAN: "Scan | Path",
     _abi.SPECTRUM: "Spectrum | Path",
-    _abi.PHANTOM: "Phantom | Path",
+    _abi.PHANTOM: "Phantoms",
 }
 # They come with a scan: kind and help.
 _SCAN_OPTIONS = {
@@ -73,7 +74,7 @@ class Parameter:
         self.kind, self.offset = info.kind, info.offset
         self.minimum, self.maximum = info.minimum, info.maximum
         self.choices = _abi.names(info.choices.__getitem__) if info.choices else ()
-        self._layout = _LAYOUTS.get(self.kind, "P")
+        self._layout = struct.Struct(_LAYOUTS.get(self.kind, "P"))
         self.default = REQUIRED if info.required else self._default(defaults)
         self.annotation = _ANNOTATIONS.get(self.kind, "")
         self.help: str = info.help.decode()
@@ -85,11 +86,11 @@ class Parameter:
             self.annotation += " | None"
         if info.unit:
             self.help += f", in {info.unit.decode()}"
-        if self.kind in (_abi.NUMBERS, _abi.COUNTS):
+        if self.kind in _PER_AXIS:
             self.help += ": one number, or (x, y, z)"
 
     def _default(self, defaults: bytes) -> object:
-        first, *rest = values = struct.unpack_from(self._layout, defaults, self.offset)
+        first, *rest = values = self._layout.unpack_from(defaults, self.offset)
         if self.kind == _abi.CHOICE:
             return self.choices[first]
         if self.kind == _abi.WHOLE:
@@ -116,42 +117,45 @@ class Parameter:
     def load(self, value: object) -> Any:
         """The checked value, with any file that it names read. Loading it again changes nothing."""
         name, kind = self.name, self.kind
-        if kind in _OBJECTS:
-            return _OBJECTS[kind](name, value)
         if kind == _abi.NUMBER:
             return _values.number(name, value)
+        if kind in _PER_AXIS:
+            if isinstance(value, (int, float)):
+                return (self._axis_value(value),) * 3
+            return tuple(map(self._axis_value, _values.per_axis(name, value)))
+        if kind in _OBJECTS:
+            return _OBJECTS[kind](name, value)
         if kind == _abi.CHOICE:
             return self.choices[_values.choice(name, value, self.choices)]
         if kind == _abi.WHOLE:
             return _values.integer(name, value, self.minimum, self.maximum)
         if kind == _abi.SWITCH:
             return _values.switch(name, value)
-        if kind == _abi.TEXT:
-            _values.text(name, value)
-            return value
-        return tuple(self._axis_value(each) for each in _values.per_axis(name, value))
+        _values.text(name, value)
+        return value
 
-    def store(self, params: Any, value: Any, handles: Handles) -> object:
-        """Writes a loaded value. Returns what the field points to, which must outlive the call."""
-        target: Any = None
-        if self.kind in (_abi.NUMBERS, _abi.COUNTS):
+    def store(self, params: Any, value: Any, handles: Handles) -> None:
+        """Writes a loaded value. `params` keeps alive what the field points to."""
+        kind = self.kind
+        if kind in _PER_AXIS:
             fields = (*value, 0)[:3]
-        elif self.kind in _LAYOUTS:
+        elif kind in _LAYOUTS:
             fields = (self.choices.index(value) if self.choices else value,)
-        elif self.kind in (_abi.GRID, _abi.TEXT):
-            target = value._struct if self.kind == _abi.GRID else _text(self.name, value)
+        elif kind in (_abi.GRID, _abi.TEXT):
+            target = value._struct if kind == _abi.GRID else _text(self.name, value)
+            params.targets.append(target)
             fields = (ctypes.addressof(target),)
         else:
-            target = handles[value._store] if self.kind == _abi.IMAGE else value._handle
-            fields = (target.value,)
-        struct.pack_into(self._layout, params, self.offset, *fields)
-        return target
+            handle = handles[value._store] if kind == _abi.IMAGE else value._handle
+            params.targets.append(handle)
+            fields = (handle.value,)
+        self._layout.pack_into(params, self.offset, *fields)
 
 
 class Operation:
-    def __init__(self, entry: Any) -> None:
-        self.entry, info = entry, entry.contents
-        self.name: str = info.name.decode().replace("-", "_")
+    def __init__(self, name: str) -> None:
+        self.name, self.entry = name, ENTRIES[name]
+        entry, info = self.entry, self.entry.contents
         self._params_type = ctypes.c_double * -(-info.params_size // 8)
         defaults = self._params_type()
         lib.voxcl_operation_defaults(entry, defaults, info.params_size)
@@ -159,13 +163,13 @@ class Operation:
         infos = _abi.listed(functools.partial(lib.voxcl_operation_param_at, entry))
         parameters = [Parameter(each.contents, self._defaults) for each in infos]
         self.parameters = {parameter.name: parameter for parameter in parameters}
+        self._required = [each for each in parameters if each.default is REQUIRED]
+        self._images = [each.name for each in parameters if each.kind == _abi.IMAGE]
         self.takes_phantom = bool(parameters) and parameters[0].kind == _abi.PHANTOM
         self.kinds: dict[str, int] = {each.name: each.kind for each in parameters}
         self._scan = next((each.name for each in parameters if each.kind == _abi.SCAN), None)
         if self._scan:
-            self.kinds = self.kinds | {
-                name: kind for name, (kind, _) in _SCAN_OPTIONS.items() if name not in self.kinds
-            }
+            self.kinds |= {name: kind for name, (kind, _) in _SCAN_OPTIONS.items()}
         self.prose = f"{info.summary.decode()}.\n\n{(info.help or b'').decode()}".strip()
 
     def operand(self) -> tuple[str, str]:
@@ -190,13 +194,16 @@ class Operation:
         return {name: value for name, value in keywords.items() if self.kinds[name] in _OBJECTS}
 
     def _given(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        for name in keywords.keys() - self.kinds.keys():
-            known = ", ".join(keyword[0] for keyword in self.keywords())
-            raise TypeError(f"{self.name}() has no keyword {name!r}; it takes {known}")
-        given = {name: value for name, value in keywords.items() if value is not None}
-        for name, parameter in self.parameters.items():
-            if parameter.default is REQUIRED and name not in given:
-                raise TypeError(f"{self.name}() needs the keyword {name!r}: {parameter.help}")
+        given = {}
+        for name, value in keywords.items():
+            if name not in self.kinds:
+                known = ", ".join(keyword[0] for keyword in self.keywords())
+                raise TypeError(f"{self.name}() has no keyword {name!r}; it takes {known}")
+            if value is not None:
+                given[name] = value
+        for each in self._required:
+            if each.name not in given:
+                raise TypeError(f"{self.name}() needs the keyword {each.name!r}: {each.help}")
         return given
 
     def check(self, keywords: dict[str, Any]) -> None:
@@ -208,32 +215,41 @@ class Operation:
         }
         self.use(None, plain, lambda _, params: call(lib.voxcl_operation_check, self.entry, params))
 
+    def _load_scan(self, name: str, given: dict[str, Any]) -> None:
+        options = {each: given.pop(each) for each in _SCAN_OPTIONS if each in given}
+        if isinstance(given.get(name), _values.PATH_TYPES):
+            given[name] = _scan.read_scan(given[name], **options)
+        elif options:
+            raise TypeError(f"{min(options)} is for a scan that is given as a file name")
+
     def load(self, keywords: dict[str, Any]) -> dict[str, Any]:
         given = self._given(keywords)
-        options = {name: given[name] for name in _SCAN_OPTIONS if name in given}
-        if self._scan and isinstance(given.get(self._scan), _values.PATH_TYPES):
-            given[self._scan] = _scan.read_scan(given[self._scan], **options)
-        elif unused := options.keys() - self.parameters.keys():
-            raise TypeError(f"{min(unused)} is for a scan that is given as a file name")
-        return {
-            name: each.load(given[name]) for name, each in self.parameters.items() if name in given
-        }
+        if self._scan:
+            self._load_scan(self._scan, given)
+        for name, value in given.items():
+            given[name] = self.parameters[name].load(value)
+        return given
+
+    def _params(self, loaded: dict[str, Any], handles: Handles) -> Any:
+        params = self._params_type.from_buffer_copy(self._defaults)
+        params.targets = []
+        for name, value in loaded.items():
+            self.parameters[name].store(params, value, handles)
+        return params
 
     def use(
         self, image: Image | None, loaded: dict[str, Any], work: Callable[[Any, Any], Result]
     ) -> Result:
         """Runs `work` on the C image and the C parameters."""
-
-        def with_images(handles: Handles) -> Result:
-            params = self._params_type.from_buffer_copy(self._defaults)
-            params.targets = [
-                self.parameters[name].store(params, value, handles)
-                for name, value in loaded.items()
-            ]
-            return work(None if image is None else handles[image._store], params)
-
+        if image is not None and loaded.keys().isdisjoint(self._images):
+            return image._store.use(lambda handle: work(handle, self._params(loaded, {})))
         images = [each for each in (image, *loaded.values()) if isinstance(each, Image)]
-        return use_all({each._store: False for each in images}, with_images)
+        return use_all(
+            {each._store: False for each in images},
+            lambda handles: work(
+                None if image is None else handles[image._store], self._params(loaded, handles)
+            ),
+        )
 
     def run(self, image: Image | None, loaded: dict[str, Any], context: Context) -> Image:
         run = functools.partial(call, lib.voxcl_operation_run, context._handle, self.entry)
@@ -265,4 +281,9 @@ class Operation:
         return run
 
 
-OPERATIONS = [Operation(entry) for entry in _abi.listed(lib.voxcl_operation_at)]
+ENTRIES = {
+    entry.contents.name.decode().replace("-", "_"): entry
+    for entry in _abi.listed(lib.voxcl_operation_at)
+}
+# Each is described when it is first needed, which keeps the import short.
+operation = functools.cache(Operation)

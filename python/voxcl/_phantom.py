@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import json
 import os
 from collections.abc import Mapping
 from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t
@@ -41,6 +40,8 @@ _abi.declare(
 
 
 class Shape(NamedTuple):
+    """One of `Phantom.shapes`. `kind` is a scene's word for it, and `density` is g/cm3."""
+
     name: str
     kind: str
     material: str
@@ -59,6 +60,8 @@ def _plain(value: object) -> object:
 
 def _open(name: str, source: object) -> PhantomHandle:
     if isinstance(source, Mapping):
+        import json  # Here, since it would slow the import of the package.
+
         try:
             source = json.dumps({"voxcl_scene": 1, **source}, default=_plain, allow_nan=False)
         except ValueError as error:

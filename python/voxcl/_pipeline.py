@@ -14,13 +14,11 @@ from ._calls import call
 from ._context import Context
 from ._errors import ArgumentError, Error
 from ._image import Image
-from ._operations import OPERATIONS, Operation
+from ._operations import ENTRIES, Operation, operation
 from ._store import Store
 from ._transform import as_transform
 
 StepLike: TypeAlias = "str | tuple[str, Mapping[str, Any]]"
-
-_STEPS = {operation.name: operation for operation in OPERATIONS if not operation.takes_phantom}
 
 
 class PlanHandle(_abi.Handle):
@@ -57,11 +55,10 @@ def named(label: str) -> Iterator[None]:
 
 
 def _operation(name: str) -> Operation:
-    if name not in _STEPS:
-        raise ArgumentError(
-            f"{name!r} is no step from an image to an image; choose from {', '.join(_STEPS)}"
-        )
-    return _STEPS[name]
+    if name not in ENTRIES or operation(name).takes_phantom:
+        steps = ", ".join(each for each in ENTRIES if not operation(each).takes_phantom)
+        raise ArgumentError(f"{name!r} is no step from an image to an image; choose from {steps}")
+    return operation(name)
 
 
 def _flag_value(flag: str, kind: int, text: str) -> object:
@@ -144,7 +141,7 @@ class Step(NamedTuple):
 
     @property
     def operation(self) -> Operation:
-        return _STEPS[self.name]
+        return operation(self.name)
 
     def load(self) -> "Step":
         """The step with the files that it names read."""

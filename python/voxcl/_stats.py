@@ -13,7 +13,6 @@ from ._calls import call
 from ._context import Context
 from ._errors import ArgumentError
 from ._image import Image
-from ._store import Store, use_all
 from ._values import Array, Numbers
 
 
@@ -111,22 +110,30 @@ def _numbers(name: str, value: object) -> list[float]:
     return [] if value is None else _values.finite_array(name, value).ravel().tolist()
 
 
-def _row(row: voxcl_stats_row, percentiles: list[float], bins: int) -> StatsRow:
-    return StatsRow(
-        row.frame,
-        row.component,
-        row.label if row.has_label else None,
-        row.voxels,
-        row.non_finite,
-        row.volume_ml,
-        row.minimum,
-        row.maximum,
-        row.mean,
-        row.deviation,
-        dict(zip(percentiles, row.percentiles, strict=False)) if percentiles else {},
-        np.array(row.histogram[:bins], np.int64) if bins else None,
-        np.linspace(row.histogram_min, row.histogram_max, bins + 1) if bins else None,
-    )
+def _histogram(row: voxcl_stats_row, bins: int) -> tuple[Array, Array]:
+    counts = np.frombuffer(ctypes.string_at(row.histogram, 8 * bins), np.int64).copy()
+    return counts, np.linspace(row.histogram_min, row.histogram_max, bins + 1)
+
+
+def _rows(result: StatsHandle, percentiles: list[float], bins: int) -> list[StatsRow]:
+    rows: list[StatsRow] = []
+    while pointer := lib.voxcl_stats_at(result, len(rows)):
+        row = pointer[0]
+        values = (
+            row.frame,
+            row.component,
+            row.label if row.has_label else None,
+            row.voxels,
+            row.non_finite,
+            row.volume_ml,
+            row.minimum,
+            row.maximum,
+            row.mean,
+            row.deviation,
+            dict(zip(percentiles, row.percentiles, strict=False)) if percentiles else {},
+        )
+        rows.append(StatsRow._make(values + (_histogram(row, bins) if bins else (None, None))))
+    return rows
 
 
 def stats(
@@ -150,10 +157,7 @@ def stats(
     range: its two ends; default: the image's minimum and maximum
     deviation: whether to find it, with n - 1 in the divisor; this takes a second pass
     """
-    stores = {_image.checked("image", image)._store: False}
-    label_store = None if labels is None else _io.as_image("labels", labels)._store
-    if label_store is not None:
-        stores[label_store] = False
+    store = _image.checked("image", image)._store
     params = voxcl_stats_params(ctypes.sizeof(voxcl_stats_params))
     params.deviation = _values.switch("deviation", deviation)
     if bins is not None:
@@ -166,11 +170,15 @@ def stats(
         params.range = (c_double * 2)(*ends)
     opened = _context.choose(device, context)._handle
 
-    def compute(handles: dict[Store, _abi.ImageHandle]) -> Any:
-        if label_store is not None:
-            params.labels = handles[label_store].value
-        return call(lib.voxcl_stats_compute, opened, handles[image._store], ctypes.byref(params))
+    def compute(handle: _abi.ImageHandle) -> Any:
+        return call(lib.voxcl_stats_compute, opened, handle, ctypes.byref(params))
 
-    result = use_all(stores, compute)
-    rows = _abi.listed(lambda index: lib.voxcl_stats_at(result, index))
-    return Stats([_row(row.contents, asked, params.bins) for row in rows])
+    def with_labels(handle: _abi.ImageHandle) -> Any:
+        params.labels = handle.value
+        return store.use(compute)
+
+    if labels is None:
+        result = store.use(compute)
+    else:
+        result = _io.as_image("labels", labels)._store.use(with_labels)
+    return Stats(_rows(result, asked, params.bins))

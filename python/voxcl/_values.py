@@ -79,6 +79,8 @@ def typed(name: str, value: object, dtype: "np.dtype[Any]") -> Array:
 
 def per_axis(name: str, value: Any, most: int = 3) -> Sequence[Any]:
     """Values for x, y and z. A single number stands for all three."""
+    if isinstance(value, (int, float)):
+        return (value,) * 3
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, (str, bytes)) or not isinstance(value, (tuple, list, Sequence)):
@@ -89,6 +91,8 @@ def per_axis(name: str, value: Any, most: int = 3) -> Sequence[Any]:
 
 
 def choice(name: str, value: object, choices: tuple[str, ...]) -> int:
+    if type(value) is str and value in choices:
+        return choices.index(value)
     if choices == _abi.TYPES and isinstance(value, (type, np.dtype)):
         value = np.dtype(value).name
     if not isinstance(value, str):

@@ -5,7 +5,7 @@ import pytest
 import voxcl
 from numpy.testing import assert_allclose, assert_array_equal
 from python_support import OBLIQUE, noise
-from voxcl._operations import OPERATIONS
+from voxcl._operations import ENTRIES
 
 SHAPE = (29, 37, 43)
 BUDGET = 96 << 10
@@ -60,7 +60,7 @@ SUMS = ("project", "backproject", "fdk")
 
 
 @pytest.mark.filterwarnings("ignore::voxcl.VoxclWarning")
-@pytest.mark.parametrize("name", [operation.name for operation in OPERATIONS])
+@pytest.mark.parametrize("name", ENTRIES)
 def test_a_tiny_budget_gives_the_uncut_result(name):
     assert name in CALLS, f"{name} is in the table of operations: add a call of it to CALLS"
     first, keywords = CALLS[name]

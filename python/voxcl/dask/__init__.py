@@ -1,4 +1,4 @@
-"""Images larger than memory, and cohorts, on a Dask cluster. It needs `pip install voxcl[dask]`.
+"""Images larger than memory, and cohorts, on a Dask cluster. It needs Dask and Zarr.
 
 import voxcl.dask
 
@@ -14,7 +14,7 @@ try:
     from ._volume import Volume
     from ._zarr import read_zarr, write_zarr
 except ModuleNotFoundError as error:
-    error.msg += "; voxcl.dask needs `pip install voxcl[dask]`"
+    error.msg += "; voxcl.dask needs `pip install 'voxcl[dask]'`"
     raise
 
 __all__ = ["BatchError", "Volume", "batch", "cluster", "read_zarr", "run", "write_zarr"]

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Mapping, MutableMapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dask.array
 import numpy as np
@@ -14,8 +14,10 @@ from .._errors import ArgumentError
 from .._grid import Grid, brief
 from .._image import Image
 from .._store import Metadata, Store
-from .._values import Matrix, Numbers
 from ._cluster import Scheduler, connect
+
+if TYPE_CHECKING:
+    from typing import Unpack
 
 da: Any = dask.array
 
@@ -23,21 +25,18 @@ da: Any = dask.array
 class Volume:
     """An image whose pixels are a Dask array, a Zarr array, or any array that can be sliced.
 
-    The arguments are those of `voxcl.Image`, except that `axes` must keep the order "tzyxc".
+    The keywords are those of `voxcl.Image`, except that `axes` must keep the order "tzyxc".
     """
 
     def __init__(
         self,
         array: Any,
-        spacing: "Numbers | None" = None,
-        origin: "Numbers | None" = None,
-        direction: "Matrix | None" = None,
         *,
-        affine: "Matrix | None" = None,
         like: "Volume | Image | Grid | None" = None,
         axes: str | None = None,
         colour: str = "none",
         meta: Mapping[str, str] | None = None,
+        **placement: "Unpack[_image.Placement]",
     ) -> None:
         if isinstance(array, Image) or not hasattr(array, "shape"):
             wanted = "a Dask, Zarr or NumPy array; for an image, use np.asarray(image), like=image"
@@ -56,7 +55,7 @@ class Volume:
         size = tuple(lengths.get(axis, 1) for axis in "xyz")
         like = like.grid if isinstance(like, Volume) else like
         desc = _abi.voxcl_image_desc(
-            _image.placed(size, axes, like, spacing, origin, direction, affine),
+            _image.placed(size, axes, like, **placement),
             _abi.TYPES.index(sample.dtype.name),
             _values.integer("the number of components", lengths.get("c", 1), 1, 2**31 - 1),
             _values.integer("the number of frames", lengths.get("t", 1), 1),
