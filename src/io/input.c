@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/sizes.h"
+#include "io/chunks.h"
 
 enum {
     WINDOW_BYTES = 256 << 10,
@@ -29,6 +30,8 @@ struct vx_input {
     uint64_t file_bytes, file_at;
     uint64_t delivered, surplus;
     bool compressed, is_zlib;
+    bool may_be_chunked;
+    uint64_t stream_start, delivered_before; /* `file_at` and `delivered`, when inflating began */
     struct inflate_state inflater;
     uint8_t window[WINDOW_BYTES];
 };
@@ -49,7 +52,9 @@ static bool gzip_follows(const vx_input *input) {
 }
 
 void vx_input_start_inflating(vx_input *input) {
-    input->compressed = true;
+    input->compressed = input->may_be_chunked = true;
+    input->stream_start = input->file_at;
+    input->delivered_before = input->delivered;
     input->is_zlib = !gzip_follows(input);
     start_member(input);
 }
@@ -112,24 +117,27 @@ static int read_at(int fd, char *data, size_t bytes, uint64_t at) {
     return 0;
 }
 
-static bool read_plain(vx_input *input, void *data, size_t bytes, voxcl_error *err) {
+bool vx_input_peek(const vx_input *input, uint64_t at, void *data, size_t bytes, voxcl_error *err) {
     const int64_t shares = vx_divide_up((int64_t)bytes, SHARE_BYTES);
     int problem = 0;
 #pragma omp parallel for num_threads(vx_threads(shares)) schedule(static)
     for (int64_t share = 0; share < shares; share++) {
         const size_t first = (size_t)share * SHARE_BYTES;
-        const int result =
-            read_at(input->fd, (char *)data + first, VX_MIN(bytes - first, (size_t)SHARE_BYTES),
-                    input->file_at + first);
+        const int result = read_at(input->fd, (char *)data + first,
+                                   VX_MIN(bytes - first, (size_t)SHARE_BYTES), at + first);
         if (result) {
 #pragma omp atomic write
             problem = result;
         }
     }
-    input->file_at += bytes;
     errno = problem;
     return !problem ||
            (problem < 0 ? fail_truncated(input, err) : vx_fail_errno(err, input->path, "read"));
+}
+
+static bool read_plain(vx_input *input, void *data, size_t bytes, voxcl_error *err) {
+    input->file_at += bytes;
+    return vx_input_peek(input, input->file_at - bytes, data, bytes, err);
 }
 
 /* Inflates into the room that the inflater has, as far as the member and the window go. */
@@ -167,7 +175,25 @@ static bool read_inflated(vx_input *input, void *data, size_t bytes, voxcl_error
     return true;
 }
 
+/* The first large read is likely to be all the voxels, and so the rest of the stream. */
+static bool read_chunked(vx_input *input, void *data, size_t bytes, voxcl_error *err) {
+    if (!input->may_be_chunked || vx_threads((int64_t)(bytes / SHARE_BYTES)) == 1)
+        return false;
+    input->may_be_chunked = false;
+    const vx_chunked stream = {input, input->listener, input->is_zlib ? VX_ZLIB : VX_GZIP,
+                               input->stream_start, input->delivered - input->delivered_before};
+    if (!vx_chunks_inflate(&stream, data, bytes, err))
+        return false;
+    input->delivered += bytes;
+    input->file_at = input->file_bytes;
+    input->inflater.avail_in = 0;
+    input->inflater.block_state = ISAL_BLOCK_FINISH;
+    return true;
+}
+
 bool vx_input_read(vx_input *input, void *data, size_t bytes, voxcl_error *err) {
+    if (read_chunked(input, data, bytes, err) || err->code != VOXCL_OK)
+        return err->code == VOXCL_OK;
     for (size_t done = 0; done < bytes; done += STEP_BYTES) {
         const size_t step = VX_MIN(bytes - done, (size_t)STEP_BYTES);
         if (!(input->compressed ? read_inflated : read_plain)(input, (char *)data + done, step,
@@ -228,6 +254,10 @@ FILE *vx_input_stream(vx_input *input, voxcl_error *err) {
     if (!stream && fd >= 0)
         close(fd);
     return stream;
+}
+
+uint64_t vx_input_size(const vx_input *input) {
+    return input->file_bytes;
 }
 
 uint64_t vx_input_left(const vx_input *input) {

@@ -22,6 +22,11 @@ FILE *vx_input_stream(vx_input *input, voxcl_error *err);
 /* Bytes of the file that have not been read. */
 uint64_t vx_input_left(const vx_input *input);
 
+uint64_t vx_input_size(const vx_input *input);
+
+/* Bytes from anywhere in the file, as they are stored. It does not move the input on. */
+bool vx_input_peek(const vx_input *input, uint64_t at, void *data, size_t bytes, voxcl_error *err);
+
 /* Fails if the file is too short to hold `bytes` more. Ask before taking memory for them. */
 bool vx_input_expect(vx_input *input, uint64_t bytes, voxcl_error *err);
 

@@ -3,13 +3,8 @@
 #define VX_PAYLOAD_H
 
 #include "base/file.h"
+#include "io/framing.h"
 #include "io/voxels.h"
-
-typedef enum vx_encoding {
-    VX_PLAIN,
-    VX_GZIP,
-    VX_ZLIB,
-} vx_encoding;
 
 /* Either part may be absent. */
 typedef struct vx_payload {
