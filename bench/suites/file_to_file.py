@@ -1,5 +1,6 @@
 """The main job as a whole process: a noisy CT from .nii.gz to .nii.gz at a new spacing."""
 
+import gzip
 import sys
 from pathlib import Path
 
@@ -28,6 +29,8 @@ def write_ct(path: Path, width: int, slices: int) -> None:
     noise = 20 * np.random.default_rng(0).standard_normal((slices, width, width), np.float32)
     image = voxcl.Image((body + noise).astype(np.int16), spacing=SPACING, origin=(-180, -180, -900))
     voxcl.write(image, path)
+    if path.suffix == ".gz":  # as other programs write it, which inflates on one core only
+        path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()), 1))
 
 
 def run(bench: Bench) -> None:
