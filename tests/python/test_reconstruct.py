@@ -300,6 +300,8 @@ def test_likely_mistakes_of_scale_are_reported():
         voxcl.fdk(voxcl.Image(projections, spacing=(0.6, 1.5, 1)), scan=scan, size=9)
     with pytest.warns(voxcl.VoxclWarning, match="7 m of water.*`mu_water` 1"):
         fdk(projections / WATER, scan=scan, size=9, hu=True)
+    with pytest.warns(voxcl.VoxclWarning, match="near 1; if they are counts or transmissions"):
+        fdk(np.exp(-projections), scan=scan, size=9)
     with pytest.warns(voxcl.VoxclWarning, match="but the scan's are 1 x 1"):
         voxcl.fdk(voxcl.Image(projections, spacing=1.2), scan=orbit(24, pixel=1), size=9)
     with pytest.warns(voxcl.VoxclWarning, match="7 m of water"):

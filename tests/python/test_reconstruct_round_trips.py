@@ -71,3 +71,19 @@ def test_projection_and_fdk_agree_with_rtk_on_a_real_orbit(request, data):
     ours = np.asarray(voxcl.fdk(views, scan=path, like=grid))
     seen = (np.hypot(at[..., 0], at[..., 2]) < 200) & (np.abs(at[..., 1]) < 36)
     assert np.abs(ours - theirs)[seen].max() < 2e-4
+
+
+def test_a_render_keeps_the_detector_that_an_rtk_scan_took_from_an_image(tmp_path):
+    views = ""
+    for angle in np.radians(np.arange(0, 360, 4)):
+        s, c = np.sin(angle), np.cos(angle)
+        matrix = [-600 * c, 0, 600 * s, 0, 0, -600, 0, 0, s, 0, c, -400]
+        views += f"<Projection><Matrix>{' '.join(map(str, matrix))}</Matrix></Projection>"
+    path = tmp_path / "rtk.xml"
+    path.write_text(f'<RTKThreeDCircularGeometry version="3">{views}</RTKThreeDCircularGeometry>')
+    like = voxcl.Image(np.zeros((90, 41, 61), np.float32), spacing=(2, 2, 1), origin=(-60, -25, 0))
+    ball = voxcl.Phantom({"shapes": [{"shape": "sphere", "radius": 8, "center": [5, 3, -4]}]})
+    projections = voxcl.render(ball, scan=path, like=like)
+    np.testing.assert_array_equal(projections.grid.affine, like.grid.affine)
+    volume = np.asarray(voxcl.fdk(projections, scan=path, size=31, spacing=1))
+    np.testing.assert_allclose(np.argwhere(volume > 0.5).mean(0) - 15, [-4, 3, 5], atol=0.2)

@@ -113,8 +113,10 @@ static bool plan(vx_job *job, voxcl_error *err) {
         return false;
     if (VX_MAX(state->scan->detector[0], state->scan->detector[1]) > VX_MOST_RAYS_ALONG)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "a detector has at most 2^24 pixels a side");
+    /* Whoever pairs the result with such a scan takes the pixels' place from its grid. */
+    const bool placed = params->scan->in_millimetres && params->like;
     job->output = (voxcl_image_desc){
-        .grid = vx_scan_grid(state->scan),
+        .grid = placed ? *params->like : vx_scan_grid(state->scan),
         .type = VOXCL_FLOAT32,
         .components = params->result == VOXCL_RENDER_LENGTHS ? state->materials : 1};
     if (!vx_job_check_output(job, err) || !plan_physics(job, err))
