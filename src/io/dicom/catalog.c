@@ -1,6 +1,5 @@
 /* Finds DICOM files, and groups them into series. */
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,8 +13,7 @@
 enum {
     PREAMBLE_BYTES = 128,
     DEEPEST_SUBFOLDER = 8,
-    FILES_PER_DECODER = 8, /* that repay starting one */
-    MOST_SERIES_NAMED = 20
+    FILES_PER_DECODER = 8 /* that repay starting one */
 };
 
 bool vx_is_dicom(const char *path) {
@@ -169,7 +167,7 @@ static void stop_decoders(voxcl_series_list *list) {
         vx_decoder_stop(&list->decoders[d]);
 }
 
-static void warn_of_damage(const voxcl_series_list *list, const voxcl_listener *listener) {
+void vx_dicom_warn_of_damage(const voxcl_series_list *list, const voxcl_listener *listener) {
     for (size_t e = 0; e < list->files.count; e++)
         if (list->entries[e].file.status.code != VOXCL_OK)
             vx_warn(listener, "%s: %s", list->entries[e].path,
@@ -186,7 +184,7 @@ voxcl_series_list *voxcl_series_list_read(const char *path, const voxcl_read_opt
     if (!list)
         return NULL;
     stop_decoders(list);
-    warn_of_damage(list, &options.listener);
+    vx_dicom_warn_of_damage(list, &options.listener);
     return list;
 }
 
@@ -204,73 +202,4 @@ void voxcl_series_list_release(voxcl_series_list *list) {
     free(list->series);
     vx_listing_clear(&list->files);
     free(list);
-}
-
-static void fail_with_choices(const voxcl_series_list *list, const char *path, const char *wanted,
-                              size_t matches, voxcl_error *err) {
-    char choices[3000] = "";
-    for (size_t s = 0; s < list->series_count && s < MOST_SERIES_NAMED; s++) {
-        const voxcl_series *series = &list->series[s].shown;
-        vx_format(choices + strlen(choices), sizeof choices - strlen(choices),
-                  "\n  %-6s %-3s %" PRId64 " x %" PRId64 " x %" PRId64 "  %s", series->id,
-                  series->modality, series->size[0], series->size[1], series->slices,
-                  series->description);
-    }
-    const char *more = list->series_count > MOST_SERIES_NAMED ? "\n  and more" : "";
-    if (wanted)
-        vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s: %zu series match \"%s\"; choose one by its id:%s%s",
-                path, matches, wanted, choices, more);
-    else
-        vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s: holds %zu series; choose one with --series:%s%s",
-                path, matches, choices, more);
-}
-
-/* With no series, any damaged file counts. */
-static bool check_damage(const voxcl_series_list *list, const vx_dicom_series *series,
-                         voxcl_error *err) {
-    for (size_t e = 0; e < list->files.count; e++) {
-        const vx_dicom_file *file = &list->entries[e].file;
-        if (file->status.code != VOXCL_OK &&
-            (!series || !file->series_uid[0] || strcmp(file->series_uid, series->shown.uid) == 0))
-            return vx_fail(err, file->status.code, "%s: %s%s", list->entries[e].path,
-                           file->status.message, series ? "; remove it to read the rest" : "");
-    }
-    return true;
-}
-
-/* An id wins over a description that reads the same. */
-static size_t match(const voxcl_series_list *list, const char *wanted,
-                    const vx_dicom_series **found) {
-    size_t matches = 0;
-    for (size_t s = 0; s < list->series_count; s++) {
-        const vx_dicom_series *series = &list->series[s];
-        const bool by_id = wanted && strcmp(wanted, series->id) == 0;
-        if (by_id || !wanted || strcmp(wanted, series->shown.uid) == 0 ||
-            vx_same_text(wanted, series->shown.description)) {
-            *found = series;
-            matches++;
-        }
-        if (by_id)
-            return 1;
-    }
-    return matches;
-}
-
-const vx_dicom_series *vx_dicom_choose(const voxcl_series_list *list, const char *path,
-                                       const char *wanted, const voxcl_listener *listener,
-                                       voxcl_error *err) {
-    const vx_dicom_series *found = NULL;
-    const size_t matches = match(list, wanted, &found);
-    if (matches == 1) {
-        if (!check_damage(list, found, err))
-            return NULL;
-        warn_of_damage(list, listener);
-        return found;
-    }
-    if (list->series_count)
-        fail_with_choices(list, path, wanted, matches, err);
-    else if (check_damage(list, NULL, err))
-        vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: holds DICOM data, but no image%s", path,
-                vx_same_text(vx_file_name(path), "DICOMDIR") ? "; give its folder" : "");
-    return NULL;
 }

@@ -1,5 +1,6 @@
-/* DICOM in four steps: ask a decoder about each file (decoders.c), group the files into series
- * (catalog.c), lay one series out on a grid (layout.c), and fill the image (read.c). */
+/* DICOM in five steps: ask a decoder about each file (decoders.c), group the files into series
+ * (catalog.c), pick one (choose.c), lay it out on a grid (layout.c), and fill the image (read.c).
+ */
 #ifndef VX_DICOM_H
 #define VX_DICOM_H
 
@@ -54,6 +55,8 @@ struct voxcl_series_list {
 /* Leaves the list's decoders running. */
 voxcl_series_list *vx_dicom_catalog(const char *path, const voxcl_listener *listener,
                                     voxcl_error *err);
+
+void vx_dicom_warn_of_damage(const voxcl_series_list *list, const voxcl_listener *listener);
 
 /* Fails if a damaged file belongs to the series, or may; other damaged files are warnings. */
 const vx_dicom_series *vx_dicom_choose(const voxcl_series_list *list, const char *path,

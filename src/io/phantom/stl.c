@@ -1,27 +1,18 @@
+/* Reads STL files, ASCII or binary. */
 #include "io/phantom/stl.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/text.h"
-#include "base/vector.h"
 #include "io/phantom/formats.h"
-
-enum {
-    TITLE_BYTES = 80,
-    HEADER_BYTES = 84,
-    FACET_BYTES = 50, /* a normal and three corners of three floats, and two spare bytes */
-    BATCH = 1024
-};
 
 static size_t stated_triangles(const char *bytes) {
     uint32_t count;
-    memcpy(&count, bytes + TITLE_BYTES, sizeof count);
+    memcpy(&count, bytes + VX_STL_TITLE_BYTES, sizeof count);
     return count;
 }
 
@@ -34,12 +25,13 @@ static const char *skip_blanks(const char *text) {
 /* A binary file too may begin with "solid", but its count of triangles holds a control byte. */
 static bool is_text(const char *bytes, size_t size) {
     return vx_starts_with(skip_blanks(vx_after_mark(bytes)), "solid") &&
-           (size < HEADER_BYTES || (unsigned char)bytes[HEADER_BYTES - 1] >= '\t');
+           (size < VX_STL_HEADER_BYTES || (unsigned char)bytes[VX_STL_HEADER_BYTES - 1] >= '\t');
 }
 
 bool vx_stl_recognises(const char *bytes, size_t size) {
     return is_text(bytes, size) ||
-           (size >= HEADER_BYTES && size - HEADER_BYTES == stated_triangles(bytes) * FACET_BYTES);
+           (size >= VX_STL_HEADER_BYTES &&
+            size - VX_STL_HEADER_BYTES == stated_triangles(bytes) * VX_STL_FACET_BYTES);
 }
 
 /* Each triangle gets three vertices of its own. */
@@ -61,10 +53,11 @@ static bool add_corner(vx_mesh *mesh, const double corner[3]) {
 }
 
 static bool parse_binary(const char *bytes, size_t size, vx_mesh *mesh, voxcl_error *err) {
-    if (size < HEADER_BYTES)
+    if (size < VX_STL_HEADER_BYTES)
         return vx_fail(err, VOXCL_ERROR_FORMAT, "truncated, or not an STL file: it has %zu bytes",
                        size);
-    const size_t count = stated_triangles(bytes), held = (size - HEADER_BYTES) / FACET_BYTES;
+    const size_t count = stated_triangles(bytes),
+                 held = (size - VX_STL_HEADER_BYTES) / VX_STL_FACET_BYTES;
     if (count != held)
         return vx_fail(err, VOXCL_ERROR_FORMAT,
                        "truncated, or not an STL file: it states %zu triangles, and holds %zu",
@@ -73,7 +66,7 @@ static bool parse_binary(const char *bytes, size_t size, vx_mesh *mesh, voxcl_er
         return false;
     for (size_t n = 0; n < count; n++) {
         float facet[4][3];
-        memcpy(facet, bytes + HEADER_BYTES + n * FACET_BYTES, sizeof facet);
+        memcpy(facet, bytes + VX_STL_HEADER_BYTES + n * VX_STL_FACET_BYTES, sizeof facet);
         for (int c = 1; c <= 3; c++)
             if (!add_corner(mesh, (const double[]){facet[c][0], facet[c][1], facet[c][2]}))
                 return vx_fail(err, VOXCL_ERROR_FORMAT, "triangle %zu is not finite", n + 1);
@@ -164,7 +157,7 @@ static bool parse_text(const char *bytes, vx_mesh *mesh, voxcl_error *err) {
 /* 3D Slicer names the space in the title. */
 static void turn_to_lps(const char *bytes, size_t size, vx_mesh *mesh) {
     static const char ras[] = "SPACE=RAS";
-    if (!memmem(bytes, VX_MIN(size, (size_t)TITLE_BYTES), ras, strlen(ras)))
+    if (!memmem(bytes, VX_MIN(size, (size_t)VX_STL_TITLE_BYTES), ras, strlen(ras)))
         return;
     for (size_t n = 0; n < mesh->vertex_count; n++)
         for (int axis = 0; axis < 2; axis++)
@@ -178,43 +171,4 @@ bool vx_stl_parse(const char *bytes, size_t size, vx_mesh *mesh, voxcl_error *er
         return false;
     turn_to_lps(bytes, size, mesh);
     return vx_mesh_weld(mesh, VX_FACING_ALIKE, err);
-}
-
-static void pack_facet(const vx_mesh *mesh, size_t index, char bytes[FACET_BYTES]) {
-    const uint32_t *corners = mesh->triangles[index];
-    double edges[2][3], normal[3];
-    for (int e = 0; e < 2; e++)
-        for (int axis = 0; axis < 3; axis++)
-            edges[e][axis] =
-                mesh->vertices[corners[e + 1]][axis] - mesh->vertices[corners[0]][axis];
-    vx_cross(edges[0], edges[1], normal);
-    const double length = fmax(vx_length(normal), DBL_MIN);
-    float facet[4][3];
-    for (int axis = 0; axis < 3; axis++) {
-        facet[0][axis] = (float)(normal[axis] / length);
-        for (int n = 0; n < 3; n++)
-            facet[n + 1][axis] = (float)mesh->vertices[corners[n]][axis];
-    }
-    memcpy(bytes, facet, sizeof facet);
-}
-
-bool vx_stl_write(const vx_mesh *mesh, const char *path, voxcl_error *err) {
-    const uint32_t count = (uint32_t)mesh->triangle_count;
-    if (count != mesh->triangle_count)
-        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: STL cannot hold %zu triangles", path,
-                       mesh->triangle_count);
-    vx_output output;
-    if (!vx_output_open(&output, path, err))
-        return false;
-    char header[HEADER_BYTES] = "voxcl mesh in millimetres, SPACE=LPS";
-    char facets[BATCH][FACET_BYTES] = {0};
-    memcpy(header + TITLE_BYTES, &count, sizeof count);
-    bool written = vx_output_write(&output, header, sizeof header, err);
-    for (size_t first = 0; written && first < count; first += BATCH) {
-        const size_t batch = VX_MIN(count - first, (size_t)BATCH);
-        for (size_t n = 0; n < batch; n++)
-            pack_facet(mesh, first + n, facets[n]);
-        written = vx_output_write(&output, facets, batch * FACET_BYTES, err);
-    }
-    return vx_output_close(&output, err);
 }

@@ -6,6 +6,12 @@
 
 #define VX_LARGEST_STL ((size_t)1 << 31)
 
+enum {
+    VX_STL_TITLE_BYTES = 80,
+    VX_STL_HEADER_BYTES = 84,
+    VX_STL_FACET_BYTES = 50 /* a normal and three corners of three floats, and two spare bytes */
+};
+
 bool vx_stl_recognises(const char *bytes, size_t size);
 
 /* ASCII or binary, with a NUL after it. The mesh is welded and closed; clear it after a failure

@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/listener.h"
 #include "base/text.h"
-#include "io/listing.h"
 #include "io/transform/itk.h"
 
 enum {
@@ -32,45 +31,6 @@ static const struct matrix_kind {
     {"AffineTransform", {"AffineTransform", "AffineTransform"}, 6, true},
 };
 
-static bool is_being_read(const vx_transform_file *file, const struct stat *status) {
-    for (; file; file = file->linked_from)
-        if (file->status.st_dev == status->st_dev && file->status.st_ino == status->st_ino)
-            return true;
-    return false;
-}
-
-static bool exists(const char *path, struct stat *status) {
-    return stat(path, status) == 0 && S_ISREG(status->st_mode);
-}
-
-/* elastix looks in the working folder first, except for the file of a (Transform "File"). */
-static bool resolve(const vx_elastix_map *map, const char *name, bool beside_first,
-                    char path[PATH_MAX], voxcl_error *err) {
-    const vx_transform_file *from = map->file;
-    const int folder = (int)(vx_file_name(from->path) - from->path);
-    char given[PATH_MAX];
-    vx_format(given, sizeof given, "%s", name);
-    for (char *c = given; (c = strchr(c, '\\'));)
-        *c = '/';
-    struct stat status;
-    for (int attempt = 0; attempt < 2; attempt++) {
-        const bool beside = given[0] != '/' && attempt != beside_first;
-        if (vx_format(path, PATH_MAX, "%.*s%s", beside ? folder : 0, from->path, given) &&
-            exists(path, &status))
-            return !is_being_read(from, &status) ||
-                   vx_fail(err, VOXCL_ERROR_FORMAT, "the link to %.200s closes a cycle", path);
-    }
-    /* Results get moved. Every run has the same names, so one in the chain is not the one meant. */
-    if (!vx_format(path, PATH_MAX, "%.*s%s", folder, from->path, vx_file_name(given)) ||
-        !exists(path, &status) || is_being_read(from, &status))
-        return vx_fail(
-            err, VOXCL_ERROR_FILE,
-            "the linked file \"%.200s\" is neither in the working folder nor beside this one",
-            name);
-    vx_warn(from->listener, "%s:%d: %s is not found; using %s", from->path, map->line, name, path);
-    return true;
-}
-
 static voxcl_transform *follow(builder *b, const char *key, bool beside_first, voxcl_error *err) {
     const char *name = vx_elastix_text(b->map, key, NULL);
     int depth = 1;
@@ -82,7 +42,8 @@ static voxcl_transform *follow(builder *b, const char *key, bool beside_first, v
         vx_fail(err, VOXCL_ERROR_FORMAT, "the chain is longer than the limit of %d files",
                 LONGEST_CHAIN);
     char path[PATH_MAX];
-    if (!name || err->code != VOXCL_OK || !resolve(b->map, name, beside_first, path, err))
+    if (!name || err->code != VOXCL_OK ||
+        !vx_elastix_resolve(b->map, name, beside_first, path, err))
         return NULL;
     vx_transform_file file = {
         .path = path, .listener = b->map->file->listener, .linked_from = b->map->file};
@@ -134,7 +95,7 @@ static bool read_parameters(vx_elastix_map *map, vx_numbers *numbers, voxcl_erro
                 "TransformParameters is missing, so this is no result of a registration");
     } else if (!binary) {
         vx_numbers_parse(text, numbers, err);
-    } else if (resolve(map, text, false, path, err)) {
+    } else if (vx_elastix_resolve(map, text, false, path, err)) {
         void *data = vx_file_load(path, VX_LARGEST_TRANSFORM_FILE, &bytes, err);
         *numbers = (vx_numbers){data, VOXCL_FLOAT64, bytes / sizeof(double)};
     }

@@ -3,6 +3,8 @@
 #ifndef VX_ELASTIX_H
 #define VX_ELASTIX_H
 
+#include <limits.h>
+
 #include "io/transform/formats.h"
 #include "io/transform/numbers.h"
 
@@ -48,6 +50,11 @@ bool vx_elastix_switch(vx_elastix_map *map, const char *key, bool *value, voxcl_
 /* From the keys Size, Index, Spacing, Origin and Direction, each after `prefix`. */
 bool vx_elastix_grid(vx_elastix_map *map, const char *prefix, int dimensions, voxcl_grid *grid,
                      voxcl_error *err);
+
+/* The path of a linked file. elastix looks in the working folder first, except for the file of a
+ * (Transform "File"). */
+bool vx_elastix_resolve(const vx_elastix_map *map, const char *name, bool beside_first,
+                        char path[PATH_MAX], voxcl_error *err);
 
 bool vx_elastix_hints(vx_elastix_map *map, int dimensions, vx_result_hints *hints,
                       voxcl_error *err);

@@ -43,6 +43,11 @@ template <typename T> T binary_of(const std::string &bytes, T absent) {
     return absent;
 }
 
+inline uint64_t picture_values(const vx_dicom_file &file) {
+    return uint64_t{1} * static_cast<uint32_t>(file.picture_size[0]) *
+           static_cast<uint32_t>(file.picture_size[1]) * static_cast<uint32_t>(file.components);
+}
+
 /* The file of the latest request. */
 struct Opened {
     std::string path;
@@ -73,8 +78,10 @@ DataSet item_of(const DataSet &set, uint32_t tag); /* the first */
 /* slices.cpp */
 std::vector<vx_dicom_slice> slices_of(const DataSet &set, vx_dicom_file &file);
 
-/* pixels.cpp */
+/* describe.cpp */
 void describe(const char *path, Opened &in);
+
+/* pixels.cpp */
 std::vector<char> decode(const vx_dicom_request &request, Opened &in, int32_t &bits);
 
 #endif

@@ -1,0 +1,79 @@
+/* Picks the series that the user asked for, or says what there is to choose from. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "io/dicom/dicom.h"
+
+enum {
+    MOST_SERIES_NAMED = 20
+};
+
+static void fail_with_choices(const voxcl_series_list *list, const char *path, const char *wanted,
+                              size_t matches, voxcl_error *err) {
+    char choices[3000] = "";
+    for (size_t s = 0; s < list->series_count && s < MOST_SERIES_NAMED; s++) {
+        const voxcl_series *series = &list->series[s].shown;
+        vx_format(choices + strlen(choices), sizeof choices - strlen(choices),
+                  "\n  %-6s %-3s %" PRId64 " x %" PRId64 " x %" PRId64 "  %s", series->id,
+                  series->modality, series->size[0], series->size[1], series->slices,
+                  series->description);
+    }
+    const char *more = list->series_count > MOST_SERIES_NAMED ? "\n  and more" : "";
+    if (wanted)
+        vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s: %zu series match \"%s\"; choose one by its id:%s%s",
+                path, matches, wanted, choices, more);
+    else
+        vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s: holds %zu series; choose one with --series:%s%s",
+                path, matches, choices, more);
+}
+
+/* With no series, any damaged file counts. */
+static bool check_damage(const voxcl_series_list *list, const vx_dicom_series *series,
+                         voxcl_error *err) {
+    for (size_t e = 0; e < list->files.count; e++) {
+        const vx_dicom_file *file = &list->entries[e].file;
+        if (file->status.code != VOXCL_OK &&
+            (!series || !file->series_uid[0] || strcmp(file->series_uid, series->shown.uid) == 0))
+            return vx_fail(err, file->status.code, "%s: %s%s", list->entries[e].path,
+                           file->status.message, series ? "; remove it to read the rest" : "");
+    }
+    return true;
+}
+
+/* An id wins over a description that reads the same. */
+static size_t match(const voxcl_series_list *list, const char *wanted,
+                    const vx_dicom_series **found) {
+    size_t matches = 0;
+    for (size_t s = 0; s < list->series_count; s++) {
+        const vx_dicom_series *series = &list->series[s];
+        const bool by_id = wanted && strcmp(wanted, series->id) == 0;
+        if (by_id || !wanted || strcmp(wanted, series->shown.uid) == 0 ||
+            vx_same_text(wanted, series->shown.description)) {
+            *found = series;
+            matches++;
+        }
+        if (by_id)
+            return 1;
+    }
+    return matches;
+}
+
+const vx_dicom_series *vx_dicom_choose(const voxcl_series_list *list, const char *path,
+                                       const char *wanted, const voxcl_listener *listener,
+                                       voxcl_error *err) {
+    const vx_dicom_series *found = NULL;
+    const size_t matches = match(list, wanted, &found);
+    if (matches == 1) {
+        if (!check_damage(list, found, err))
+            return NULL;
+        vx_dicom_warn_of_damage(list, listener);
+        return found;
+    }
+    if (list->series_count)
+        fail_with_choices(list, path, wanted, matches, err);
+    else if (check_damage(list, NULL, err))
+        vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: holds DICOM data, but no image%s", path,
+                vx_same_text(vx_file_name(path), "DICOMDIR") ? "; give its folder" : "");
+    return NULL;
+}
