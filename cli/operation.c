@@ -40,11 +40,18 @@ static int run(const invocation *call) {
     return parsed ? report_end(&err) : EXIT_USAGE;
 }
 
+static bool has_unit(const voxcl_param_info *param, const char *unit) {
+    return param->unit && strcmp(param->unit, unit) == 0;
+}
+
 static const char *placeholder(const voxcl_param_info *param) {
-    const bool in_mm = param->unit && strcmp(param->unit, "mm") == 0;
+    const bool in_mm = has_unit(param, "mm");
     switch (param->kind) {
     case VOXCL_PARAM_NUMBER:
-        return in_mm ? "MM" : "V";
+        return in_mm                     ? "MM"
+               : has_unit(param, "keV")  ? "KEV"
+               : has_unit(param, "1/mm") ? "PER_MM"
+                                         : "V";
     case VOXCL_PARAM_NUMBERS:
         return is_on_detector(param) ? "DU,DV" : in_mm ? "MM[,MM,MM]" : "V[,V,V]";
     case VOXCL_PARAM_COUNTS:

@@ -36,7 +36,8 @@ def c_statements(node: Any) -> Iterator[str]:
     """C that prints the facts of one declaration."""
     name, members = node.get("name", ""), node.get("inner", [])
     if node["kind"] == "FunctionDecl" and name.startswith("voxcl_"):
-        yield f'puts("c {name}: {node["type"]["qualType"]}");'
+        parameters = ", ".join(m["name"] for m in members if m["kind"] == "ParmVarDecl")
+        yield f'puts("c {name}({parameters}): {node["type"]["qualType"]}");'
     if node["kind"] == "EnumDecl":
         for constant in (m["name"] for m in members if m.get("name", "").startswith("VOXCL_")):
             yield f'printf("c {constant} = %d\\n", {constant});'
@@ -46,7 +47,12 @@ def c_statements(node: Any) -> Iterator[str]:
             if not field.startswith("reserved"):
                 offset = f"offsetof(struct {name}, {field})"
                 yield f'printf("c {name}.{field}: {kind} at %zu\\n", {offset});'
-        if fields and "struct_size" not in fields and name not in GROWING:
+        if "struct_size" in fields:
+            # A later field must not fall into bytes that an older program leaves unset.
+            kind, last = f"struct {name}", [*fields][-1]
+            end = f"offsetof({kind}, {last}) + sizeof((({kind} *)0)->{last})"
+            yield f'_Static_assert({end} == sizeof({kind}), "end {name} with a reserved field");'
+        elif fields and name not in GROWING:
             yield f'printf("c {name}: %zu bytes\\n", sizeof(struct {name}));'
 
 

@@ -1,7 +1,7 @@
 """Runs each page's examples in order, in a folder of tiny files with the names that they use.
 
 A C block that begins with a file's name in a comment is saved under it, and any other is compiled
-as the body of a function.
+as the body of a function. The tests of phantoms read the scene and the FORBILD text.
 """
 
 import contextlib
@@ -135,6 +135,9 @@ def run_page(page, folder):
             (folder / saved[1]).write_text(code)
         elif kind == "csv":
             (folder / "cohort.csv").write_text(code)
+        elif kind == "json" and "voxcl_scan" in code:
+            (folder / "shown.json").write_text(code)
+            assert len(voxcl.read_scan("shown.json")) == code.count("center")
         elif kind == "sh":
             shell(code)
         elif kind == "python":

@@ -41,6 +41,7 @@ def files(tmp_path, monkeypatch):
 
 def test_a_required_parameter(command):
     assert "needs --sigma" in command("gaussian", "absent.nii", "out.nii", status=2).stderr
+    assert "--energy KEV" in command("render", "--help").stdout
     assert "(required)" in command("gaussian", "--help").stdout
     with pytest.raises(TypeError, match="needs the keyword 'sigma'"):
         voxcl.gaussian(IMAGE)
