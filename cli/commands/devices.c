@@ -10,7 +10,7 @@ static json_t *describe(const voxcl_device_info *device, size_t index, bool chos
         json_text(device->name), "platform", json_text(device->platform), "driver",
         json_text(device->driver), "kind", kinds[device->kind], "default", chosen, "compute_units",
         (int)device->compute_units, "memory", (json_int_t)device->memory, "largest_allocation",
-        (json_int_t)device->largest_allocation, "float64", device->has_float64);
+        (json_int_t)device->largest_allocation, "has_float64", device->has_float64);
 }
 
 static void print_device(const voxcl_device_info *device, size_t index, bool chosen) {

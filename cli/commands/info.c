@@ -32,7 +32,7 @@ static json_t *describe(const voxcl_image *image, const geometry *g) {
                      voxcl_type_name(desc->type), "colour", voxcl_colour_name(desc->colour),
                      "spacing", json_numbers(g->spacing, 3), "origin", json_numbers(g->origin, 3),
                      "direction", direction, "index_to_world", matrix, "orientation",
-                     g->orientation, "space", voxcl_space_name(grid->space), "metadata", meta);
+                     g->orientation, "space", voxcl_space_name(grid->space), "meta", meta);
 }
 
 /* A file's text must not drive the terminal. */

@@ -186,7 +186,7 @@ def test_tilted_oblique_series(command, read, tmp_path):
     assert_values(ours.values, VALUES - 1024)
     np.testing.assert_allclose(ours.matrix, TILTED, atol=1e-6)
     command("convert", folder, "out.mha")
-    assert ours.info["metadata"] == {"dicom.modality": "CT"}
+    assert ours.info["meta"] == {"dicom.modality": "CT"}
     assert b"Doe" not in (tmp_path / "out.mha").read_bytes()
 
 
@@ -312,7 +312,7 @@ def test_repeated_positions_are_frames(read, refusal, tmp_path):
         )
     ours = read("s")
     assert_values(ours.values, values)
-    assert ours.info["metadata"]["frame_step"] == "1.5"
+    assert ours.info["meta"]["frame_step"] == "1.5"
     files[2].unlink()
     assert "files may be missing" in refusal("s")
 
@@ -372,7 +372,7 @@ def test_files_without_positions(read, tmp_path):
     assert_values(ours.values, VALUES)
     assert "no positions" in ours.warnings
     film = read(save(tmp_path / "film", VALUES, FrameTime=40))
-    assert (film.info["frames"], film.info["metadata"]["frame_step"]) == (6, "0.04")
+    assert (film.info["frames"], film.info["meta"]["frame_step"]) == (6, "0.04")
 
 
 def test_reference_picture_is_a_series_of_its_own(read, tmp_path):

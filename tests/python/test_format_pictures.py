@@ -102,7 +102,7 @@ def test_imagej_hyperstack(one_directory, read, tmp_path):
     ours = read("in.tif")
     assert_values(ours.values, np.moveaxis(values, 2, -1))
     np.testing.assert_allclose(ours.info["spacing"], [0.25e-3, 0.5e-3, 2.5e-3])
-    assert ours.info["metadata"] == {"frame_step": "0.5", "frame_unit": "s"}
+    assert ours.info["meta"] == {"frame_step": "0.5", "frame_unit": "s"}
 
 
 def test_ome_order_and_spacing(read, tmp_path):
@@ -113,7 +113,7 @@ def test_ome_order_and_spacing(read, tmp_path):
     ours = read("in.ome.tif")
     assert_values(ours.values, np.moveaxis(values, 0, -1))
     np.testing.assert_allclose(ours.info["spacing"], [2e-3, 3e-3, 4])
-    assert ours.info["metadata"] == {"frame_step": "0.25", "frame_unit": "s"}
+    assert ours.info["meta"] == {"frame_step": "0.25", "frame_unit": "s"}
 
 
 def save_ome(path, pages, spans):

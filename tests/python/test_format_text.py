@@ -97,7 +97,7 @@ def test_written_files_open_elsewhere(shape, ending, compress, command, read, tm
     np.testing.assert_array_equal(ours.values, values)
     np.testing.assert_allclose(ours.matrix, sheared, atol=1e-12)
     if shape[0] > 1:
-        assert float(ours.info["metadata"]["frame_step"]) == 2.5
+        assert float(ours.info["meta"]["frame_step"]) == 2.5
     if ending[0] == "n" and shape[0] > 1 and shape[4] == 1:
         ours.values = np.moveaxis(values, 0, -1)  # ITK reads a list of frames as vectors
     assert_as_itk_reads(ours, path)
@@ -260,7 +260,7 @@ UNTIDY = {
 def test_untidy_headers(name, header, change, save, read):
     ours = read(save(name, UNTIDY[change](header), RAW))
     assert_sample(ours)
-    assert ours.info["metadata"] == {"note": "Kept As Is"}
+    assert ours.info["meta"] == {"note": "Kept As Is"}
 
 
 def test_voxels_that_look_like_line_breaks(save, read):
@@ -302,8 +302,8 @@ def test_metadata_cannot_add_keys(ending, command, save, read, tmp_path):
     assert_sample(ours)
     assert_as_itk_reads(ours, tmp_path / f"out.{ending}")
     text = "a\nencoding: hex\nElementDataFile = x\n\nb\\n"
-    assert ours.info["metadata"]["text"] == (text if ending == "nrrd" else text.replace("\n", " "))
-    assert set(ours.info["metadata"]) <= {"note", "text", "Offset", "sizes", "empty", "cr"}
+    assert ours.info["meta"]["text"] == (text if ending == "nrrd" else text.replace("\n", " "))
+    assert set(ours.info["meta"]) <= {"note", "text", "Offset", "sizes", "empty", "cr"}
 
 
 @pytest.mark.parametrize("name", ["list.mhd", "LIST 1.nhdr", "local.mhd", " x.nhdr"])
@@ -315,7 +315,7 @@ def test_names_that_look_like_keywords(name, command, save, read, tmp_path):
 
 def test_dicom_tags_in_a_header_are_dropped(save, read):
     ours = read(save("in.nrrd", NRRD + "0010|0010:=Doe^Jane\nPatientID:=7\n\n", RAW))
-    assert ours.info["metadata"] == {"note": "Kept As Is"}
+    assert ours.info["meta"] == {"note": "Kept As Is"}
 
 
 GZIP = NRRD.replace("raw", "gzip") + "\n"

@@ -135,3 +135,31 @@ def test_a_list_for_a_batch(command, tmp_path, name, output, width, widths):
     command("batch", STORED / name, output, f"crop --size {width},2,2")
     for path, kept in widths.items():
         assert_array_equal(voxcl.read(tmp_path / path), PIXELS[:, :, :kept])
+
+
+@pytest.mark.parametrize(
+    ("call", "keys"),
+    [
+        (
+            ("info", STORED / "image-1.nrrd"),
+            "size dimensions frames components type colour spacing origin direction "
+            "index_to_world orientation space meta",
+        ),
+        (
+            ("devices",),
+            "index name platform driver kind default compute_units memory largest_allocation "
+            "has_float64",
+        ),
+        (
+            ("stats", STORED / "image-1.nrrd", "--bins", 2, "--percentiles", 50),
+            "frame component label voxels non_finite volume_ml minimum maximum mean deviation p50 "
+            "histogram_min histogram_max histogram",
+        ),
+        (("phantom", "shepp-logan"), "bounds materials shapes name kind material density label"),
+    ],
+    ids=["info", "devices", "stats", "phantom"],
+)
+def test_printed_json_keeps_its_keys(command, call, keys):
+    found = set()
+    json.loads(command(*call, "--json").stdout, object_hook=found.update)
+    assert found >= set(keys.split())
