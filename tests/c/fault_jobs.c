@@ -24,14 +24,14 @@ static void write_text(const char *path, const char *text) {
     assert_clear(err);
 }
 
-static void write_scan(void) {
+static void write_scan(const char *path, int views) {
     voxcl_error err = {0};
     voxcl_orbit orbit = voxcl_orbit_defaults();
     orbit.detector[0] = 21;
     orbit.detector[1] = 13;
-    orbit.views = 11;
+    orbit.views = views;
     voxcl_scan *scan = voxcl_scan_orbit(&orbit, &err);
-    voxcl_scan_write(scan, "scan.json", &err);
+    voxcl_scan_write(scan, path, &err);
     voxcl_scan_release(scan);
     assert_clear(err);
 }
@@ -40,7 +40,8 @@ void write_job_inputs(void) {
     write_noise("small.nii.gz", 21, 13, 11);
     write_noise("small.mha", 21, 13, 11);
     write_noise("large.nii", 129, 91, 91);
-    write_scan();
+    write_scan("scan.json", 11);
+    write_scan("pair.json", 2);
     write_text("shift.tfm", "#Insight Transform File V1.0\n#Transform 0\n"
                             "Transform: TranslationTransform_double_3_3\n"
                             "Parameters: 0.3 -0.2 0.1\nFixedParameters:\n");
@@ -154,7 +155,7 @@ static voxcl_image *clamped_at_median(voxcl_context *ctx, voxcl_error *err) {
 }
 
 static voxcl_image *render_with(voxcl_context *ctx, voxcl_render_params params, voxcl_error *err) {
-    voxcl_scan *scan = voxcl_scan_read("scan.json", NULL, err);
+    voxcl_scan *scan = voxcl_scan_read("pair.json", NULL, err);
     voxcl_phantom *phantom = voxcl_phantom_read("scene.json", NULL, err);
     params.scan = scan;
     params.phantom = phantom;

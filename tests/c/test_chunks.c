@@ -23,7 +23,7 @@ static void write_noise(int false_flushes) {
     for (size_t b = 0; b < BYTES; b++)
         written[b] = b / VX_CHUNK_BYTES == 2 ? 7 : (uint8_t)random_below(&seed, 256);
     for (int f = 1; f <= false_flushes; f++)
-        memcpy(written + BYTES / (false_flushes + 1) * f, "\0\0\xff\xff", 4);
+        memcpy(written + BYTES / (false_flushes + 1) * f, (const uint8_t[]){0, 0, 0xff, 0xff}, 4);
     voxcl_error err = {0};
     const voxcl_image_desc desc = {
         .grid = voxcl_grid_make((int64_t[]){1001, 999, 5}, NULL, NULL, NULL), .type = VOXCL_UINT8};
