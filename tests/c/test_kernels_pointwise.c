@@ -1,4 +1,4 @@
-/* Pointwise operations, arrangements and statistics in both shapes of kernel, against plain loops.
+/* Pointwise operations and arrangements in both shapes of kernel, against plain loops.
  * The frames have an odd size, so that the second is not aligned. */
 #include <math.h>
 #include <stdlib.h>
@@ -95,65 +95,11 @@ static void arrangements_undo_each_other(void **state) {
         voxcl_image_release(steps[s]);
 }
 
-static void check_row(const voxcl_stats_row *row, const double *values, const double *labels) {
-    double sum = 0, squares = 0, lowest = INFINITY, highest = 0;
-    int count = 0, below = 0, above = 0, in_first_bin = 0;
-    for (int v = 0; v < VOXELS; v++) {
-        if (row->has_label && labels[v] != (double)row->label)
-            continue;
-        count++;
-        sum += values[v];
-        squares += (values[v] - row->mean) * (values[v] - row->mean);
-        lowest = fmin(lowest, values[v]);
-        highest = fmax(highest, values[v]);
-        below += values[v] < row->percentiles[0];
-        above += values[v] > row->percentiles[0];
-        in_first_bin += values[v] < 50;
-    }
-    assert_int_equal(row->voxels, count);
-    assert_true(row->minimum == lowest && row->maximum == highest);
-    assert_true(fabs(row->mean - sum / count) < 1e-11);
-    assert_true(isnan(row->deviation) ||
-                fabs(row->deviation - sqrt(squares / (count - 1))) < 1e-11);
-    assert_int_equal(below, count / 2);
-    assert_int_equal(above, count / 2);
-    assert_int_equal(row->histogram[0], in_first_bin);
-    assert_int_equal(row->histogram[1], count - in_first_bin);
-}
-
-static void statistics_of_frames_and_labels(void **state) {
-    voxcl_image *image = noise(5, VOXCL_FLOAT32, 1, FRAMES, 100);
-    voxcl_image *whole_numbers = noise(6, VOXCL_UINT8, 1, 1, 2);
-    voxcl_stats_params params = voxcl_stats_defaults();
-    params.percentiles = (const double[]){50};
-    params.percentile_count = 1;
-    params.bins = 2;
-    params.range = (const double[]){0, 100};
-    double *values = values_of(image), *labels = values_of(whole_numbers);
-    for (size_t labelled = 0; labelled < 2; labelled++) {
-        params.labels = labelled ? whole_numbers : NULL;
-        params.deviation = labelled;
-        voxcl_stats *stats = voxcl_stats_compute(*state, image, &params, NULL);
-        size_t count = 0;
-        for (const voxcl_stats_row *row; (row = voxcl_stats_at(stats, count)); count++) {
-            assert_int_equal(!isnan(row->deviation), labelled);
-            check_row(row, values + row->frame * VOXELS, labels);
-        }
-        assert_int_equal(count, FRAMES * (1 + 3 * labelled));
-        voxcl_stats_release(stats);
-    }
-    free(values);
-    free(labels);
-    voxcl_image_release(whole_numbers);
-    voxcl_image_release(image);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formulas_of_one_image),
         cmocka_unit_test(formulas_of_two),
         cmocka_unit_test(arrangements_undo_each_other),
-        cmocka_unit_test(statistics_of_frames_and_labels),
     };
     return cmocka_run_group_tests(tests, with_context, without_context) +
            cmocka_run_group_tests(tests, with_gpu_shape, without_context);

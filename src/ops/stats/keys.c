@@ -19,16 +19,31 @@ static uint64_t magnitude_of(const vx_key_coding *coding, uint64_t key) {
 long double vx_key_value(voxcl_type type, uint64_t key) {
     const vx_key_coding coding = vx_key_coding_of(type);
     const uint64_t magnitude = magnitude_of(&coding, key);
-    double real = 0;
-    if (coding.mantissa_bits)
-        vx_cast(&real, VOXCL_FLOAT64, &magnitude, type, 1, VOXCL_ROUND_NEAREST);
-    const long double size = coding.mantissa_bits ? real : (long double)magnitude;
+    const union {
+        uint64_t bits;
+        float narrow;
+        double wide;
+    } real = {magnitude};
+    const long double size = type == VOXCL_FLOAT32   ? real.narrow
+                             : type == VOXCL_FLOAT64 ? real.wide
+                                                     : (long double)magnitude;
     return key < coding.sign ? -size : size;
+}
+
+static uint64_t nearest_key(voxcl_type type, double value) {
+    const vx_key_coding coding = vx_key_coding_of(type);
+    uint64_t bits = 0;
+    vx_cast(&bits, type, &value, VOXCL_FLOAT64, 1, VOXCL_ROUND_NEAREST);
+    return coding.mantissa_bits && bits & coding.sign ? 2 * coding.sign - bits : bits ^ coding.sign;
 }
 
 /* The first key of the interval whose value is above `bound`. The last one's must be. */
 static uint64_t first_above(const vx_interval *interval, voxcl_type type, double bound) {
-    uint64_t low = interval->first, high = interval->last;
+    /* Up to so many 64-bit integers round to one double. */
+    const uint64_t doubt = type == VOXCL_INT64 || type == VOXCL_UINT64 ? 2048 : 1;
+    const uint64_t near = VX_MIN(VX_MAX(nearest_key(type, bound), interval->first), interval->last);
+    uint64_t low = near - VX_MIN(doubt, near - interval->first);
+    uint64_t high = near + VX_MIN(doubt, interval->last - near);
     while (low < high) {
         const uint64_t middle = low + (high - low) / 2;
         if ((double)vx_key_value(type, middle) > bound)
@@ -59,8 +74,8 @@ long double vx_interval_for_sums(vx_interval *interval, voxcl_type type) {
     const uint64_t largest =
         VX_MAX(magnitude_of(&coding, interval->first), magnitude_of(&coding, interval->last));
     const int bias = (type == VOXCL_FLOAT32 ? FLT_MAX_EXP : DBL_MAX_EXP) - 1;
-    interval->scale = (int64_t)VX_MAX(largest >> coding.mantissa_bits, 1);
-    const int exponent = (int)interval->scale - bias - VX_FRACTION_BITS;
+    interval->exponent = (int64_t)VX_MAX(largest >> coding.mantissa_bits, 1);
+    const int exponent = (int)interval->exponent - bias - VX_FRACTION_BITS;
     interval->origin = (uint64_t)(int64_t)ldexpl(vx_key_value(type, interval->first), -exponent);
     return ldexpl(1, exponent);
 }

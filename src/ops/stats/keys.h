@@ -13,7 +13,7 @@ long double vx_key_value(voxcl_type type, uint64_t key);
 /* Narrows an interval of finite values to those from `low` to `high`. False if none is left. */
 bool vx_interval_narrow(vx_interval *interval, voxcl_type type, double low, double high);
 
-/* Sets the origin and scale for summing. Gives the value of one fixed-point unit. */
+/* Sets the origin and exponent for summing. Gives the value of one fixed-point unit. */
 long double vx_interval_for_sums(vx_interval *interval, voxcl_type type);
 
 #endif

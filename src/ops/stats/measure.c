@@ -10,63 +10,73 @@ static int64_t finite_count(const voxcl_stats_row *row) {
     return row->voxels - row->non_finite;
 }
 
-static double between(voxcl_type type, const vx_rank pair[2]) {
-    const double position = pair->fraction * (double)(pair->count - 1);
-    const long double low = vx_key_value(type, pair[0].keys.first),
-                      high = vx_key_value(type, pair[1].keys.first);
-    return (double)(low + (high - low) * (position - floor(position)));
+/* Among the row's finite values, in rising order. */
+static double position_of(const voxcl_stats_row *row, double percentile) {
+    return percentile / 100 * (double)VX_MAX(finite_count(row) - 1, 0);
 }
 
-/* A label's minimum and maximum are its percentiles 0 and 100. They narrow its `keys`. */
-static bool find_percentiles(const vx_rows_in_work *work, vx_interval *keys, voxcl_error *err) {
-    const size_t asked = 2 * work->params->percentile_count, each = asked + (work->labels ? 2 : 0);
-    if (each == 0)
-        return true;
-    vx_rank *ranks = vx_allocate(work->count * each * sizeof *ranks, err);
-    for (size_t r = 0; ranks && r < work->count * each; r++) {
-        const size_t slot = r % each;
-        ranks[r] = (vx_rank){.keys = keys[r / each], .rounds_up = slot % 2};
-        ranks[r].fraction =
-            slot < asked ? work->params->percentiles[slot / 2] / 100 : ranks[r].rounds_up;
+/* Each lies between a pair of ranks. */
+static bool find_percentiles(const vx_rows_in_work *work, const vx_interval *keys,
+                             voxcl_error *err) {
+    const voxcl_type type = vx_voxel_set_type(&work->set);
+    const double *asked = work->params->percentiles;
+    const size_t each = work->params->percentile_count, pairs = work->count * each;
+    vx_rank *ranks = vx_allocate(2 * pairs * sizeof *ranks, err);
+    for (size_t p = 0; ranks && p < pairs; p++) {
+        const double position = position_of(&work->rows[p / each], asked[p % each]);
+        ranks[2 * p] = (vx_rank){keys[p / each], (int64_t)floor(position)};
+        ranks[2 * p + 1] = (vx_rank){keys[p / each], (int64_t)ceil(position)};
     }
-    const bool done = ranks && vx_find_ranks(&work->set, ranks, work->count * each, err);
-    for (size_t r = 0; done && r < work->count; r++) {
-        voxcl_stats_row *row = &work->rows[r];
-        const vx_rank *own = ranks + r * each;
-        row->non_finite = row->voxels - own->count;
-        for (size_t slot = 0; own->count > 0 && slot < asked; slot += 2)
-            ((double *)row->percentiles)[slot / 2] =
-                between(vx_voxel_set_type(&work->set), own + slot);
-        if (work->labels) {
-            keys[r].first = own[asked].keys.first;
-            keys[r].last = own[asked + 1].keys.last;
-        }
+    const bool done = ranks && vx_find_ranks(&work->set, ranks, 2 * pairs, err);
+    for (size_t p = 0; done && p < pairs; p++) {
+        const voxcl_stats_row *row = &work->rows[p / each];
+        const double position = position_of(row, asked[p % each]);
+        const long double low = vx_key_value(type, ranks[2 * p].keys.first),
+                          high = vx_key_value(type, ranks[2 * p + 1].keys.first);
+        if (finite_count(row) > 0)
+            ((double *)row->percentiles)[p % each] =
+                (double)(low + (high - low) * (position - floor(position)));
     }
     free(ranks);
     return done;
 }
 
-static long double sum_of(const int64_t *words, size_t digits) {
-    long double sum = 0;
-    while (digits-- > 0)
-        sum = sum * 0x1p32L + ((long double)words[2 * digits + 1] * 0x1p32L + words[2 * digits]);
-    return sum;
+static bool find_label_ranges(const vx_rows_in_work *work, vx_interval *keys, voxcl_error *err) {
+    int64_t *counts = vx_allocate(work->count * sizeof *counts, err);
+    const bool done = counts && vx_find_extremes(&work->set, keys, counts, work->count, err);
+    for (size_t r = 0; done && r < work->count; r++)
+        work->rows[r].non_finite = work->rows[r].voxels - counts[r];
+    free(counts);
+    return done;
+}
+
+/* Carries come first, so that the rounding does not depend on how the work was shared out. */
+static long double sum_of(const int64_t *words, int count) {
+    long double sum = 0, unit = 1;
+    int64_t carry = 0;
+    for (int w = 0; w < count; w++, unit *= 0x1p32L, carry >>= 32) {
+        carry += words[w];
+        sum += (uint32_t)carry * unit;
+    }
+    return sum + carry * unit;
 }
 
 static bool find_moments(const vx_rows_in_work *work, vx_interval *keys, voxcl_error *err) {
     const voxcl_type type = vx_voxel_set_type(&work->set);
     for (size_t r = 0; r < work->count; r++)
         vx_interval_for_sums(&keys[r], type);
-    int64_t *words = vx_tally(&work->set, keys, work->count, 2 * VX_SUM_DIGITS, true, err);
+    const vx_tally_task task = {VX_TALLY_SUMS, keys, work->count, .width = VX_MOMENT_WORDS};
+    int64_t *words = vx_tally(&work->set, &task, err);
     if (!words)
         return false;
     for (size_t r = 0; r < work->count; r++) {
         voxcl_stats_row *row = &work->rows[r];
         if (finite_count(row) == 0)
             continue;
-        const int64_t *own = words + r * 2 * VX_SUM_DIGITS;
+        const int64_t *own = words + r * task.width;
         const long double n = finite_count(row), unit = vx_interval_for_sums(&keys[r], type);
-        const long double sum = sum_of(own, 2), squares = sum_of(own + 4, 4);
+        const long double sum = sum_of(own, VX_SUM_WORDS);
+        const long double squares = sum_of(own + VX_SUM_WORDS, VX_MOMENT_WORDS - VX_SUM_WORDS);
         const long double origin =
             vx_type(type)->is_float ? (int64_t)keys[r].origin : vx_key_value(type, keys[r].first);
         row->mean = (double)((origin * n + sum) / n * unit);
@@ -100,6 +110,16 @@ static size_t list_bins(const vx_rows_in_work *work, const vx_interval *range, v
     return listed;
 }
 
+/* Where bins are narrower than 1, those that are listed hold one integer each. */
+static vx_guess guess_for(const vx_rows_in_work *work, const vx_interval *first) {
+    const voxcl_type type = vx_voxel_set_type(&work->set);
+    const size_t bins = work->params->bins;
+    const double slope = (double)bins / (work->rows->histogram_max - work->rows->histogram_min);
+    if (slope > 1 && !vx_type(type)->is_float)
+        return (vx_guess){(float)vx_key_value(type, first->first), 1};
+    return (vx_guess){(float)edge_of(work->rows, first->origin, bins), (float)slope};
+}
+
 static bool find_histograms(const vx_rows_in_work *work, const vx_interval *range,
                             const vx_interval *keys, voxcl_error *err) {
     const size_t bytes = work->count * work->params->bins * sizeof(vx_interval);
@@ -111,7 +131,9 @@ static bool find_histograms(const vx_rows_in_work *work, const vx_interval *rang
         list[i] = list[i % each];
         list[i].label = keys[i / each].label;
     }
-    int64_t *counts = vx_tally(&work->set, list, count, 1, false, err);
+    const vx_tally_task task = {VX_TALLY_COUNTS, list, count, .width = 1,
+                                .guess = guess_for(work, list)};
+    int64_t *counts = vx_tally(&work->set, &task, err);
     for (size_t i = 0; counts && i < count; i++)
         ((int64_t *)work->rows[i / each].histogram)[list[i].origin] = counts[i];
     free(counts);
@@ -143,7 +165,8 @@ static bool measure_finite(const vx_rows_in_work *work, const vx_summary *summar
         keys[r] = summary->keys;
         keys[r].label = work->labels ? work->labels[r].key : 0;
     }
-    if (!find_percentiles(work, keys, err))
+    if ((work->labels && !find_label_ranges(work, keys, err)) ||
+        (work->params->percentile_count && !find_percentiles(work, keys, err)))
         return false;
     for (size_t r = 0; r < work->count; r++)
         if (finite_count(&work->rows[r]) > 0) {

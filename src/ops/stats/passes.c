@@ -9,7 +9,7 @@
 enum {
     LEAST_BUDGET = 4 << 10,
     MOST_TABLE_BYTES = 64 << 20,
-    MOST_UNCOLLECTED = 1 << 30 /* values: a sum's digit grows by less than 2^34 with each */
+    MOST_UNCOLLECTED = 1 << 30 /* values: a word can count them, and the sums have room */
 };
 
 bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_image *labels,
@@ -64,6 +64,21 @@ voxcl_type vx_voxel_set_type(const vx_voxel_set *set) {
 
 int64_t vx_voxel_set_size(const vx_voxel_set *set) {
     return vx_volume(voxcl_image_describe(set->values->image)->grid.size);
+}
+
+const char *vx_unsigned_name(voxcl_type type) {
+    static const char *const names[] = {[1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
+    return names[voxcl_type_size(type)];
+}
+
+vx_defines vx_value_defines(voxcl_type type) {
+    vx_defines defines = {0};
+    vx_define(&defines, "VALUE_T=%s", vx_unsigned_name(type));
+    vx_define(&defines, "BYTES=%zu", voxcl_type_size(type));
+    vx_define(&defines, "FLOAT=%d", vx_type(type)->is_float);
+    vx_define(&defines, "WORD=%s", voxcl_type_size(type) == 8 ? "ulong" : "uint");
+    vx_define(&defines, "SIGNED_WORD=%s", voxcl_type_size(type) == 8 ? "long" : "int");
+    return defines;
 }
 
 /* The next voxels in memory: whole slices, else whole rows, else a part of a row. */

@@ -35,6 +35,12 @@ typedef struct vx_voxel_set {
 voxcl_type vx_voxel_set_type(const vx_voxel_set *set);
 int64_t vx_voxel_set_size(const vx_voxel_set *set);
 
+/* The kernels' unsigned type of this one's size. */
+const char *vx_unsigned_name(voxcl_type type);
+
+/* Values have BYTES bytes, may be FLOAT, are loaded as the unsigned VALUE_T, and fit a WORD. */
+vx_defines vx_value_defines(voxcl_type type);
+
 /* `launch` adds to results on the device, which are new if `first`. `collect` brings them to the
  * host, before they can overflow and at the end. */
 typedef struct vx_stats_pass {
@@ -55,24 +61,34 @@ typedef struct vx_summary {
 
 bool vx_summarise(const vx_voxel_set *set, vx_summary *summary, voxcl_error *err);
 
-/* tally.c: intervals are sorted by label and key, and do not overlap. Gives `width` numbers for
- * each, to free(): its counts in that many bins, a power of two, or with `sums` the words of its
- * sums. */
-int64_t *vx_tally(const vx_voxel_set *set, const vx_interval *intervals, size_t count, size_t width,
-                  bool sums, voxcl_error *err);
+/* tally.c: see vx_tally_args. Intervals are sorted by label and key, and do not overlap. */
+typedef struct vx_tally_task {
+    int kind;
+    const vx_interval *intervals;
+    size_t count;
+    size_t width; /* for counts, a power of two */
+    int shift;
+    vx_guess guess;
+} vx_tally_task;
 
-/* Counts in as many bins as pay, which it gives in `width`, and sets the intervals' scales. */
-int64_t *vx_tally_finely(const vx_voxel_set *set, vx_interval *intervals, size_t count,
-                         size_t *width, voxcl_error *err);
+/* Gives `width` numbers for each interval, to free(). */
+int64_t *vx_tally(const vx_voxel_set *set, const vx_tally_task *task, voxcl_error *err);
 
-vx_interval vx_interval_bin(const vx_interval *interval, size_t bin);
+/* The task of counting in as many bins as pay. */
+vx_tally_task vx_fine_counts(const vx_voxel_set *set, const vx_interval *intervals, size_t count);
 
-/* search.c: the search for the value of one rank among those of a label. */
+/* Of the widest of the intervals. */
+int vx_bits_spanned(const vx_interval *intervals, size_t count);
+
+vx_interval vx_interval_bin(const vx_interval *interval, int shift, size_t bin);
+
+/* search.c: narrows one interval for each label to the values that it holds, and counts them. */
+bool vx_find_extremes(const vx_voxel_set *set, vx_interval *intervals, int64_t *counts,
+                      size_t count, voxcl_error *err);
+
+/* The search for the value of one rank among those of a label. */
 typedef struct vx_rank {
-    vx_interval keys; /* starts as the range of all values, and ends as one key */
-    double fraction;  /* of the way from the label's lowest value to its highest */
-    bool rounds_up;   /* to the next rank */
-    int64_t count;    /* of the label's finite values; starts as 0 */
+    vx_interval keys; /* starts as the range of the label's values, and ends as one key */
     int64_t rank;     /* among the values in `keys` */
 } vx_rank;
 

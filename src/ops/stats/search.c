@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "ops/stats/passes.h"
 
 enum {
@@ -15,15 +16,48 @@ static int compare_intervals(const void *first, const void *second) {
                                 : (a->first > b->first) - (a->first < b->first);
 }
 
-static bool is_found(const vx_rank *rank, bool counted) {
-    return counted && (rank->count == 0 || rank->keys.first == rank->keys.last);
+/* Narrows each of `ends` to its lowest bin that holds a value, or with `upper` its highest. */
+static void take_ends(vx_interval *ends, const vx_tally_task *task, const int64_t *words,
+                      bool upper) {
+    for (size_t i = 0; words && i < task->count; i++, words += task->width)
+        ends[i] = vx_interval_bin(&task->intervals[i], task->shift,
+                                  upper || !words[0] ? (size_t)words[2] : ~(uint32_t)words[1]);
+}
+
+/* A pass settles 32 bits, so longer keys take one more for each end. */
+bool vx_find_extremes(const vx_voxel_set *set, vx_interval *intervals, int64_t *counts,
+                      size_t count, voxcl_error *err) {
+    const vx_tally_task coarse = {VX_TALLY_EXTREMES, intervals, count, .width = 3,
+                                  .shift = VX_MAX(vx_bits_spanned(intervals, count) - 32, 0)};
+    vx_interval *ends = vx_allocate(2 * count * sizeof *ends, err);
+    int64_t *words = ends ? vx_tally(set, &coarse, err) : NULL;
+    for (size_t upper = 0; upper < 2 && err->code == VOXCL_OK; upper++) {
+        vx_interval *own = ends + upper * count;
+        take_ends(own, &coarse, words, upper);
+        const vx_tally_task fine = {VX_TALLY_EXTREMES, own, count, .width = coarse.width};
+        int64_t *rest = coarse.shift ? vx_tally(set, &fine, err) : NULL;
+        take_ends(own, &fine, rest, upper);
+        free(rest);
+    }
+    for (size_t i = 0; err->code == VOXCL_OK && i < count; i++) {
+        counts[i] = words[i * coarse.width];
+        intervals[i].first = ends[i].first;
+        intervals[i].last = ends[count + i].last;
+    }
+    free(words);
+    free(ends);
+    return err->code == VOXCL_OK;
+}
+
+static bool is_found(const vx_rank *rank) {
+    return rank->keys.first == rank->keys.last;
 }
 
 /* All searches of a label split their intervals alike, so two are equal or apart. */
-static size_t list_open(const vx_rank *ranks, size_t count, bool counted, vx_interval *open) {
+static size_t list_open(const vx_rank *ranks, size_t count, vx_interval *open) {
     size_t listed = 0, distinct = 0;
     for (size_t r = 0; r < count; r++)
-        if (!is_found(&ranks[r], counted))
+        if (!is_found(&ranks[r]))
             open[listed++] = ranks[r].keys;
     qsort(open, listed, sizeof *open, compare_intervals);
     for (size_t i = 0; i < listed; i++)
@@ -32,39 +66,25 @@ static size_t list_open(const vx_rank *ranks, size_t count, bool counted, vx_int
     return distinct;
 }
 
-static void narrow(vx_rank *rank, const vx_interval *interval, const int64_t *bins, size_t width,
-                   bool counted) {
-    if (!counted) {
-        for (size_t bin = 0; bin < width; bin++)
-            rank->count += bins[bin];
-        if (rank->count == 0)
-            return;
-        const double position = rank->fraction * (double)(rank->count - 1);
-        rank->rank = (int64_t)(rank->rounds_up ? ceil(position) : floor(position));
-    }
+static void narrow(vx_rank *rank, const vx_tally_task *task, const int64_t *counts) {
+    const vx_interval *own =
+        bsearch(&rank->keys, task->intervals, task->count, sizeof *own, compare_intervals);
+    const int64_t *bins = counts + (size_t)(own - task->intervals) * task->width;
     size_t bin = 0;
-    for (; bin < width - 1 && rank->rank >= bins[bin]; bin++)
+    for (; bin < task->width - 1 && rank->rank >= bins[bin]; bin++)
         rank->rank -= bins[bin];
-    rank->keys = vx_interval_bin(interval, bin);
+    rank->keys = vx_interval_bin(own, task->shift, bin);
 }
 
 bool vx_find_ranks(const vx_voxel_set *set, vx_rank *ranks, size_t count, voxcl_error *err) {
     vx_interval *open = vx_allocate(count * sizeof *open, err);
-    size_t listed;
-    for (bool counted = false; open && (listed = list_open(ranks, count, counted, open));
-         counted = true) {
-        size_t width;
-        int64_t *bins = vx_tally_finely(set, open, listed, &width, err);
-        if (!bins)
-            break;
-        for (vx_rank *rank = ranks; rank < ranks + count; rank++) {
-            if (is_found(rank, counted))
-                continue;
-            const vx_interval *own =
-                bsearch(&rank->keys, open, listed, sizeof *open, compare_intervals);
-            narrow(rank, own, bins + (size_t)(own - open) * width, width, counted);
-        }
-        free(bins);
+    for (size_t listed; err->code == VOXCL_OK && (listed = list_open(ranks, count, open));) {
+        const vx_tally_task task = vx_fine_counts(set, open, listed);
+        int64_t *counts = vx_tally(set, &task, err);
+        for (size_t r = 0; counts && r < count; r++)
+            if (!is_found(&ranks[r]))
+                narrow(&ranks[r], &task, counts);
+        free(counts);
     }
     free(open);
     return err->code == VOXCL_OK;
@@ -85,8 +105,9 @@ typedef struct occupied {
 } occupied;
 
 static bool refine(const vx_voxel_set *set, occupied *now, voxcl_error *err) {
-    size_t width;
-    int64_t *bins = vx_tally_finely(set, now->intervals, now->count, &width, err);
+    const vx_tally_task task = vx_fine_counts(set, now->intervals, now->count);
+    const size_t width = task.width;
+    int64_t *bins = vx_tally(set, &task, err);
     if (!bins)
         return false;
     occupied next = {0};
@@ -98,7 +119,8 @@ static bool refine(const vx_voxel_set *set, occupied *now, voxcl_error *err) {
                       (next.labels = vx_allocate(filled * sizeof *next.labels, err));
     for (size_t b = 0; done && b < now->count * width; b++)
         if (bins[b] > 0) {
-            next.intervals[next.count] = vx_interval_bin(&now->intervals[b / width], b % width);
+            next.intervals[next.count] =
+                vx_interval_bin(&now->intervals[b / width], task.shift, b % width);
             next.labels[next.count] = (vx_label){next.intervals[next.count].first, 0, bins[b]};
             next.count++;
         }

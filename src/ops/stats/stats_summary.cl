@@ -1,12 +1,8 @@
 /* The first pass: lowest key, highest key, count and sum, at the speed of memory. Values have BYTES
  * bytes, and are loaded as the unsigned VALUE_T. Those of 8 bytes get no sum here. */
 #if BYTES == 8
-#define WORD ulong
-#define SIGNED_WORD long
 #define INFINITE (0x7ffUL << 52)
 #else
-#define WORD uint
-#define SIGNED_WORD int
 #define INFINITE (0xffU << 23)
 #endif
 #define TOP (8 * (int)sizeof(WORD) - 1)

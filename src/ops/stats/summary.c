@@ -16,6 +16,7 @@ enum {
     GPU_LOADS_AT_ONCE = 8,
     /* Few enough values for each that the rounding of a float32 error term stays negligible. */
     CPU_GROUPS = 512,
+    FEWEST_GPU_GROUPS = 128,
     FEWEST_GROUP_VALUES = 4096
 };
 
@@ -62,15 +63,7 @@ static bool collect(void *user, voxcl_error *err) {
 
 static vx_kernel *kernel_for(voxcl_context *ctx, voxcl_type type, voxcl_error *err) {
     static const vx_source *const sources[] = {&vx_cl_stats_args, &vx_cl_stats_summary, NULL};
-    const vx_type_traits *traits = vx_type(type);
-    const char *name = traits->size == 4   ? "uint"
-                       : traits->size == 8 ? "ulong"
-                       : traits->size == 2 ? "ushort"
-                                           : "uchar";
-    vx_defines defines = {0};
-    vx_define(&defines, "VALUE_T=%s", name);
-    vx_define(&defines, "BYTES=%zu", traits->size);
-    vx_define(&defines, "FLOAT=%d", traits->is_float);
+    vx_defines defines = vx_value_defines(type);
     vx_define(&defines, "LARGEST_GROUP=%d", GPU_GROUP);
     vx_define(&defines, "DEPTH=%d", GPU_LOADS_AT_ONCE);
     return vx_kernel_get(vx_program_get(ctx, sources, &defines, err), "summarise", err);
@@ -79,8 +72,8 @@ static vx_kernel *kernel_for(voxcl_context *ctx, voxcl_type type, voxcl_error *e
 static bool plan_groups(const vx_voxel_set *set, summary_pass *pass, voxcl_error *err) {
     const voxcl_context *ctx = set->feed->ctx;
     const bool cpu = vx_traits(ctx)->cpu_shape;
-    size_t groups =
-        cpu ? CPU_GROUPS : voxcl_context_device(ctx)->compute_units * GPU_GROUPS_PER_UNIT;
+    const size_t filling = voxcl_context_device(ctx)->compute_units * GPU_GROUPS_PER_UNIT;
+    size_t groups = cpu ? CPU_GROUPS : VX_MAX(filling, FEWEST_GPU_GROUPS);
     groups = VX_MIN(groups, set->feed->table_bytes / sizeof(vx_partial));
     pass->groups =
         VX_MIN(groups, (size_t)vx_divide_up(vx_voxel_set_size(set), FEWEST_GROUP_VALUES));
