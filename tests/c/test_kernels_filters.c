@@ -94,6 +94,7 @@ static void gaussians_are_weighted_means(void **state) {
 static void a_bilateral_weighs_values_too(void **state) {
     voxcl_bilateral_params params = voxcl_bilateral_defaults();
     params.sigma[0] = params.sigma[2] = 0.35;
+    params.sigma[1] = 1.5;
     params.range = 700;
     for (int guided = 0; guided < 2; guided++) {
         voxcl_error err = {0};
@@ -103,6 +104,35 @@ static void a_bilateral_weighs_values_too(void **state) {
             assert_float_equal(got[v], weighted_mean(v, params.sigma, 2.5, params.range), 0.51);
         free(got);
     }
+}
+
+/* A GPU goes over the voxels near it a second time. */
+static void a_bilateral_skips_nan_and_changes_no_other_bit(void **state) {
+    enum {
+        LENGTH = 21,
+        SPOILT = 9
+    };
+    const voxcl_image_desc desc = plain_desc(VOXCL_FLOAT32, 1, 1, LENGTH, 1);
+    voxcl_bilateral_params params = voxcl_bilateral_defaults();
+    params.sigma[1] = 0.7;
+    params.range = 3;
+    float line[LENGTH];
+    for (int v = 0; v < LENGTH; v++)
+        line[v] = sqrtf((float)(v * 7 % 11));
+    /* A value so far off that it has no weight is skipped too. */
+    const float strangers[] = {1e6f, NAN};
+    double *got[2];
+    for (int s = 0; s < 2; s++) {
+        voxcl_error err = {0};
+        line[SPOILT] = strangers[s];
+        voxcl_image *image = image_of(&desc, line);
+        got[s] = take_values(voxcl_bilateral(*state, image, &params, &err), &err);
+        voxcl_image_release(image);
+    }
+    for (int v = 0; v < LENGTH; v++)
+        assert_true(v == SPOILT ? isnan(got[1][v]) : got[1][v] == got[0][v]);
+    free(got[0]);
+    free(got[1]);
 }
 
 static void the_gradient_is_of_central_differences(void **state) {
@@ -144,11 +174,11 @@ static void rank_filters_choose_from_the_window(void **state) {
         double fraction;
         int64_t radius[3];
         voxcl_rank_shape shape;
-    } cases[] = {{"median", 0.5, {1, 1, 1}, VOXCL_RANK_BOX},
-                 {"median", 0.5, {1, 1, 0}, VOXCL_RANK_BOX},
-                 {"median", 0.5, {2, 0, 1}, VOXCL_RANK_BALL},
-                 {"erode", 0, {5, 1, 1}, VOXCL_RANK_BOX},
-                 {"dilate", 1, {1, 2, 1}, VOXCL_RANK_BALL}};
+    } cases[] = {
+        {"median", 0.5, {1, 1, 1}, VOXCL_RANK_BOX},  {"median", 0.5, {1, 1, 0}, VOXCL_RANK_BOX},
+        {"median", 0.5, {2, 0, 1}, VOXCL_RANK_BALL}, {"median", 0.5, {2, 2, 0}, VOXCL_RANK_BOX},
+        {"median", 0.5, {2, 2, 1}, VOXCL_RANK_BOX},  {"median", 0.5, {2, 2, 2}, VOXCL_RANK_BOX},
+        {"erode", 0, {5, 1, 1}, VOXCL_RANK_BOX},     {"dilate", 1, {1, 2, 1}, VOXCL_RANK_BALL}};
     for (size_t c = 0; c < COUNT(cases); c++) {
         voxcl_error err = {0};
         voxcl_rank_params params = voxcl_rank_defaults();
@@ -176,6 +206,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gaussians_are_weighted_means),
         cmocka_unit_test(a_bilateral_weighs_values_too),
+        cmocka_unit_test(a_bilateral_skips_nan_and_changes_no_other_bit),
         cmocka_unit_test(the_gradient_is_of_central_differences),
         cmocka_unit_test(a_pyramid_samples_at_the_new_centres),
         cmocka_unit_test(rank_filters_choose_from_the_window),

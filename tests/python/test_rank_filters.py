@@ -60,9 +60,9 @@ def test_every_bit_is_kept(dtype):
         assert_array_equal(getattr(voxcl, name)(oblique(values)), expected(name, values, 1))
 
 
-@pytest.mark.parametrize("radius", [1, 2])
+@pytest.mark.parametrize("radius", [1, 2, (2, 2, 1), (2, 2, 0), (1, 2, 2)])
 def test_a_median_of_few_levels(radius):
-    values = (noise((40, 40, 40)) > 1000).astype(np.float32)
+    values = (noise((70, 30, 30)) > 1000).astype(np.float32)
     assert_array_equal(
         voxcl.median(oblique(values), radius=radius), expected("median", values, radius)
     )
@@ -95,3 +95,7 @@ def test_a_scan_as_in_simpleitk(path):
 @pytest.mark.parametrize("shape", ["box", "ball"])
 def test_pieces_change_no_bit(name, shape):
     assert_same_in_pieces(getattr(voxcl, name), oblique(noise((21, 33, 40))), "24K", shape=shape)
+
+
+def test_pieces_change_no_bit_of_a_wide_median():
+    assert_same_in_pieces(voxcl.median, oblique(noise((21, 33, 40))), "24K", radius=2)

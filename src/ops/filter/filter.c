@@ -40,7 +40,7 @@ static void append(const vx_job *job, vx_pass pass) {
 
 void vx_filter_add(vx_job *job, vx_pass pass) {
     pass.padded = pass.kind == VX_PASS_BILATERAL || pass.kind == VX_PASS_BALL ||
-                  pass.kind == VX_PASS_MEDIAN ||
+                  pass.kind == VX_PASS_MEDIAN || pass.kind == VX_PASS_WIDE_MEDIAN ||
                   (pass.kind == VX_PASS_SMALL_MEDIAN && vx_traits(job->ctx)->cpu_shape);
     if (pass.padded)
         append(job, (vx_pass){VX_PASS_COPY, .inverted = pass.inverted});

@@ -26,6 +26,7 @@ typedef enum vx_pass_kind {
     VX_PASS_BALL,
     VX_PASS_MEDIAN,
     VX_PASS_SMALL_MEDIAN,
+    VX_PASS_WIDE_MEDIAN,
 } vx_pass_kind;
 
 /* Output index i reads the source within `radius` of i * step + shift. */

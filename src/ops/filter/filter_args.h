@@ -20,6 +20,8 @@
 #define VX_PLANE_RUN 16
 #define VX_TAP_CHUNK 8
 #define VX_MEDIAN_RUN 16
+#define VX_WIDE_MEDIAN_RUN 64
+#define VX_BILATERAL_ROWS 8
 
 /* One launch of a pass, for one component. A pass along one axis has that axis second. */
 typedef struct vx_filter_args {

@@ -130,6 +130,20 @@ VX_INLINE out_t value_of(work key, int inverted) {
                 WRITE(0, OUTPUT_AT((x) + lane * LANE_STEP, y, z), each[lane]))                  \
     } while (0)
 
+/* For a kernel whose work item takes one x at a time on a GPU, and lanes on a CPU. */
+#if VX_CPU
+typedef lanes beside;
+#define LOAD_BESIDE(at) LOAD_LANES(global, at)
+#define WRITE_BESIDE WRITE_LANES
+#else
+typedef work beside;
+#define LOAD_BESIDE(at) (*(at))
+#define WRITE_BESIDE(x, y, z, value)                     \
+    do {                                                 \
+        WITH_OUTPUT(WRITE(0, OUTPUT_AT(x, y, z), value)) \
+    } while (0)
+#endif
+
 #define PASS_PARAMETERS                                                                          \
     global const void *restrict source, global void *restrict output, const vx_filter_args args, \
         constant TABLE_T *table

@@ -6,7 +6,8 @@
 #include "ops/filter/filter.h"
 
 extern const vx_source vx_cl_filter_args, vx_cl_filter_values, vx_cl_filter_separable,
-    vx_cl_filter_lines, vx_cl_filter_edges, vx_cl_filter_rank, vx_cl_filter_network;
+    vx_cl_filter_lines, vx_cl_filter_gradient, vx_cl_filter_bilateral, vx_cl_filter_rank,
+    vx_cl_filter_network, vx_cl_filter_merges;
 
 enum {
     PLANE_GROUP = 256,
@@ -102,7 +103,11 @@ static vx_range gpu_range(const vx_pass *pass, const vx_filter_args *args) {
     case VX_PASS_GRADIENT:
         return (vx_range){
             {vx_divide_up(size[0], GPU_ROW_SHARE), size[1], size[2]}, {32, 8, 1}, {0}};
+    case VX_PASS_BILATERAL:
+        return (vx_range){
+            {size[0], vx_divide_up(size[1], VX_BILATERAL_ROWS), size[2]}, {32, 4, 1}, {0}};
     case VX_PASS_SMALL_MEDIAN:
+    case VX_PASS_WIDE_MEDIAN:
         return (vx_range){{size[0], size[1], size[2]}, {32, 4, 1}, {0}};
     default:
         return (vx_range){
@@ -120,9 +125,11 @@ static vx_kernel *kernel_for(const vx_job *job, const vx_pass_run *run, vx_pass_
     static const vx_source *const shared[] = {SHARED, NULL};
     static const vx_source *const separable[] = {SHARED, &vx_cl_filter_separable, NULL};
     static const vx_source *const lines[] = {SHARED, &vx_cl_filter_lines, NULL};
-    static const vx_source *const edges[] = {SHARED, &vx_cl_filter_edges, NULL};
+    static const vx_source *const gradient[] = {SHARED, &vx_cl_filter_gradient, NULL};
+    static const vx_source *const bilateral[] = {SHARED, &vx_cl_filter_bilateral, NULL};
     static const vx_source *const rank[] = {SHARED, &vx_cl_filter_rank, NULL};
     static const vx_source *const network[] = {SHARED, &vx_cl_filter_network, NULL};
+    static const vx_source *const merges[] = {SHARED, &vx_cl_filter_merges, NULL};
     static const struct {
         const char *name;
         const vx_source *const *sources;
@@ -131,11 +138,12 @@ static vx_kernel *kernel_for(const vx_job *job, const vx_pass_run *run, vx_pass_
                    [VX_PASS_PLANES] = {"filter_planes", separable},
                    [VX_PASS_DECIMATE] = {"filter_decimate", lines},
                    [VX_PASS_RECURSE] = {"filter_recurse", lines},
-                   [VX_PASS_GRADIENT] = {"filter_gradient", edges},
-                   [VX_PASS_BILATERAL] = {"filter_bilateral", edges},
+                   [VX_PASS_GRADIENT] = {"filter_gradient", gradient},
+                   [VX_PASS_BILATERAL] = {"filter_bilateral", bilateral},
                    [VX_PASS_BALL] = {"filter_ball", rank},
                    [VX_PASS_MEDIAN] = {"filter_median", rank},
-                   [VX_PASS_SMALL_MEDIAN] = {"filter_small_median", network}};
+                   [VX_PASS_SMALL_MEDIAN] = {"filter_small_median", network},
+                   [VX_PASS_WIDE_MEDIAN] = {"filter_wide_median", merges}};
     /* Every program can copy, so a copy uses one that the filter needs anyway. */
     const vx_filter *filter = job->state;
     vx_pass_kind owner = kind;
@@ -165,6 +173,8 @@ static bool launch(const vx_job *job, const vx_pass_run *run, const voxcl_box *p
         range.items[1] = vx_divide_up(args.phase + args.size[1], args.block);
     if (kind == VX_PASS_SMALL_MEDIAN)
         range.items[2] = vx_divide_up(args.size[2], VX_MEDIAN_RUN);
+    if (kind == VX_PASS_WIDE_MEDIAN)
+        range.items[2] = vx_divide_up(args.size[2], VX_WIDE_MEDIAN_RUN);
     return (kind == VX_PASS_PLANES ? vx_launch_groups : vx_launch)(
         kernel_for(job, run, kind, err), &range, list, list[4].size ? 5 : 4, err);
 }
@@ -176,9 +186,10 @@ static int64_t cost_of(const vx_pass *pass) {
     int64_t window = 1;
     for (int a = 0; a < 3; a++)
         window *= 2 * (int64_t)pass->radius[a] + 1;
-    const int64_t visits = pass->kind == VX_PASS_MEDIAN      ? 24
-                           : pass->kind == VX_PASS_BILATERAL ? 4
-                                                             : pass->kind == VX_PASS_BALL;
+    const int64_t visits = pass->kind == VX_PASS_MEDIAN ? 24
+                           : pass->kind == VX_PASS_BILATERAL || pass->kind == VX_PASS_WIDE_MEDIAN
+                               ? 4
+                               : pass->kind == VX_PASS_BALL;
     return VX_MAX(window * visits, ORDINARY_COST);
 }
 

@@ -46,6 +46,10 @@ static bool plan_median(vx_job *job, voxcl_error *err) {
         return false;
     if (!pass.ball && pass.radius[0] == 1 && pass.radius[1] == 1 && pass.radius[2] <= 1)
         pass.kind = VX_PASS_SMALL_MEDIAN;
+    /* Keys of 8 bytes would not fit a GPU's registers. */
+    if (!pass.ball && pass.radius[0] == 2 && pass.radius[1] == 2 && pass.radius[2] <= 2 &&
+        voxcl_type_size(job->output.type) < 8)
+        pass.kind = VX_PASS_WIDE_MEDIAN;
     vx_filter_add(job, pass);
     return vx_filter_end(job);
 }
