@@ -31,7 +31,7 @@ bool vx_find_extremes(const vx_voxel_set *set, vx_interval *intervals, int64_t *
                                   .shift = VX_MAX(vx_bits_spanned(intervals, count) - 32, 0)};
     vx_interval *ends = vx_allocate(2 * count * sizeof *ends, err);
     int64_t *words = ends ? vx_tally(set, &coarse, err) : NULL;
-    for (size_t upper = 0; upper < 2 && err->code == VOXCL_OK; upper++) {
+    for (size_t upper = 0; words && upper < 2 && err->code == VOXCL_OK; upper++) {
         vx_interval *own = ends + upper * count;
         take_ends(own, &coarse, words, upper);
         const vx_tally_task fine = {VX_TALLY_EXTREMES, own, count, .width = coarse.width};
@@ -39,7 +39,7 @@ bool vx_find_extremes(const vx_voxel_set *set, vx_interval *intervals, int64_t *
         take_ends(own, &fine, rest, upper);
         free(rest);
     }
-    for (size_t i = 0; err->code == VOXCL_OK && i < count; i++) {
+    for (size_t i = 0; words && err->code == VOXCL_OK && i < count; i++) {
         counts[i] = words[i * coarse.width];
         intervals[i].first = ends[i].first;
         intervals[i].last = ends[count + i].last;
