@@ -69,9 +69,9 @@ typedef struct {
 VX_INLINE void weigh_rows(mean means[ROWS], const column *own, int j, int rows,
                           const vx_filter_args args, bool guided) {
     offset_t starts[ROWS + STRIP - 1];
-    real squares[STRIP];
+    real of_row[STRIP];
     EACH_OF(ROWS + rows - 1) starts[n] = (j + LOWER(n, own->spare + rows - 1)) * SOURCE_STRIDE(1);
-    EACH_OF(rows) squares[n] = ((real)j + n) * ((real)j + n);
+    EACH_OF(rows) of_row[n] = own->scales[1] * ((j + n) * (j + n));
     ROLLED for (int k = -args.radius[2]; k <= args.radius[2]; k++) {
         const real of_plane = own->scales[2] * (k * k);
         ROLLED for (int i = -args.radius[0]; i <= args.radius[0]; i++) {
@@ -79,11 +79,11 @@ VX_INLINE void weigh_rows(mean means[ROWS], const column *own, int j, int rows,
             const offset_t at = own->centre + k * SOURCE_STRIDE(2) + i;
             sample strip[ROWS + STRIP - 1];
             EACH_OF(ROWS + rows - 1)
-            strip[n] = sample_at(own->values, own->guide, at + starts[n], guided);
+            strip[n] = sample_at(own->values + at, own->guide + at, starts[n], guided);
             UNROLLED for (int r = 0; r < ROWS; r++) {
                 EACH_OF(rows)
-                weigh(&means[r], strip[r + n], VX_MADD(own->scales[1], squares[n], of_column),
-                      own->scales[3], VX_CPU || guided);
+                weigh(&means[r], strip[r + n], of_column + of_row[n], own->scales[3],
+                      VX_CPU || guided);
             }
         }
     }
