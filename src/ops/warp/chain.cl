@@ -31,7 +31,8 @@ typedef struct chain {
     row_t rows;
     global const float *lattices[VX_MOST_STEPS];
     uint voxel[3];          /* in the launch */
-    place exact[STEPS + 1]; /* each row at that voxel, without its mix */
+    uint start;             /* of the run, along WALK_AXIS */
+    place exact[STEPS + 1]; /* each row without its mix, as exact_part() reads it */
     float4 vectors[STEPS + 1];
     window window;  /* of the first step, if SEPARABLE */
     float residual; /* the largest of any inverse, squared */
@@ -79,9 +80,22 @@ VX_INLINE float4 mixed(const chain *c, int row, int first, int end) {
 /* Along WALK_AXIS. */
 VX_INLINE void move(chain *c, int count) {
     c->voxel[WALK_AXIS] += count;
+#if !VX_CPU
     EACH_POSITION(row, a) {
         c->exact[row].at[a] += count * c->rows[row].step[WALK_AXIS][a];
     }
+#endif
+}
+
+/* A CPU has too few registers to carry the positions along, so it keeps those of the run's start.
+ */
+VX_INLINE long exact_part(const chain *c, int row, int axis) {
+#if VX_CPU
+    return c->exact[row].at[axis] +
+           (c->voxel[WALK_AXIS] - c->start) * c->rows[row].step[WALK_AXIS][axis];
+#else
+    return c->exact[row].at[axis];
+#endif
 }
 
 /* NaN, and the FLT_MAX with which ANTs marks a point, end up far outside. */
@@ -96,9 +110,9 @@ VX_INLINE long to_fixed(float offset) {
 
 VX_INLINE place place_of(const chain *c, int row) {
     const float4 offset = mixed(c, row, 0, row);
-    return (place){{c->exact[row].at[0] + to_fixed(offset.x),
-                    c->exact[row].at[1] + to_fixed(offset.y),
-                    c->exact[row].at[2] + to_fixed(offset.z)}};
+    return (place){{exact_part(c, row, 0) + to_fixed(offset.x),
+                    exact_part(c, row, 1) + to_fixed(offset.y),
+                    exact_part(c, row, 2) + to_fixed(offset.z)}};
 }
 
 VX_INLINE float4 look_up(chain *c, int s) {
@@ -202,6 +216,7 @@ VX_INLINE int begin_run(chain *c, const vx_warp_args *args) {
         c->voxel[a] = get_global_id(a) * (a == WALK_AXIS ? args->run : 1);
         any &= c->voxel[a] < args->size[a];
     }
+    c->start = c->voxel[WALK_AXIS];
     EACH_POSITION(row, a) {
         row_t r = c->rows + row;
         c->exact[row].at[a] = r->position[a] + c->voxel[0] * r->step[0][a] +

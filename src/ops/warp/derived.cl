@@ -8,7 +8,7 @@ VX_INLINE void write_voxel(chain *c, global float *output) {
     const float lanes[3] = {offset.x, offset.y, offset.z};
 #pragma unroll
     for (int a = 0; a < AXES; a++)
-        output[a] = VX_MADD((float)c->exact[STEPS].at[a], 0x1p-32f, lanes[a]);
+        output[a] = VX_MADD((float)exact_part(c, STEPS, a), 0x1p-32f, lanes[a]);
 }
 
 #else
