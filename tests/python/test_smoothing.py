@@ -50,6 +50,21 @@ def test_a_gap_stays_within_four_sigmas(sigma, gap):
     assert_allclose(result[~spoilt], clean[~spoilt], atol=0.02)
 
 
+@pytest.mark.parametrize(
+    "voxels", [(2, 0.6, 1.2), (1, 1.7, 0), (0.5, 3.1, 5.2), (7.9, 4.4, 0.4), (5.5, 1, 8)]
+)
+@pytest.mark.parametrize("kind", [np.float32, np.int16])
+def test_a_gaussian_of_a_volume_that_a_gpu_marches_through(voxels, kind):
+    values = noise(67, 71, 139).astype(kind)
+    if kind == np.float32:
+        values[[0, 30, 31, 66], [70, 9, 40, 0], [5, 64, 127, 138]] = np.nan, np.inf, -np.inf, np.inf
+    sigma = voxels * SPACING
+    result = np.asarray(voxcl.gaussian(oblique(values), sigma=sigma))
+    expected = ndimage.gaussian_filter(values.astype(float), voxels[::-1], mode="nearest")
+    assert_allclose(result, expected, atol=0.501 if kind == np.int16 else 1e-3, rtol=0)
+    assert_same_in_pieces(voxcl.gaussian, oblique(values), values.nbytes // 2, sigma=sigma)
+
+
 @pytest.mark.parametrize("path", data_files("ct/example_ct_sm.nii.gz", "nifti/functional.nii"))
 def test_gaussian_of_a_scan_rounds_once(path):
     image = voxcl.read(path)

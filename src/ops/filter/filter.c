@@ -63,7 +63,11 @@ bool vx_filter_end(vx_job *job) {
         append(job, (vx_pass){.kind = VX_PASS_COPY});
     if (filter->number_count) {
         vx_warn_if_imprecise(job->ctx, input_type(job));
-        filter->table_bytes = (size_t)filter->number_count * voxcl_type_size(working_type(job));
+        /* A march takes its taps as arguments. */
+        for (int p = 0; p < filter->pass_count; p++)
+            if (!filter->passes[p].marches)
+                filter->table_bytes =
+                    (size_t)filter->number_count * voxcl_type_size(working_type(job));
     }
     job->held_bytes = filter->table_bytes;
     return true;

@@ -19,6 +19,7 @@ typedef enum vx_pass_kind {
     VX_PASS_COPY,
     VX_PASS_COLUMNS, /* taps along `axis` */
     VX_PASS_PLANES,  /* taps along x and y */
+    VX_PASS_BLOCK,   /* taps along all axes; always marches */
     VX_PASS_DECIMATE,
     VX_PASS_RECURSE,
     VX_PASS_GRADIENT,
@@ -38,6 +39,7 @@ typedef struct vx_pass {
     int32_t shift[3];
     int32_t table[3];
     bool between, inverted, ball; /* as in vx_filter_args */
+    bool marches;                 /* see march.h */
     bool padded;                  /* set for a pass whose source reaches beyond the image */
     int64_t source_size[3];       /* set too */
 } vx_pass;

@@ -23,6 +23,20 @@
 #define VX_WIDE_MEDIAN_RUN 64
 #define VX_BILATERAL_ROWS 8
 
+/* A GPU's marching Gaussian: the most taps to each side, and a work group's tile. A block is all
+ * three axes at once, and its rows with their margins make one task for each work item. */
+#define VX_MARCH_REACH 32
+#define VX_MARCH_WIDTH 128
+#define VX_BLOCK_REACH 8
+#define VX_BLOCK_WIDTH 64
+#define VX_BLOCK_HEIGHT 16
+#define VX_BLOCK_ITEMS 256
+
+typedef struct vx_march_args {
+    float taps[3][VX_MARCH_REACH + 1]; /* from the centre outwards */
+    int32_t run;                       /* results along the march, for each work group */
+} vx_march_args;
+
 /* One launch of a pass, for one component. A pass along one axis has that axis second. */
 typedef struct vx_filter_args {
     int64_t source_offset; /* of the box that the source holds */

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "model/pixel.h"
+#include "ops/filter/march.h"
 #include "ops/resample/prefilter.h"
 #include "voxcl/smooth.h"
 
@@ -68,27 +69,40 @@ double vx_add_recursion(vx_job *job, int axis, double sigma) {
     return 0;
 }
 
-static void add_taps(vx_job *job, vx_pass *pass, int axis, double sigma) {
-    double taps[2 * VX_WIDEST_TAPS + 1];
-    pass->radius[axis] = vx_gaussian_taps(sigma, taps);
-    pass->table[axis] = vx_filter_add_numbers(job->state, taps, 2 * pass->radius[axis] + 1);
+/* A pass over the axes from `first` to `last`. */
+static vx_pass pass_of(vx_pass_kind kind, const vx_pass *all, int first, int last) {
+    vx_pass pass = {kind, .axis = first};
+    for (int a = first; a <= last; a++) {
+        pass.radius[a] = all->radius[a];
+        pass.table[a] = all->table[a];
+    }
+    return pass;
+}
+
+static void add_pass(vx_job *job, vx_pass pass) {
+    pass.marches = vx_can_march(job, &pass);
+    vx_filter_add(job, pass);
 }
 
 void vx_add_gaussian(vx_job *job, const double sigma[3]) {
-    double narrow[3];
+    vx_pass all = {.kind = VX_PASS_BLOCK};
+    double narrow[3], taps[2 * VX_WIDEST_TAPS + 1];
     for (int a = 2; a >= 0; a--)
         narrow[a] = vx_add_recursion(job, a, sigma[a]);
-    if (vx_gaussian_reach(narrow[2])) {
-        vx_pass columns = {VX_PASS_COLUMNS, .axis = 2};
-        add_taps(job, &columns, 2, narrow[2]);
-        vx_filter_add(job, columns);
+    if (!vx_gaussian_reach(fmax(narrow[0], fmax(narrow[1], narrow[2]))))
+        return;
+    for (int a = 0; a < 3; a++) {
+        all.radius[a] = vx_gaussian_taps(narrow[a], taps);
+        all.table[a] = vx_filter_add_numbers(job->state, taps, 2 * all.radius[a] + 1);
     }
-    if (vx_gaussian_reach(narrow[0]) || vx_gaussian_reach(narrow[1])) {
-        vx_pass planes = {.kind = VX_PASS_PLANES};
-        for (int a = 0; a < 2; a++)
-            add_taps(job, &planes, a, narrow[a]);
-        vx_filter_add(job, planes);
+    if (vx_can_march(job, &all)) {
+        add_pass(job, all);
+        return;
     }
+    if (all.radius[2])
+        add_pass(job, pass_of(VX_PASS_COLUMNS, &all, 2, 2));
+    if (all.radius[0] || all.radius[1])
+        add_pass(job, pass_of(VX_PASS_PLANES, &all, 0, 1));
 }
 
 static bool plan(vx_job *job, voxcl_error *err) {

@@ -3,7 +3,7 @@
 
 #include "base/sizes.h"
 #include "model/pixel.h"
-#include "ops/filter/filter.h"
+#include "ops/filter/march.h"
 
 extern const vx_source vx_cl_filter_args, vx_cl_filter_values, vx_cl_filter_separable,
     vx_cl_filter_lines, vx_cl_filter_gradient, vx_cl_filter_bilateral, vx_cl_filter_rank,
@@ -148,7 +148,7 @@ static vx_kernel *kernel_for(const vx_job *job, const vx_pass_run *run, vx_pass_
     const vx_filter *filter = job->state;
     vx_pass_kind owner = kind;
     for (int p = 0; owner == VX_PASS_COPY && p < filter->pass_count; p++)
-        owner = filter->passes[p].kind;
+        owner = filter->passes[p].marches ? owner : filter->passes[p].kind;
     return vx_kernel_get(vx_program_get(job->ctx, kernels[owner].sources, &run->defines, err),
                          kernels[kind].name, err);
 }
@@ -160,6 +160,8 @@ static bool launch(const vx_job *job, const vx_pass_run *run, const voxcl_box *p
     const vx_pass_kind kind =
         on_cpu && run->pass->kind == VX_PASS_COLUMNS ? VX_PASS_PLANES : run->pass->kind;
     vx_filter_args args = args_for(run, part);
+    if (run->pass->marches)
+        return vx_march_launch(job, run, &args, err);
     const void *table = filter->table ? filter->table->handle : NULL;
     const void *guide = run->guide ? run->guide->handle : NULL;
     vx_arg list[5] = {VX_MEMORY(run->source.buffer), VX_MEMORY(run->output.buffer), VX_VALUE(args),

@@ -1,0 +1,78 @@
+#include "ops/filter/march.h"
+
+#include "base/sizes.h"
+
+extern const vx_source vx_cl_filter_args, vx_cl_filter_values, vx_cl_filter_march;
+
+enum {
+    REACH_STEP = 8,        /* radii share programs in classes this wide */
+    UNIT_REGISTERS = 65536 /* of a compute unit; a wrong guess only costs time */
+};
+
+static int axes_of(const vx_pass *pass) {
+    return pass->kind == VX_PASS_COLUMNS ? 1 : pass->kind == VX_PASS_PLANES ? 2 : 3;
+}
+
+static int reach_of(const vx_pass *pass) {
+    const int32_t *radius = pass->radius;
+    return (int)vx_round_up(VX_MAX(radius[0], VX_MAX(radius[1], radius[2])), REACH_STEP);
+}
+
+bool vx_can_march(const vx_job *job, const vx_pass *pass) {
+    const vx_device_traits *traits = vx_traits(job->ctx);
+    const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
+    const int axes = axes_of(pass), along = axes == 2 ? 1 : 2, reach = reach_of(pass);
+    const int filtered = (pass->radius[0] > 0) + (pass->radius[1] > 0) + (pass->radius[2] > 0);
+    return !traits->cpu_shape && traits->largest_group >= VX_BLOCK_ITEMS &&
+           vx_real_type(job->ctx, input->type) == VOXCL_FLOAT32 && filtered == axes &&
+           reach <= (axes == 3 ? VX_BLOCK_REACH : VX_MARCH_REACH) &&
+           input->grid.size[along] >= 2 * (int64_t)reach;
+}
+
+/* Short runs fill the device, but each begins with two reaches of steps that give no result. */
+static int32_t best_run(int64_t length, int reach, int64_t tiles, int64_t at_once) {
+    int64_t best = length, least = INT64_MAX;
+    for (int64_t cuts = 1; cuts == 1 || length / cuts >= reach; cuts += vx_divide_up(cuts, 4)) {
+        const int64_t run = vx_round_up(vx_divide_up(length, cuts), REACH_STEP);
+        const int64_t steps = vx_divide_up(tiles * cuts, at_once) * (run + 2 * (int64_t)reach);
+        if (steps < least) {
+            least = steps;
+            best = run;
+        }
+    }
+    return (int32_t)best;
+}
+
+bool vx_march_launch(const vx_job *job, const vx_pass_run *run, const vx_filter_args *args,
+                     voxcl_error *err) {
+    static const vx_source *const sources[] = {&vx_cl_pixel_io, &vx_cl_filter_args,
+                                               &vx_cl_filter_values, &vx_cl_filter_march, NULL};
+    const int axes = axes_of(run->pass), reach = reach_of(run->pass), along = axes == 3 ? 2 : 1;
+    const int items = axes == 3 ? VX_BLOCK_ITEMS : VX_MARCH_WIDTH;
+    const int registers = axes == 3 ? 128 : 2 * reach + (axes == 2 ? 64 : 32);
+    vx_defines defines = run->defines;
+    vx_define(&defines, "AXES=%d", axes);
+    vx_define(&defines, "REACH=%d", reach);
+    vx_define(&defines, "FROM_PIXELS=%d", args->from_pixels);
+    vx_define(&defines, "TO_PIXELS=%d", args->to_pixels);
+    vx_limit_registers(job->ctx, &defines, registers);
+
+    vx_march_args march = {0};
+    const double *numbers = ((const vx_filter *)job->state)->numbers;
+    for (int a = 0; a < 3; a++)
+        for (int k = 0; args->radius[a] && k <= args->radius[a]; k++)
+            march.taps[a][k] = (float)numbers[args->table[a] + args->radius[a] + k];
+    int64_t groups[3] = {vx_divide_up(args->size[0], axes == 3 ? VX_BLOCK_WIDTH : items),
+                         vx_divide_up(args->size[1], VX_BLOCK_HEIGHT), args->size[2]};
+    const int64_t at_once = (int64_t)voxcl_context_device(job->ctx)->compute_units *
+                            (UNIT_REGISTERS / (registers * items));
+    march.run = best_run(args->size[along], reach, groups[0] * groups[3 - along], at_once);
+    groups[along] = vx_divide_up(args->size[along], march.run);
+
+    const vx_range range = {{groups[0] * items, groups[1], groups[2]}, {items, 1, 1}, {0}};
+    const vx_arg list[] = {VX_MEMORY(run->source.buffer), VX_MEMORY(run->output.buffer),
+                           VX_VALUE(*args), VX_VALUE(march)};
+    vx_program *program = vx_program_get(job->ctx, sources, &defines, err);
+    return vx_launch(vx_kernel_get(program, "filter_march", err), &range, list, VX_COUNT(list),
+                     err);
+}
