@@ -47,6 +47,9 @@ typedef struct vx_warp_args {
     int32_t watch; /* whether to fill in the report */
 } vx_warp_args;
 
+/* Floats after a field's last vector that a kernel may load, and does not use. */
+#define VX_FIELD_SPARE 8
+
 /* Floats for each cell in a table of a B-spline's polynomials. */
 #define VX_TABLE_ENTRY 48
 

@@ -94,8 +94,8 @@ static int64_t scratch_offset(const vx_chains *chains, const vx_chain *chain, co
 vx_reach vx_chains_needs(const vx_chains *chains, const voxcl_box *output, vx_needs *needs) {
     const vx_chain *chain = vx_chain_of(chains, output->frame);
     const vx_reach reach = vx_chain_reach(chain, output);
-    needs->scratch_bytes[VX_CHAIN_SCRATCH] =
-        (uint64_t)scratch_offset(chains, chain, &reach, chain->count) * sizeof(float);
+    const uint64_t floats = (uint64_t)scratch_offset(chains, chain, &reach, chain->count);
+    needs->scratch_bytes[VX_CHAIN_SCRATCH] = floats ? (floats + VX_FIELD_SPARE) * sizeof(float) : 0;
     return reach;
 }
 

@@ -166,6 +166,26 @@ VX_INLINE float4 between(float4 a, float4 b, float t) {
     return SCALED_ADD(b - a, t, a);
 }
 
+/* Between the vector at `offset` and, if they are `apart`, the next one. */
+VX_INLINE float4 field_edge(global const float *vectors, index_t offset, bool apart, float t) {
+#if VX_CPU
+    return between(field_vector(vectors + offset), field_vector(vectors + offset + 3 * apart), t);
+#else
+    /* Scattered loads bound a GPU, and two aligned quads cost it less than six floats. */
+    global const float4 *quads = (global const float4 *)vectors + (offset >> 2);
+    const int skip = offset & 3;
+    float4 low = quads[0], high = quads[1];
+    const float ninth = skip == 3 ? quads[2].x : 0;
+    if (skip & 2) {
+        low = (float4)(low.zw, high.xy);
+        high.xyz = (float3)(high.zw, ninth);
+    }
+    const float4 near = (float4)(skip & 1 ? low.yzw : low.xyz, 0);
+    const float4 far = (float4)(skip & 1 ? high.xyz : (float3)(low.w, high.xy), 0);
+    return between(near, apart ? far : near, t);
+#endif
+}
+
 VX_INLINE float4 field_at(row_t row, global const float *vectors, place q) {
     index_t near[3], far[3];
     float t[3];
@@ -176,10 +196,8 @@ VX_INLINE float4 field_at(row_t row, global const float *vectors, place q) {
         /* A neighbour that has no weight passes on no NaN. */
         far[a] = field_offset(row, a, lattice_cell(q.at[a]) + (t[a] > 0));
     }
-    vectors += (index_t)row->offset;
-#define EDGE(y, z)                                                                               \
-    between(field_vector(vectors + (near[0] + y + z)), field_vector(vectors + (far[0] + y + z)), \
-            t[0])
+#define EDGE(y, z) \
+    field_edge(vectors, (index_t)row->offset + near[0] + y + z, far[0] != near[0], t[0])
     return between(between(EDGE(near[1], near[2]), EDGE(far[1], near[2]), t[1]),
                    between(EDGE(near[1], far[2]), EDGE(far[1], far[2]), t[1]), t[2]);
 }

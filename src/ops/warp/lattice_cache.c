@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/sizes.h"
 #include "model/grid.h"
+#include "ops/warp/chain_args.h"
 
 enum {
     BLOCK = 4,            /* points along each side */
@@ -108,7 +109,7 @@ uint64_t vx_lattice_device_bytes(const vx_lattice *lattice, bool spline) {
     uint64_t bytes = spline ? 4 * sizeof(float) : VECTOR_BYTES;
     for (int a = 0; a < 3; a++)
         bytes *= (uint64_t)(lattice->grid.size[a] + (spline ? VX_POINTS_ADDED : 0));
-    return bytes;
+    return bytes + (spline ? 0 : VX_FIELD_SPARE * sizeof(float));
 }
 
 bool vx_field_upload(const vx_lattice *field, const voxcl_box *box, vx_buffer *buffer,
