@@ -1,4 +1,5 @@
 /* Makes a command of each entry in the table of operations. */
+#include <pthread.h>
 #include <string.h>
 
 #include "step.h"
@@ -10,12 +11,24 @@ static const flag scan_flags[] = {
     {"pixel", "DU,DV", "a detector pixel's size in mm, for a scan file that lacks it", NULL},
 };
 
+/* A GPU's driver takes as long over this as the writing does. */
+static void *close_device(void *ctx) {
+    voxcl_context_release(ctx);
+    return NULL;
+}
+
 void write_and_close(const invocation *call, voxcl_context *ctx, voxcl_image *result,
                      voxcl_error *err) {
+    voxcl_image_evict(result, err);
+    report_transfers(ctx);
+    pthread_t closer;
+    const bool threaded = pthread_create(&closer, NULL, close_device, ctx) == 0;
     voxcl_image_write(result, call->operands[1], &call->write, err);
     voxcl_image_release(result);
-    report_transfers(ctx);
-    voxcl_context_release(ctx);
+    if (threaded)
+        pthread_join(closer, NULL);
+    else
+        close_device(ctx);
 }
 
 static void run_on_files(const invocation *call, const step *only, voxcl_error *err) {

@@ -79,6 +79,9 @@ VOXCL_API const voxcl_image_desc *voxcl_image_describe(const voxcl_image *image)
 VOXCL_API bool voxcl_image_place(voxcl_context *ctx, voxcl_image *image, voxcl_place place,
                                  voxcl_error *err);
 
+/* Brings the pixels to the host, and gives up the image's memory on the device. */
+VOXCL_API bool voxcl_image_evict(voxcl_image *image, voxcl_error *err);
+
 VOXCL_API bool voxcl_image_is_valid_in(voxcl_image *image, voxcl_place place);
 
 /* Gives host access to a box, or with NULL to all frames, until voxcl_image_unmap. Only the box

@@ -80,6 +80,16 @@ bool voxcl_image_place(voxcl_context *ctx, voxcl_image *image, voxcl_place place
     return err->code == VOXCL_OK;
 }
 
+bool voxcl_image_evict(voxcl_image *image, voxcl_error *err) {
+    VX_ENTER(err, false);
+    if (!vx_given(image, err))
+        return false;
+    pthread_mutex_lock(&image->lock);
+    const bool evicted = vx_evict(image, err);
+    pthread_mutex_unlock(&image->lock);
+    return evicted;
+}
+
 bool voxcl_image_is_valid_in(voxcl_image *image, voxcl_place place) {
     if (!image || (unsigned)place > VOXCL_TEXTURE)
         return false;

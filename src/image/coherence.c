@@ -71,15 +71,17 @@ void vx_drop_device_copies(voxcl_image *image) {
     image->valid &= VX_IN(VOXCL_HOST);
 }
 
-/* Pixels get from one context to another through the host. */
-static bool leave_other_context(const voxcl_context *ctx, voxcl_image *image, voxcl_error *err) {
-    const voxcl_context *held_by = vx_context_of(image);
-    if (!held_by || held_by == ctx)
-        return true;
+bool vx_evict(voxcl_image *image, voxcl_error *err) {
     if (!vx_acquire_host(image, VOXCL_READ, err))
         return false;
     vx_drop_device_copies(image);
     return true;
+}
+
+/* Pixels get from one context to another through the host. */
+static bool leave_other_context(const voxcl_context *ctx, voxcl_image *image, voxcl_error *err) {
+    const voxcl_context *held_by = vx_context_of(image);
+    return !held_by || held_by == ctx || vx_evict(image, err);
 }
 
 static bool allocate_buffer(voxcl_context *ctx, voxcl_image *image, voxcl_error *err) {

@@ -84,6 +84,7 @@ bool vx_download_box(voxcl_image *image, const voxcl_box *box, void *host, const
 voxcl_box vx_texel_box(const voxcl_image_desc *desc, const voxcl_box *box);
 
 void vx_drop_device_copies(voxcl_image *image);
+bool vx_evict(voxcl_image *image, voxcl_error *err);
 void vx_meta_clear(voxcl_image *image);
 bool vx_meta_inherit(voxcl_image *image, const voxcl_image *source, voxcl_error *err);
 

@@ -145,7 +145,10 @@ static void step(world *w) {
         run_on_device(w, i, c);
         break;
     case 6:
-        voxcl_image_place(w->contexts[c], w->images[i], (voxcl_place)pick(w, 3), &w->err);
+        if (pick(w, 4))
+            voxcl_image_place(w->contexts[c], w->images[i], (voxcl_place)pick(w, 3), &w->err);
+        else
+            voxcl_image_evict(w->images[i], &w->err);
         break;
     case 7:
         keep_only(w->contexts[c], w->images[i], (voxcl_place)pick(w, 3));

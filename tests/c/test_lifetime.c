@@ -19,6 +19,23 @@ static void count_release(void *count) {
     ++*(int *)count;
 }
 
+static void an_evicted_image_keeps_its_pixels_and_frees_its_memory(void **state) {
+    const voxcl_image_desc desc = plain_desc(VOXCL_INT32, 1, 3, 1, 1);
+    voxcl_context *ctx = open_context("zero-copy", 0, NULL);
+    voxcl_image *first = image_of(&desc, (const int32_t[]){1, 2, 3});
+    voxcl_image *second = image_of(&desc, (const int32_t[]){4, 5, 6});
+    assert_true(voxcl_image_place(ctx, first, VOXCL_BUFFER, NULL));
+    assert_true(voxcl_image_evict(first, NULL));
+    assert_false(voxcl_image_is_valid_in(first, VOXCL_BUFFER));
+    const uint64_t allocations = voxcl_context_count(ctx, VOXCL_COUNT_ALLOCATIONS);
+    assert_true(voxcl_image_place(ctx, second, VOXCL_BUFFER, NULL));
+    assert_int_equal(voxcl_context_count(ctx, VOXCL_COUNT_ALLOCATIONS), allocations);
+    assert_pixels(first, (const int32_t[]){1, 2, 3});
+    voxcl_image_release(first);
+    voxcl_image_release(second);
+    voxcl_context_release(ctx);
+}
+
 static void a_context_may_go_before_what_uses_it(void **state) {
     for (voxcl_place place = VOXCL_BUFFER; place <= VOXCL_TEXTURE; place++) {
         voxcl_error err = {0};
@@ -119,6 +136,7 @@ static void use_after_fork_is_an_error(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_evicted_image_keeps_its_pixels_and_frees_its_memory),
         cmocka_unit_test(a_context_may_go_before_what_uses_it),
         cmocka_unit_test(a_transfer_with_an_event_returns_before_it_is_done),
         cmocka_unit_test(use_after_fork_is_an_error),
