@@ -13,6 +13,14 @@
 
 #define VX_INLINE static inline __attribute__((always_inline))
 
+/* For a kernel that works only in groups of this size. NVIDIA's compiler would drop the limit of
+ * vx_limit_registers, with which the group fits anyway. */
+#ifdef VX_FEW_REGISTERS
+#define VX_GROUP_OF(items)
+#else
+#define VX_GROUP_OF(items) __attribute__((reqd_work_group_size(items, 1, 1)))
+#endif
+
 /* a * b + c, rounded alike wherever it is written, so that results do not depend on the path taken.
  * A CPU without the instruction would emulate fma() slowly; its compiler is consistent anyway. */
 #if VX_CPU

@@ -74,8 +74,8 @@ cl_int vx_quirks_traits(cl_device_id device, const voxcl_device_info *info,
 void vx_limit_registers(const voxcl_context *ctx, vx_defines *defines, int count) {
     const size_t used = strlen(defines->text);
     if (ctx->traits.limits_registers)
-        vx_format(defines->text + used, sizeof defines->text - used, " -cl-nv-maxrregcount=%d",
-                  count);
+        vx_format(defines->text + used, sizeof defines->text - used,
+                  " -DVX_FEW_REGISTERS -cl-nv-maxrregcount=%d", count);
 }
 
 static bool on_path(const char *program) {

@@ -25,10 +25,10 @@ typedef float output_t;
 #define RESULT_OF
 #endif
 
-#define MARCH_KERNEL(name)                                                        \
-    kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void name(          \
-        global const source_t *restrict source, global output_t *restrict output, \
-        const vx_filter_args args, const vx_march_args march)
+#define MARCH_KERNEL(name)                                                      \
+    kernel VX_GROUP_OF(ITEMS) void name(global const source_t *restrict source, \
+                                        global output_t *restrict output,       \
+                                        const vx_filter_args args, const vx_march_args march)
 
 #define HELD_OFFSET(index, axis) (HELD(args.first[axis] + (index), axis) * SOURCE_STRIDE(axis))
 
@@ -44,15 +44,14 @@ typedef float output_t;
     } while (0)
 
 /* The careful path's radius depends on the value, or its comparisons would be kept in registers. */
-#define PUSH_ALL(axis, values, count, SUMS)                                                    \
-    do {                                                                                       \
-        float total = 0;                                                                       \
-        EACH(n, count) total += values[n];                                                     \
-        if (IN_FLOAT && NOT_FINITE(total))                                                     \
-            EACH(n, count)                                                                     \
-            PUSH(axis, NOT_FINITE(values[n]) ? args.radius[axis] : REACH, SUMS(n), values[n]); \
-        else                                                                                   \
-            EACH(n, count) PUSH(axis, REACH, SUMS(n), values[n]);                              \
+#define PUSH_ALL(axis, values, count, SUMS)                                                \
+    do {                                                                                   \
+        float total = 0;                                                                   \
+        EACH(n, count) total += values[n];                                                 \
+        if (IN_FLOAT && NOT_FINITE(total))                                                 \
+            EACH(n, count)                                                                 \
+        PUSH(axis, NOT_FINITE(values[n]) ? args.radius[axis] : REACH, SUMS(n), values[n]); \
+        else EACH(n, count) PUSH(axis, REACH, SUMS(n), values[n]);                         \
     } while (0)
 
 /* Adds value `at` of a line to those of `count` neighbouring sums that it belongs to. */
@@ -203,8 +202,8 @@ MARCH_KERNEL(filter_march) {
         local const float *column = (local const float *)filtered[y] + x;
         EACH(k, COLUMNS + SPAN)
         GATHER(1, values, COLUMNS, k, column[k * 4 * QUADS(WIDTH)])
-            MEND(1, values, COLUMNS, column, 4 * QUADS(WIDTH))
-                PUSH_ALL(2, values, COLUMNS, COLUMN_SUMS);
+        MEND(1, values, COLUMNS, column, 4 * QUADS(WIDTH))
+        PUSH_ALL(2, values, COLUMNS, COLUMN_SUMS);
         EACH(n, COLUMNS) {
             if (z >= 0 && n < columns)
                 output[n * OUTPUT_STRIDE(1) + z * OUTPUT_STRIDE(2)] = RESULT_OF(values[n]);

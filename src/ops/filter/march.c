@@ -1,5 +1,7 @@
 #include "ops/filter/march.h"
 
+#include <math.h>
+
 #include "base/sizes.h"
 
 extern const vx_source vx_cl_filter_args, vx_cl_filter_values, vx_cl_filter_march;
@@ -31,10 +33,14 @@ bool vx_can_march(const vx_job *job, const vx_pass *pass) {
 
 /* Short runs fill the device, but each begins with two reaches of steps that give no result. */
 static int32_t best_run(int64_t length, int reach, int64_t tiles, int64_t at_once) {
-    int64_t best = length, least = INT64_MAX;
+    int64_t best = length;
+    double least = INFINITY;
     for (int64_t cuts = 1; cuts == 1 || length / cuts >= reach; cuts += vx_divide_up(cuts, 4)) {
         const int64_t run = vx_round_up(vx_divide_up(length, cuts), REACH_STEP);
-        const int64_t steps = vx_divide_up(tiles * cuts, at_once) * (run + 2 * (int64_t)reach);
+        /* Past one round of groups, the last is half idle on average. */
+        const double rounds =
+            tiles * cuts <= at_once ? 1 : (double)(tiles * cuts) / (double)at_once + 0.5;
+        const double steps = rounds * (double)(run + 2 * (int64_t)reach);
         if (steps < least) {
             least = steps;
             best = run;
@@ -69,10 +75,11 @@ bool vx_march_launch(const vx_job *job, const vx_pass_run *run, const vx_filter_
     march.run = best_run(args->size[along], reach, groups[0] * groups[3 - along], at_once);
     groups[along] = vx_divide_up(args->size[along], march.run);
 
-    const vx_range range = {{groups[0] * items, groups[1], groups[2]}, {items, 1, 1}, {0}};
+    vx_range range = {{groups[0] * items, groups[1], groups[2]}, {items, 1, 1}, {0}};
     const vx_arg list[] = {VX_MEMORY(run->source.buffer), VX_MEMORY(run->output.buffer),
                            VX_VALUE(*args), VX_VALUE(march)};
-    vx_program *program = vx_program_get(job->ctx, sources, &defines, err);
-    return vx_launch(vx_kernel_get(program, "filter_march", err), &range, list, VX_COUNT(list),
-                     err);
+    vx_kernel *kernel =
+        vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "filter_march", err);
+    return kernel && vx_kernel_fit(kernel, range.group, range.group, 0, err) &&
+           vx_launch(kernel, &range, list, VX_COUNT(list), err);
 }

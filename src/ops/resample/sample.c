@@ -157,7 +157,7 @@ static launch_shape shape_for(const vx_job *job) {
         return (launch_shape){1, {32, 8, 1}};
     const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
     if (sampler->prefiltered)
-        return (launch_shape){8, {16, 8, 1}};
+        return (launch_shape){8, {16, 16, 1}};
     return sampler->order == 1 ? (launch_shape){6, {32, 4, 1}} : (launch_shape){8, {32, 8, 1}};
 }
 
@@ -190,6 +190,11 @@ bool vx_resample_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     const vx_resampling *state = job->state;
     sampling s = {.shape = shape_for(job)};
     plan_staging(job, &s);
+    if (!s.staged_bytes && s.shape.group[1] == 16) {
+        /* Half the group may fit, though it stages more for each voxel. */
+        s.shape.group[1] = 8;
+        plan_staging(job, &s);
+    }
     s.kernel = kernel_for(job, piece, &s, err);
     if (!s.kernel)
         return false;

@@ -87,7 +87,9 @@ void vx_warp_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) 
 static int batch_for(const vx_job *job, const vx_chain *chain) {
     if (chain->tabulated)
         return 4;
-    return takes_batches(job, chain) && !is_oblique_spline(chain) ? 2 : 1;
+    /* The others have enough loads of their own under way. */
+    const bool few_loads = chain->separable || chain->steps[0].kind == VX_STEP_VOXEL;
+    return takes_batches(job, chain) && few_loads ? 2 : 1;
 }
 
 static bool tabulate(vx_program *program, const vx_piece *piece, const vx_chain_launch *launch,
