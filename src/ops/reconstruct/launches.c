@@ -31,10 +31,8 @@ static bool find_kernels(const vx_job *job, piece_run *run, voxcl_error *err) {
     vx_define_pixels(&defines, &with_input, &(vx_piece){0}, VOXCL_ROUND_NEAREST);
     vx_define(&defines, "WORK_IS_LOCAL=%d", !state->work_groups);
     vx_define(&defines, "TEXTURED=%d", is_textured(state));
-    /* A required size of group would override the limit on registers. */
     vx_define(&defines, "REQUIRE_GROUP=%d",
-              !vx_traits(job->ctx)->limits_registers &&
-                  vx_traits(job->ctx)->largest_group >= (size_t)VX_BLOCK_SIDE * VX_BLOCK_SIDE);
+              vx_traits(job->ctx)->largest_group >= (size_t)VX_BLOCK_SIDE * VX_BLOCK_SIDE);
     vx_limit_registers(job->ctx, &defines, 64);
     vx_program *program = vx_program_get(job->ctx, sources, &defines, err);
     run->prepare = vx_kernel_get(program, "prepare_rows", err);

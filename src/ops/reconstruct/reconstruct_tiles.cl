@@ -120,11 +120,12 @@ VX_INLINE void add_samples(float *sums, local const float2 *tile, column_path pa
 /* For columns along which only v changes. Blocks lie at multiples of their size in the whole
  * volume, so that a voxel meets the same tiles in any piece. */
 #if REQUIRE_GROUP
-__attribute__((reqd_work_group_size(BLOCK_ITEMS, 1, 1)))
+VX_GROUP_OF(BLOCK_ITEMS)
 #endif
-kernel void
-backproject_columns(global const float *restrict prepared, global float *restrict volume,
-                    global const float4 *restrict matrices, vx_back_args args, local float2 *tile) {
+kernel void backproject_columns(global const float *restrict prepared,
+                                global float *restrict volume,
+                                global const float4 *restrict matrices, vx_back_args args,
+                                local float2 *tile) {
     local footprint footprints[VX_MOST_BATCH];
     const int item = get_local_id(0);
     const int3 block =
