@@ -30,7 +30,13 @@ typedef float output_t;
                                         global output_t *restrict output,       \
                                         const vx_filter_args args, const vx_march_args march)
 
-#define HELD_OFFSET(index, axis) (HELD(args.first[axis] + (index), axis) * SOURCE_STRIDE(axis))
+/* Unsigned, or the compiler splits sums of offsets into many pointers, each in two registers. */
+typedef VX_JOIN(u, OFFSET_T) place_t;
+
+#define HELD_OFFSET(index, axis)                                         \
+    ((place_t)min(max(args.first[axis] + (index), 0), args.last[axis]) * \
+     (place_t)args.source_stride[axis])
+#define OUTPUT_OFFSET(index, axis) ((place_t)(index) * (place_t)args.output_stride[axis])
 
 /* Adds `value` to the sums that it belongs to, and replaces it by the one that it completes. */
 #define TERM(k) (DISTANCE(k) <= radius ? term : 0)
@@ -75,6 +81,7 @@ typedef float output_t;
 
 /* Rows in local memory are an odd number of quads long, so that neighbours use other banks. */
 #define QUADS(values) ((values) / 4 | 1)
+#define FLOATS(quads) ((local float *)(quads))
 
 /* ROW_RUN values of a row, from `loaded` to `filtered`. Each work item takes one such task. */
 #define FILTER_ROWS(rows)                                                     \
@@ -86,9 +93,21 @@ typedef float output_t;
             const float each[4] = {quad.x, quad.y, quad.z, quad.w};           \
             EACH(n, 4) GATHER(0, run, ROW_RUN, 4 * q + n, each[n])            \
         }                                                                     \
-        MEND(0, run, ROW_RUN, (local const float *)(loaded[row] + first), 1)  \
+        MEND(0, run, ROW_RUN, FLOATS(loaded[row] + first), 1)                 \
         filtered[row][first] = (float4)(run[0], run[1], run[2], run[3]);      \
         filtered[row][first + 1] = (float4)(run[4], run[5], run[6], run[7]);  \
+    } while (0)
+
+/* Stores the first `wanted` of `count` values down a column. */
+#define WRITE_COLUMN(at, count, wanted)                                             \
+    do {                                                                            \
+        const place_t to = at;                                                      \
+        if ((wanted) >= (count))                                                    \
+            EACH(n, count) output[to + OUTPUT_OFFSET(n, 1)] = RESULT_OF(values[n]); \
+        else                                                                        \
+            EACH(n, count)                                                          \
+        if (n < (wanted))                                                           \
+            output[to + OUTPUT_OFFSET(n, 1)] = RESULT_OF(values[n]);                \
     } while (0)
 
 #if AXES < 3
@@ -97,33 +116,24 @@ typedef float output_t;
 #define BATCH ROW_RUN
 #define OWN_SUMS(n) sums
 
-#define WRITE_BATCH                                              \
-    if (y >= 0 && x < args.size[0]) {                            \
-        global output_t *to = output + OUTPUT_AT(x, top + y, z); \
-        EACH(n, BATCH) {                                         \
-            if (n < height - y)                                  \
-                to[n * OUTPUT_STRIDE(1)] = RESULT_OF(values[n]); \
-        }                                                        \
-    }
-
 #endif
 
 #if AXES == 1
 
 MARCH_KERNEL(filter_march) {
     const int x = get_global_id(0), top = get_group_id(1) * march.run, z = get_group_id(2);
-    const int height = LOWER(march.run, args.size[1] - top);
-    source += SOURCE_AT(HELD(args.first[0] + x, 0), 0, args.first[2] + z);
+    const int height = min(march.run, args.size[1] - top);
+    const place_t column = (place_t)args.source_offset + HELD_OFFSET(x, 0) + HELD_OFFSET(z, 2);
     float sums[SPAN] = {0}, values[BATCH];
     source_t next[BATCH];
-    EACH(n, BATCH) next[n] = source[HELD_OFFSET(top - REACH + n, 1)];
+#define FETCH(y) EACH(n, BATCH) next[n] = source[column + HELD_OFFSET((y) + n, 1)]
+    FETCH(top - REACH);
     ROLLED for (int y = -SPAN; y < height; y += BATCH) {
-        EACH(n, BATCH) {
-            values[n] = VALUE_OF(next[n]);
-            next[n] = source[HELD_OFFSET(top + y + REACH + BATCH + n, 1)];
-        }
+        EACH(n, BATCH) values[n] = VALUE_OF(next[n]);
+        FETCH(top + y + REACH + BATCH);
         PUSH_ALL(1, values, BATCH, OWN_SUMS);
-        WRITE_BATCH
+        if (y >= 0 && x < args.size[0])
+            WRITE_COLUMN(OUTPUT_AT(x, top + y, z), BATCH, height - y);
     }
 }
 
@@ -132,34 +142,36 @@ MARCH_KERNEL(filter_march) {
 /* The margins of a batch's rows are SPAN x BATCH values, which the work items share out. */
 #define MARGIN_STEP (ITEMS / BATCH)
 #define MARGIN_LOADS (SPAN / MARGIN_STEP)
+#define MARGIN_X(n) (ITEMS + (n)*MARGIN_STEP + item % MARGIN_STEP)
 
 /* Filters a batch of rows in local memory, and marches down their columns. */
 MARCH_KERNEL(filter_march) {
     local float4 loaded[BATCH][QUADS(ITEMS + SPAN)], filtered[BATCH][QUADS(ITEMS)];
-    const int item = get_local_id(0), left = get_group_id(0) * ITEMS, x = left + item;
+    const uint item = get_local_id(0);
+    const int left = get_group_id(0) * ITEMS, x = left + item, margin_row = item / MARGIN_STEP;
     const int top = get_group_id(1) * march.run, z = get_group_id(2);
-    const int height = LOWER(march.run, args.size[1] - top), margin_row = item / MARGIN_STEP;
-    source += SOURCE_AT(0, 0, args.first[2] + z);
-    global const source_t *column = source + HELD_OFFSET(x - REACH, 0);
+    const int height = min(march.run, args.size[1] - top);
+    const place_t slice = (place_t)args.source_offset + HELD_OFFSET(z, 2);
+    const place_t column = slice + HELD_OFFSET(x - REACH, 0);
     float sums[SPAN] = {0}, values[BATCH];
     source_t next[BATCH], margin[MARGIN_LOADS];
-#define MARGIN_X(n) (ITEMS + (n)*MARGIN_STEP + item % MARGIN_STEP)
-#define FETCH(y)                                              \
-    EACH(n, BATCH) next[n] = column[HELD_OFFSET((y) + n, 1)]; \
-    EACH(n, MARGIN_LOADS)                                     \
-    margin[n] =                                               \
-        source[HELD_OFFSET(left - REACH + MARGIN_X(n), 0) + HELD_OFFSET((y) + margin_row, 1)]
+#define FETCH(y)                                                                 \
+    EACH(n, BATCH) next[n] = source[column + HELD_OFFSET((y) + n, 1)];           \
+    EACH(n, MARGIN_LOADS)                                                        \
+    margin[n] = source[slice + HELD_OFFSET(left - REACH + (int)MARGIN_X(n), 0) + \
+                       HELD_OFFSET((y) + margin_row, 1)]
     FETCH(top - REACH);
     ROLLED for (int y = -SPAN; y < height; y += BATCH) {
-        EACH(n, BATCH)((local float *)loaded[n])[item] = VALUE_OF(next[n]);
-        EACH(n, MARGIN_LOADS)((local float *)loaded[margin_row])[MARGIN_X(n)] = VALUE_OF(margin[n]);
+        EACH(n, BATCH) FLOATS(loaded[n])[item] = VALUE_OF(next[n]);
+        EACH(n, MARGIN_LOADS) FLOATS(loaded[margin_row])[MARGIN_X(n)] = VALUE_OF(margin[n]);
         barrier(CLK_LOCAL_MEM_FENCE);
         FETCH(top + y + REACH + BATCH);
         FILTER_ROWS(BATCH);
         barrier(CLK_LOCAL_MEM_FENCE);
-        EACH(n, BATCH) values[n] = ((local const float *)filtered[n])[item];
+        EACH(n, BATCH) values[n] = FLOATS(filtered[n])[item];
         PUSH_ALL(1, values, BATCH, OWN_SUMS);
-        WRITE_BATCH
+        if (y >= 0 && x < args.size[0])
+            WRITE_COLUMN(OUTPUT_AT(x, top + y, z), BATCH, height - y);
     }
 }
 
@@ -169,45 +181,46 @@ MARCH_KERNEL(filter_march) {
 #define HEIGHT VX_BLOCK_HEIGHT
 #define ITEMS VX_BLOCK_ITEMS
 #define COLUMNS (WIDTH * HEIGHT / ITEMS)
-#define LOADS ((WIDTH + SPAN) * (HEIGHT + SPAN) / ITEMS)
 #define COLUMN_SUMS(n) sums[n]
+
+/* The group loads a tile and its margins in squares of this side. */
+#define SQUARE 16
+#define EACH_SQUARE(i, j) EACH(j, (HEIGHT + SPAN) / SQUARE) EACH(i, (WIDTH + SPAN) / SQUARE)
 
 /* One trip through memory: filters a tile of each slice in local memory, and marches along z. */
 MARCH_KERNEL(filter_march) {
     local float4 loaded[HEIGHT + SPAN][QUADS(WIDTH + SPAN)], filtered[HEIGHT + SPAN][QUADS(WIDTH)];
-    const int item = get_local_id(0), left = get_group_id(0) * WIDTH,
-              top = get_group_id(1) * HEIGHT;
-    const int front = get_group_id(2) * march.run, depth = LOWER(march.run, args.size[2] - front);
+    const uint item = get_local_id(0);
+    const int left = get_group_id(0) * WIDTH, top = get_group_id(1) * HEIGHT;
+    const int front = get_group_id(2) * march.run, depth = min(march.run, args.size[2] - front);
     const int x = item % WIDTH, y = item / WIDTH * COLUMNS;
     const int columns = left + x < args.size[0] ? args.size[1] - top - y : 0;
+    const place_t corner = OUTPUT_AT(left + x, top + y, front);
+    /* Two rows that are stored together lie four apart, and so in different banks. */
+    const int load_x = item % SQUARE,
+              load_y = item / SQUARE % 2 * 4 + item / 32 % 4 + item / 128 * 8;
     float sums[COLUMNS][SPAN] = {{0}}, values[COLUMNS];
-    source_t next[LOADS];
-    offset_t from[LOADS];
-#define LOAD_X(n) ((item + (n)*ITEMS) % (WIDTH + SPAN))
-#define LOAD_Y(n) ((item + (n)*ITEMS) / (WIDTH + SPAN))
-    EACH(n, LOADS) {
-        from[n] =
-            HELD_OFFSET(left - REACH + LOAD_X(n), 0) + HELD_OFFSET(top - REACH + LOAD_Y(n), 1);
-    }
-    source += args.source_offset;
-    output += OUTPUT_AT(left + x, top + y, front);
-#define FETCH(z) EACH(n, LOADS) next[n] = (source + HELD_OFFSET(z, 2))[from[n]]
+    source_t next[(HEIGHT + SPAN) / SQUARE][(WIDTH + SPAN) / SQUARE];
+#define FETCH(z)                                                            \
+    EACH_SQUARE(i, j)                                                       \
+    next[j][i] = source[(place_t)args.source_offset + HELD_OFFSET(z, 2) +   \
+                        HELD_OFFSET(top - REACH + load_y + j * SQUARE, 1) + \
+                        HELD_OFFSET(left - REACH + load_x + i * SQUARE, 0)]
     FETCH(front - REACH);
     ROLLED for (int z = -SPAN; z < depth; z++) {
-        EACH(n, LOADS)((local float *)loaded[LOAD_Y(n)])[LOAD_X(n)] = VALUE_OF(next[n]);
+        EACH_SQUARE(i, j)
+        FLOATS(loaded[load_y + j * SQUARE])[load_x + i * SQUARE] = VALUE_OF(next[j][i]);
         barrier(CLK_LOCAL_MEM_FENCE);
         FETCH(front + z + REACH + 1);
         FILTER_ROWS(HEIGHT + SPAN);
         barrier(CLK_LOCAL_MEM_FENCE);
-        local const float *column = (local const float *)filtered[y] + x;
+        local const float *column = FLOATS(filtered[y]) + x;
         EACH(k, COLUMNS + SPAN)
         GATHER(1, values, COLUMNS, k, column[k * 4 * QUADS(WIDTH)])
         MEND(1, values, COLUMNS, column, 4 * QUADS(WIDTH))
         PUSH_ALL(2, values, COLUMNS, COLUMN_SUMS);
-        EACH(n, COLUMNS) {
-            if (z >= 0 && n < columns)
-                output[n * OUTPUT_STRIDE(1) + z * OUTPUT_STRIDE(2)] = RESULT_OF(values[n]);
-        }
+        if (z >= 0)
+            WRITE_COLUMN(corner + OUTPUT_OFFSET(z, 2), COLUMNS, columns);
     }
 }
 

@@ -55,7 +55,7 @@ bool vx_march_launch(const vx_job *job, const vx_pass_run *run, const vx_filter_
                                                &vx_cl_filter_values, &vx_cl_filter_march, NULL};
     const int axes = axes_of(run->pass), reach = reach_of(run->pass), along = axes == 3 ? 2 : 1;
     const int items = axes == 3 ? VX_BLOCK_ITEMS : VX_MARCH_WIDTH;
-    const int registers = axes == 3 ? 128 : 2 * reach + (axes == 2 ? 64 : 32);
+    const int registers = axes == 3 ? 128 : 2 * reach + (axes == 2 ? 64 : 48);
     vx_defines defines = run->defines;
     vx_define(&defines, "AXES=%d", axes);
     vx_define(&defines, "REACH=%d", reach);
