@@ -6,10 +6,16 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from ceilings import Ceilings, Limit
+
+IN_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6}
 
 
 @dataclass
@@ -20,14 +26,23 @@ class Row:
     peer: str = ""
     peer_value: float | None = None
     target: str = ""
+    limit: float | None = None  # the best that the hardware allows, in `unit`
+    bound: str = ""
 
     @property
     def ratio(self) -> float | None:
         """Above 1 where voxcl is better."""
         if self.peer_value is None or not self.voxcl:
             return None
-        is_rate = self.unit.endswith("/s")
-        return self.voxcl / self.peer_value if is_rate else self.peer_value / self.voxcl
+        return self._gain_over(self.peer_value)
+
+    @property
+    def over_limit(self) -> float | None:
+        """How many times as long as the limit voxcl takes."""
+        return None if self.limit is None else 1 / self._gain_over(self.limit)
+
+    def _gain_over(self, value: float) -> float:
+        return self.voxcl / value if self.unit.endswith("/s") else value / self.voxcl
 
 
 @dataclass
@@ -51,6 +66,12 @@ class Bench:
     @property
     def command(self) -> Path:
         return self.build / "voxcl"
+
+    @cached_property
+    def ceilings(self) -> "Ceilings":
+        from ceilings import Ceilings  # needs voxcl, which run.py puts on the path late
+
+        return Ceilings(self)
 
     def peer(self, name: str) -> Any:
         """The module, or None where it is not installed."""
@@ -88,5 +109,7 @@ class Bench:
         if differing > outliers:
             self.disagreements.append(f"{work}: {differing:.2g} of values differ by > {tolerance}")
 
-    def record(self, row: Row) -> None:
+    def record(self, row: Row, limit: "Limit | None" = None) -> None:
+        if limit:
+            row.limit, row.bound = limit.seconds * IN_A_SECOND[row.unit], limit.bound
         self.rows.append(row)

@@ -17,13 +17,14 @@ SUITES = sorted(path.stem for path in (HERE / "suites").glob("[!_]*.py"))
 
 
 def table(rows: list[Row]) -> str:
-    lines = ["| work | voxcl | peer | ratio | target |", "|---|---|---|---|---|"]
+    lines = ["| work | voxcl | limit | over it | peer | ratio | target |", "|" + "---|" * 7]
     for row in rows:
         peer = "" if row.peer_value is None else f"{row.peer} {row.peer_value:.4g} {row.unit}"
         ratio = "" if row.ratio is None else f"{row.ratio:.2f}x"
-        lines.append(
-            f"| {row.work} | {row.voxcl:.4g} {row.unit} | {peer} | {ratio} | {row.target} |"
-        )
+        limit = "" if row.limit is None else f"{row.limit:.4g} {row.unit}, {row.bound}"
+        over = "" if row.over_limit is None else f"{row.over_limit:.2f}"
+        cells = row.work, f"{row.voxcl:.4g} {row.unit}", limit, over, peer, ratio, row.target
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
 
 
@@ -55,7 +56,10 @@ def main() -> int:
             importlib.import_module(f"suites.{suite}").run(bench)
 
     print(table(bench.rows))
-    rows = [{**dataclasses.asdict(row), "ratio": row.ratio} for row in bench.rows]
+    rows = [
+        {**dataclasses.asdict(row), "ratio": row.ratio, "over_limit": row.over_limit}
+        for row in bench.rows
+    ]
     report = json.dumps({"device": device, "rows": rows, "disagreements": bench.disagreements})
     if args.json:
         args.json.write_text(report + "\n")

@@ -3,9 +3,11 @@
 import os
 import subprocess
 import time
+from functools import partial
 
 import numpy as np
 import voxcl
+from ceilings import Limit
 from harness import Bench, Row
 
 from .file_to_file import write_ct
@@ -37,4 +39,8 @@ def run(bench: Bench) -> None:
     results = (np.asarray(voxcl.read(path)) for path in (folder / "out" / sources[-1].name, single))
     bench.agree(work, next(results), next(results), 0)
     peer, mean = f"a command, mean of {len(singles)}", sum(singles) / len(singles)
-    bench.record(Row(work, "ms", 1e3 * batch / count, peer, 1e3 * mean, "3x" * bench.on_gpu))
+    # Each core inflates one file at a time.
+    inflating = bench.time(partial(voxcl.read, sources[0]), repeats=3)
+    limit = Limit(inflating / len(os.sched_getaffinity(0)), "gzip")
+    row = Row(work, "ms", 1e3 * batch / count, peer, 1e3 * mean, "3x" * bench.on_gpu)
+    bench.record(row, limit)

@@ -37,7 +37,8 @@ def run(bench: Bench) -> None:
             result = cluster.run(cluster.read_zarr(source), *STEPS, chunks=chunk)
             cluster.write_zarr(result, target, overwrite=True)
             work = f"Dask, {side}^3 int16 in blocks of {chunk}^3"
-            bench.record(Row(f"{work}, Zarr to Zarr", "s", time.perf_counter() - started))
+            row = Row(f"{work}, Zarr to Zarr", "s", time.perf_counter() - started)
+            bench.record(row, bench.ceilings.resident(side**3, 4, 14 + 27))
             peak = max(client.run(peak_megabytes).values())
             bench.record(Row(f"{work}, a worker's peak memory", "MB", peak))
             if side == sides[0]:

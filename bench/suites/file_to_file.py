@@ -37,6 +37,7 @@ def run(bench: Bench) -> None:
     width, slices = (32, 20) if bench.quick else (512, 300)
     source, ours, theirs = (bench.folder / f"{name}.nii.gz" for name in ("ct", "ours", "theirs"))
     write_ct(source, width, slices)
+    limit = bench.ceilings.files(source, ours)
     for interp, method in {"linear": "sitkLinear", "cubic": "sitkBSpline"}.items():
         flags = ["--spacing", NEW_SPACING, "--interp", interp]
         cost = bench.process([bench.command, "resample", source, ours, *flags], repeats=5)
@@ -54,5 +55,5 @@ def run(bench: Bench) -> None:
             # SimpleITK truncates, and takes the grid from a header that holds float32.
             results = (np.asarray(voxcl.read(path)) for path in (ours, theirs))
             bench.agree(work, next(results), next(results), 1)
-        bench.record(time)
+        bench.record(time, limit)
         bench.record(memory)

@@ -15,6 +15,8 @@ class Case(NamedTuple):
     cupy: tuple[str, int, str] | None = None  # the function, its sigma or size, and the target
     simpleitk: tuple[str, Any, str] | None = None
     tolerance: float = 0
+    operations: float = 0  # for each voxel
+    moved: float = 8  # bytes, likewise
 
 
 CASES = [
@@ -24,14 +26,16 @@ CASES = [
         ("gaussian_filter", sigma, on_gpu),
         ("SmoothingRecursiveGaussian", sigma, "3x"),
         1e-3,
+        operations=3 * (8 * sigma + 1),
     )
     for sigma, on_gpu in ((2, "8x"), (8, "15x"))
 ] + [
     Case("median 3^3", voxcl.median, ("median_filter", 3, "4x"), ("Median", [1] * 3, "8x")),
     Case("dilation 5^3", partial(voxcl.dilate, radius=2), ("grey_dilation", 5, "3x")),
     Case("gradient", voxcl.gradient),
-    Case("shrink by 2", partial(voxcl.shrink, factor=2)),
-    Case("bilateral 5^3", partial(voxcl.bilateral, sigma=0.8, range=0.2)),
+    Case("shrink by 2", partial(voxcl.shrink, factor=2), moved=4.5),
+    Case("bilateral 5^3", partial(voxcl.bilateral, sigma=0.8, range=0.2), operations=124 * 5),
+    Case("median 5^3", partial(voxcl.median, radius=2), operations=2 * 125),
 ]
 
 
@@ -78,4 +82,5 @@ def run(bench: Bench) -> None:
     for case in CASES:
         ours = 1e3 * bench.time(partial(apply, case), budget=3)
         peer = compare(bench, case, values, apply(case))
-        bench.record(Row(f"{case.work}, {size}^3 float32", "ms", ours, *peer))
+        limit = bench.ceilings.resident(values.size, case.moved, case.operations)
+        bench.record(Row(f"{case.work}, {size}^3 float32", "ms", ours, *peer), limit)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import voxcl
+from ceilings import Limit
 from harness import Bench, Row
 
 COMPRESSED_WRITES = ("nrrd", "mha")
@@ -94,7 +95,8 @@ def compare(bench: Bench, sitk: Any, values: Any, folder: Path) -> None:
         read = np.asarray(ours())
         bench.agree(work, read, sitk.GetArrayFromImage(theirs()), 0)
         seconds = [bench.time(reader, 5, 2) for reader in (ours, theirs)]
-        bench.record(Row(f"read {work}", "s", seconds[0], "SimpleITK", seconds[1], "1x"))
+        row = Row(f"read {work}", "s", seconds[0], "SimpleITK", seconds[1], "1x")
+        bench.record(row, Limit(bench.time(read.copy, 5), "memory"))
         record_peak(bench, work, path, read.nbytes)
     image, peer_image = voxcl.read(folder / "a.mha"), sitk.GetImageFromArray(values)
     for ending in COMPRESSED_WRITES:
@@ -103,7 +105,10 @@ def compare(bench: Bench, sitk: Any, values: Any, folder: Path) -> None:
         peer_size = path.stat().st_size
         own_seconds = bench.time(partial(voxcl.write, image, path), 5)
         bench.agree(work, sitk.GetArrayFromImage(sitk.ReadImage(path)), values, 0)
-        bench.record(Row(work, "s", own_seconds, "SimpleITK", peer_seconds, "6x"))
+        row = Row(work, "s", own_seconds, "SimpleITK", peer_seconds, "6x")
+        bench.record(
+            row, Limit(bench.time(partial(shutil.copyfile, path, folder / "copy"), 5), "disk")
+        )
         bench.record(
             Row(f"{work}, size", "MB", path.stat().st_size / 1e6, "SimpleITK", peer_size / 1e6)
         )

@@ -39,9 +39,10 @@ def run(bench: Bench) -> None:
         work = f"rotate {size}^3 uint8, {LABELS} labels in {kind}"
         image = voxcl.Image(values).to_device(context)
         ours = 1e3 * bench.time(partial(resample, image), repeats=31)
+        limit = bench.ceilings.resident(values.size, 2, 12 if kind == "noise" else 0)
         sitk = bench.peer("SimpleITK")
         if bench.on_gpu or not sitk or kind == "noise":
-            bench.record(Row(work, "ms", ours, target="2 ms" if bench.on_gpu else ""))
+            bench.record(Row(work, "ms", ours, target="2 ms" if bench.on_gpu else ""), limit)
             continue
         source = sitk.GetImageFromArray(values)
         turn = sitk.AffineTransform(matrix[:3, :3].ravel(), matrix[:3, 3])
@@ -49,5 +50,5 @@ def run(bench: Bench) -> None:
         started = time.perf_counter()
         expected = sitk.Resample(source, turn, sitk.sitkLabelLinear)
         theirs = 1e3 * (time.perf_counter() - started)
-        bench.record(Row(work, "ms", ours, "SimpleITK", theirs, "15x"))
+        bench.record(Row(work, "ms", ours, "SimpleITK", theirs, "15x"), limit)
         bench.agree(work, np.asarray(resample(image)), sitk.GetArrayFromImage(expected), 0, 1e-4)

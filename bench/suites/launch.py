@@ -2,6 +2,7 @@
 
 import subprocess
 
+from ceilings import Limit
 from harness import Bench, Row
 
 
@@ -9,7 +10,8 @@ def run(bench: Bench) -> None:
     count = 100 if bench.quick else 10_000
     output = subprocess.check_output([bench.build / "bench" / "launch", str(count), str(count)])
     ours, raw, host, device = map(float, output.split())
-    bench.record(Row("cached launch", "us", ours, "raw OpenCL", raw, "at most 10 us more"))
+    row = Row("cached launch", "us", ours, "raw OpenCL", raw, "at most 10 us more")
+    bench.record(row, Limit(raw / 1e6, "driver"))
     for place, grown in (("host", host), ("device", device)):
         work = f"growth of {place} memory over {count:,} operations"
         bench.record(Row(work, "MB", grown / 1e6, target="flat"))

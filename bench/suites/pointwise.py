@@ -30,6 +30,7 @@ def run(bench: Bench) -> None:
     calls = 10 if bench.on_gpu else 1
     copying = 2e-9 * values.nbytes / seconds(partial(voxcl.copy_region, other, 0, image), calls)
     target = TARGET if bench.on_gpu else ""
+    limit = 1e-9 * bench.ceilings.bytes_a_second, "memory"
     # The name, the keywords, and the bytes that each voxel moves.
     cases: list[tuple[str, dict[str, Any], int]] = [
         ("threshold", {"lower": 0.5}, 8),
@@ -45,12 +46,14 @@ def run(bench: Bench) -> None:
     for name, keywords, moved in cases:
         taken = seconds(partial(getattr(voxcl, name), image, context=context, **keywords), calls)
         rate = 1e-9 * moved * values.size / taken
-        bench.record(Row(f"{name} {size}^3 float32", "GB/s", rate, "a copy", copying, target))
+        bench.record(
+            Row(f"{name} {size}^3 float32", "GB/s", rate, "a copy", copying, target, *limit)
+        )
 
     stats = partial(voxcl.stats, image, context=context)
     work = f"minimum, maximum and mean of {size}^3 float32"
     rate = 1e-9 * values.nbytes / bench.time(partial(stats, deviation=False), repeats=41)
-    bench.record(Row(work, "GB/s", rate, "a copy", copying, target))
+    bench.record(Row(work, "GB/s", rate, "a copy", copying, target, *limit))
     bench.agree(work, stats(deviation=False).mean, values.mean(dtype=float), 1e-9)
 
     blocks = np.random.default_rng(1).integers(0, 100, (8, 8, 8), np.uint8)
@@ -63,4 +66,5 @@ def run(bench: Bench) -> None:
     }
     for name, keywords in extras.items():
         taken = bench.time(partial(stats, **keywords), repeats=5)
-        bench.record(Row(f"statistics of {size}^3 float32 with {name}", "ms", 1e3 * taken))
+        row = Row(f"statistics of {size}^3 float32 with {name}", "ms", 1e3 * taken)
+        bench.record(row, bench.ceilings.resident(values.size, 4 + ("labels" in keywords)))

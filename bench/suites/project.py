@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import voxcl
+from ceilings import Limit
 from harness import Bench, Row
 
 STEP = 2  # mm along each ray, as nanoDRR was measured
@@ -66,7 +67,9 @@ def forward_projection(bench: Bench, context: voxcl.Context) -> None:
     scan = voxcl.Scan.orbit(side, sad=1000, sdd=1500, detector=side, pixel=1.5 * shrink)
     work, fast = f"project {side}^3 to {side} views", partial(project, context, volume, scan=scan)
     row = Row(work, "ms", 1e3 * bench.time(fast, repeats=5))
-    bench.record(row)
+    # Joseph's method: at most one sample of four taps for each view and voxel.
+    limit = bench.ceilings.resident(side**3, 8, 4 * side)
+    bench.record(row, limit)
     if shrink > 1:
         return
     row.target, row.peer, row.peer_value = "118 ms", "ASTRA (stated, H100)", ASTRA_ON_H100
@@ -75,7 +78,7 @@ def forward_projection(bench: Bench, context: voxcl.Context) -> None:
         row.peer, row.peer_value = "ASTRA", 1e3 * astra[0]
         bench.agree(f"{work}, ASTRA", ours, astra[1][::16], 0.01 * ours.max(), 0.01)
     exact = partial(fast, precision="exact")
-    bench.record(Row(f"{work}, exact", "ms", 1e3 * bench.time(exact, repeats=3)))
+    bench.record(Row(f"{work}, exact", "ms", 1e3 * bench.time(exact, repeats=3)), limit)
     difference = np.abs(ours - np.asarray(exact())[::16]).max() / ours.max()
     bench.record(Row(f"{work}, fast against exact", "ppm of the peak", 1e6 * float(difference)))
 
@@ -115,6 +118,13 @@ def with_rtk(itk: Any, path: Path, output: Path, scan: voxcl.Scan, like: voxcl.I
     return time.perf_counter() - started
 
 
+def sampling(bench: Bench, volume: voxcl.Image, scan: voxcl.Scan, side: int) -> Limit:
+    """A GPU samples every STEP, and so need not read each plane."""
+    planes = volume.shape[-1] * (volume.spacing[0] / STEP if bench.on_gpu else 1)
+    slice_bytes = 4 * volume.shape[0] * volume.shape[1]
+    return bench.ceilings.resident(planes, slice_bytes, 4 * len(scan) * side**2)
+
+
 def as_process(bench: Bench, work: str, path: Path, scan: voxcl.Scan, side: int) -> None:
     """With a sample in every plane of voxels, since the peers visit each voxel too."""
     scan_file, output = bench.folder / "scan.json", bench.folder / "views.mha"
@@ -129,8 +139,9 @@ def as_process(bench: Bench, work: str, path: Path, scan: voxcl.Scan, side: int)
         peers["RTK (without start-up)"] = with_rtk(itk, path, theirs, scan, ours)
         bench.agree(f"{work}, RTK", ours, voxcl.read(theirs), 0.01 * np.max(ours), 0.005)
     rows = [Row(work, "s", seconds, name, value, "3x") for name, value in peers.items()]
+    limit = sampling(bench, voxcl.read(path), scan, side)
     for row in rows or [Row(work, "s", seconds)]:
-        bench.record(row)
+        bench.record(row, limit)
 
 
 def radiographs(bench: Bench, context: voxcl.Context) -> None:
@@ -151,7 +162,7 @@ def radiographs(bench: Bench, context: voxcl.Context) -> None:
         call = partial(project, context, volume, scan=scan, step=step_for(scan, side))
         ours = 1e3 * bench.time(call, repeats=31)
         stated = () if bench.quick else ("nanoDRR (stated, H100)", nanodrr, "1.5x")
-        bench.record(Row(work, "ms", ours, *stated))
+        bench.record(Row(work, "ms", ours, *stated), sampling(bench, volume, scan, side))
 
 
 def run(bench: Bench) -> None:

@@ -86,7 +86,8 @@ def array_to_array(bench: Bench, context: voxcl.Context) -> None:
         inner = (slice(side // 4, -side // 4),) * 3
         bench.agree(row.work, ours()[inner], theirs()[inner], tolerance=1e-3)
         cupy.get_default_memory_pool().free_all_blocks()
-    bench.record(row)
+    on_device = bench.ceilings.resident(array.size, 8)
+    bench.record(row, bench.ceilings.host_to_host(array.nbytes, on_device))
 
 
 def run(bench: Bench) -> None:

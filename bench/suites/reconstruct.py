@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import voxcl
+from ceilings import Limit
 from harness import Bench, Row
 from scipy.spatial.transform import Rotation
 
@@ -29,6 +30,11 @@ def ball(side: int) -> Any:
     miss = 1000 * aside / np.hypot(aside, 1500)
     view = 2 * np.sqrt(np.maximum(200**2 - miss**2, 0))
     return np.tile(view.astype(np.float32), (side, 1, 1))
+
+
+def updating(bench: Bench, side: int) -> Limit:
+    """Four taps for each view and voxel."""
+    return bench.ceilings.resident(side**3, 8, 4 * side)
 
 
 def with_astra(bench: Bench, values: Any) -> tuple[dict[str, float], Any] | None:
@@ -81,16 +87,18 @@ def in_memory(bench: Bench, values: Any, scan: voxcl.Scan) -> None:
         ("backproject", "", partial(on_device, voxcl.backproject), ""),
         ("host to host", "", partial(host_to_host, context), "160 ms"),
     ]
+    both_ways = bench.ceilings.host_to_host(values.nbytes, updating(bench, side))
     for kind, variant, work, target in cases:
         name = f"fdk {side}^3, {kind}" if kind == "host to host" else f"{kind} {side}^3{variant}"
         uncut = 1e3 * bench.time(work, repeats=5)
-        bench.record(Row(name, "ms", uncut, *(() if bench.quick else (peer, theirs[kind], target))))
+        row = Row(name, "ms", uncut, *(() if bench.quick else (peer, theirs[kind], target)))
+        bench.record(row, both_ways if kind == "host to host" else updating(bench, side))
 
     # The data are the projections and the volume, which are of one size.
     tight = voxcl.Context(memory=2 * values.nbytes // 8)
     cut = 1e3 * bench.time(partial(host_to_host, tight), repeats=5)
     name = f"fdk {side}^3, host to host, in 1/8 of the memory"
-    bench.record(Row(name, "ms", cut, "uncut", uncut, "0.5x"))
+    bench.record(Row(name, "ms", cut, "uncut", uncut, "0.5x"), both_ways)
     ours = host_to_host(context)[::8]
     bench.agree(name, host_to_host(tight)[::8], ours, 0)
     if astra:
@@ -154,7 +162,7 @@ def as_process(bench: Bench, values: Any, scan: voxcl.Scan) -> None:
         bench.agree(f"{work}, RTK", np.asarray(ours)[inner], expected, 0.001)
     rows = [Row(work, "s", seconds, name, value, "3x") for name, value in peers.items()]
     for row in rows or [Row(work, "s", seconds)]:
-        bench.record(row)
+        bench.record(row, updating(bench, side))
 
 
 def run(bench: Bench) -> None:

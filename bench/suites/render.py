@@ -15,6 +15,10 @@ SOLIDS: list[dict[str, Any]] = [
     {"shape": "pyramid", "size": [2, 1.6, 2]},
 ]
 
+# Estimates for the limits: the part of the detector that one shape covers, and the operations for
+# a ray through a solid, and for a vertex with its two triangles.
+COVERED, HIT, VERTEX = 0.018, 50, 100
+
 
 def scattered(shapes: list[dict[str, Any]]) -> voxcl.Phantom:
     """Shapes of about unit radius, made 10 to 45 mm and strewn over a cube of 200 mm."""
@@ -48,12 +52,15 @@ def seconds(bench: Bench, operation: Any, phantom: voxcl.Phantom, **keywords: An
     return bench.time(work, repeats=7, budget=3)
 
 
-def time_views(bench: Bench, what: str, phantom: Any, detector: Any, target: str) -> None:
+def time_views(
+    bench: Bench, what: str, phantom: Any, detector: Any, target: str, operations: float
+) -> None:
     views = 64 if bench.on_gpu and not bench.quick else 2
     scan = voxcl.Scan.orbit(views, detector=detector, pixel=480 / min(detector))
     each = 1e3 * seconds(bench, voxcl.render, phantom, scan=scan) / views
     work = f"render {what}, {detector[0]}x{detector[1]}, a view"
-    bench.record(Row(work, "ms", each, target=target if bench.on_gpu else ""))
+    limit = bench.ceilings.resident(1, 4 * detector[0] * detector[1], operations)
+    bench.record(Row(work, "ms", each, target=target if bench.on_gpu else ""), limit)
 
 
 def as_in_rtk(scan: voxcl.Scan) -> Any:
@@ -98,17 +105,21 @@ def against_rtk(bench: Bench, size: int, views: int) -> None:
         row.peer, row.peer_value, row.target = "RTK", 1e3 * bench.time(work, repeats=3), "5x"
         theirs = itk.array_from_image(work())[:, ::-1]
         bench.agree(row.work, as_in_rtk(scan), theirs, 0.02, outliers=1e-3)
-    bench.record(row)
+    # About a ray in three meets the head, and then four shapes.
+    bench.record(row, bench.ceilings.resident(views * size**2, 4, 4 / 3 * HIT))
 
 
 def run(bench: Bench) -> None:
     shrink = 10 if bench.quick else 1
     moving, still = surfaces(100 // shrink, 100 // shrink), solids(300 // shrink)
     detector = (640 // shrink, 480 // shrink)
-    time_views(bench, f"{100 // shrink} moving spline surfaces", moving, detector, "5 ms")
-    time_views(bench, f"{300 // shrink} solids", still, (1024 // shrink,) * 2, "2 ms")
+    vertices, hits = (100 // shrink) ** 3, 300 // shrink * COVERED * (1024 // shrink) ** 2
+    what = f"{100 // shrink} moving spline surfaces"
+    time_views(bench, what, moving, detector, "5 ms", vertices * VERTEX)
+    time_views(bench, f"{300 // shrink} solids", still, (1024 // shrink,) * 2, "2 ms", hits * HIT)
     against_rtk(bench, 512 // shrink, 16)
     size = (512 if bench.on_gpu else 256) // shrink
     for what, phantom in [("spline surfaces", moving), ("solids", still)]:
         taken = seconds(bench, voxcl.voxelize, phantom, size=size)
-        bench.record(Row(f"voxelize those {what}, {size}^3", "ms", 1e3 * taken))
+        row = Row(f"voxelize those {what}, {size}^3", "ms", 1e3 * taken)
+        bench.record(row, bench.ceilings.resident(size**3, 4))

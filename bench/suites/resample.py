@@ -10,6 +10,8 @@ from harness import Bench, Row
 from scipy.spatial.transform import Rotation
 
 ORDERS = {"nearest": 0, "linear": 1, "cubic": 3}
+# For each voxel: the taps, their weights, and a recursive prefilter.
+OPERATIONS = {"nearest": 0, "linear": 14, "cubic": 84 + 36 + 9}
 GPU_TARGETS = {"nearest": "1.5x", "linear": "2.5x", "cubic": "4x"}
 CPU_TARGETS = {"linear": "3x", "cubic": "5x"}
 
@@ -99,4 +101,4 @@ def run(bench: Bench) -> None:
             ties = 1e-3 if interp == "nearest" else 0
             bench.agree(f"{work}, {name}", result, peer[1](peer[0]())[inner], tolerance, ties)
         for row in rows or [Row(work, "ms", ours)]:
-            bench.record(row)
+            bench.record(row, bench.ceilings.resident(values.size, 8, OPERATIONS[interp]))

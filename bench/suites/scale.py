@@ -7,7 +7,7 @@ import numpy as np
 import voxcl
 from harness import Bench, Row
 
-from suites.resample import rotation
+from suites.resample import OPERATIONS, rotation
 
 
 def noise(size: int) -> Any:
@@ -31,7 +31,9 @@ def in_pieces(bench: Bench, size: int) -> None:
             1e3 * bench.time(partial(rotate, values, context, interp), repeats=7, budget=3)
             for context in (whole, eighth)
         )
-        bench.record(Row(work, "ms", cut, "uncut", uncut, "0.5x" if bench.on_gpu else ""))
+        on_device = bench.ceilings.resident(values.size, 8, OPERATIONS[interp])
+        row = Row(work, "ms", cut, "uncut", uncut, "0.5x" if bench.on_gpu else "")
+        bench.record(row, bench.ceilings.host_to_host(values.nbytes, on_device))
         bench.agree(work, rotate(values, eighth, interp), rotate(values, whole, interp), 0)
 
 

@@ -54,4 +54,4 @@ def run(bench: Bench) -> None:
         # transformix truncates.
         found, expected = (np.asarray(voxcl.read(each / "result.mhd")) for each in (ours, theirs))
         bench.agree(row.work, found, expected, 1)
-    bench.record(row)
+    bench.record(row, bench.ceilings.files(source, bench.folder / "copy.mhd"))

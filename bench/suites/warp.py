@@ -80,21 +80,23 @@ def run(bench: Bench) -> None:
     inner = (slice(size // 4, -size // 4),) * 3
     field = voxcl.Transform.field(field_of(spline), image)
     # After a rotation the B-spline's axes no longer line up with the output's.
-    for name, transform, target in [
-        ("B-spline then affine", spline.chain(turn), "2 ms, 1x"),
-        ("affine then B-spline", turn.chain(spline), "2 ms, 1x"),
-        ("displacement field", field, "2x"),
-        ("affine then displacement field", turn.chain(field), "2x"),
+    # The numbers are the bytes and the operations that a voxel needs.
+    for name, transform, target, cost in [
+        ("B-spline then affine", spline.chain(turn), "2 ms, 1x", (8, 47)),
+        ("affine then B-spline", turn.chain(spline), "2 ms, 1x", (8, 212)),
+        ("displacement field", field, "2x", (20, 23)),
+        ("affine then displacement field", turn.chain(field), "2x", (20, 65)),
     ]:
         work = f"warp {size}^3 float32, {name}"
         ours = 1e3 * bench.time(partial(warp, transform), repeats=31 if bench.on_gpu else 5)
+        limit = bench.ceilings.resident(values.size, *cost)
         result = np.asarray(warp(transform))[inner]
         if peer := with_pytorch(bench, values, partial(field_of, transform)):
-            bench.record(Row(work, "ms", ours, "PyTorch", 1e3 * peer[0], target))
+            bench.record(Row(work, "ms", ours, "PyTorch", 1e3 * peer[0], target), limit)
             # PyTorch holds coordinates in float32.
             bench.agree(f"{work}, PyTorch", result, peer[1][inner], 1e-3)
         elif name == "B-spline then affine" and (peer := with_simpleitk(bench, values)):
-            bench.record(Row(work, "ms", ours, "SimpleITK", 1e3 * peer[0], "15x"))
+            bench.record(Row(work, "ms", ours, "SimpleITK", 1e3 * peer[0], "15x"), limit)
             bench.agree(f"{work}, SimpleITK", result, peer[1][inner], 1e-4)
         else:
-            bench.record(Row(work, "ms", ours))
+            bench.record(Row(work, "ms", ours), limit)

@@ -13,4 +13,6 @@ def test_the_benchmark_runs_and_agrees_with_its_peers(tmp_path):
         [sys.executable, ROOT / "bench/run.py", "--quick", "--build", BUILD, "--json", report],
         check=True,
     )
-    assert any(row["peer"] for row in json.loads(report.read_text())["rows"])
+    rows = json.loads(report.read_text())["rows"]
+    assert any(row["peer"] for row in rows)
+    assert all(row["limit"] > 0 for row in rows if row["unit"] == "s")
