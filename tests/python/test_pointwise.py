@@ -219,6 +219,11 @@ def test_cast_warns_of_what_does_not_fit(value, warning, after_a_step, recwarn):
     assert [bool(re.search(warning, str(w.message))) for w in recwarn] == [True] * bool(warning)
 
 
+def test_cast_warns_of_a_value_that_its_limit_rounds_to():
+    with pytest.warns(voxcl.VoxclWarning, match="do not all fit int32"):
+        voxcl.cast(voxcl.Image(np.float32([0, 2**31])), type="int32")
+
+
 def test_a_window_past_float32_is_refused():
     with pytest.raises(voxcl.ArgumentError, match="past the limits of float32"):
         voxcl.window(image(floats()), level=0, width=1e300)

@@ -1,10 +1,7 @@
-/* The operations that only compare and copy values: threshold, cast, clamp and mask. */
-#include <inttypes.h>
-
+/* The operations that only compare and copy values: threshold, clamp and mask. */
 #include "base/listener.h"
 #include "engine/pairing.h"
 #include "ops/pointwise/pointwise.h"
-#include "ops/stats/range.h"
 
 static bool check_bounds(double lower, double upper, voxcl_error *err) {
     if (isnan(lower) || isnan(upper))
@@ -66,59 +63,6 @@ const vx_operation vx_threshold_operation = {
     .plan = plan_threshold,
 };
 
-static bool check_cast(const void *given, voxcl_error *err) {
-    return ((const voxcl_cast_params *)given)->type != VOXCL_TYPE_SAME ||
-           vx_fail(err, VOXCL_ERROR_ARGUMENT, "cast needs `type`, such as float32 or uint8");
-}
-
-static bool warn_if_clamped(vx_job *job, voxcl_error *err) {
-    const voxcl_cast_params *params = job->params;
-    const char *type = voxcl_type_name(params->type);
-    vx_value_range own;
-    uint64_t ends[2];
-    if (!vx_find_range(job, &own, err))
-        return false;
-    if (vx_cast(ends, params->type, own.ends, VOXCL_FLOAT64, 2, params->rounding))
-        vx_warn(vx_listener(job->ctx),
-                "values from %.10g to %.10g do not all fit %s and are clamped", own.ends[0],
-                own.ends[1], type);
-    if (own.non_finite && !vx_type(params->type)->is_float)
-        vx_warn(vx_listener(job->ctx),
-                "%" PRId64 " NaN or infinite value(s) do not fit %s and become 0 or its limits",
-                own.non_finite, type);
-    return true;
-}
-
-static bool plan_cast(vx_job *job, voxcl_error *err) {
-    const voxcl_cast_params *params = job->params;
-    const vx_type_traits *from = vx_type(job->output.type), *to = vx_type(params->type);
-    /* A run in parts never sees the whole input. */
-    if ((from->lowest < to->lowest || from->highest > to->highest) && !job->in_parts &&
-        vx_listener(job->ctx)->warning)
-        job->survey = warn_if_clamped;
-    vx_formula *formula =
-        &vx_pointwise_plan(job, VX_CLAMP, params->type, params->rounding)->formula;
-    formula->to[0] = vx_bits_of(-INFINITY, params->type, params->rounding);
-    formula->to[1] = vx_bits_of(INFINITY, params->type, params->rounding);
-    return true;
-}
-
-static const voxcl_param_info cast_params[] = {
-    {VX_RESULT_TYPE(cast), .required = true},
-    {VX_RESULT_ROUNDING(cast)},
-};
-
-const vx_operation vx_cast_operation = {
-    .info = {"cast", "Change the pixel type",
-             "Values that an integer type cannot hold are rounded and clamped, and NaN becomes 0.\n"
-             "Clamping and NaN give a warning.",
-             sizeof(voxcl_cast_params)},
-    VX_POINTWISE(cast_params),
-    .defaults = &(const voxcl_cast_params){0},
-    .check = check_cast,
-    .plan = plan_cast,
-};
-
 static bool check_clamp(const void *given, voxcl_error *err) {
     const voxcl_clamp_params *params = given;
     return check_bounds(params->lower, params->upper, err);
@@ -175,6 +119,5 @@ const vx_operation vx_mask_operation = {
 };
 
 VX_PUBLIC_FUNCTION(threshold, threshold)
-VX_PUBLIC_FUNCTION(cast, cast)
 VX_PUBLIC_FUNCTION(clamp, clamp)
 VX_PUBLIC_FUNCTION(mask, mask)

@@ -89,10 +89,13 @@ static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, vo
                    voxcl_error *err) {
     const int components = job->output.components;
     const vx_view *input = &piece->inputs[0], *other = &piece->inputs[job->inputs[1] != NULL];
-    vx_pointwise_args args = {
-        ((const vx_pointwise *)job->state)->formula, rows_of(input, part, components),
-        rows_of(other, part, other_desc(job)->components),
-        rows_of(&piece->output, part, components), part->size[0] * components};
+    const vx_pointwise *state = job->state;
+    vx_pointwise_args args = {state->formula,
+                              rows_of(input, part, components),
+                              rows_of(other, part, other_desc(job)->components),
+                              rows_of(&piece->output, part, components),
+                              part->size[0] * components,
+                              state->flags != NULL};
     vx_range range = {.items = {0, part->size[1], part->size[2]},
                       .group = {vx_traits(job->ctx)->cpu_shape ? 1 : 256, 1, 1}};
     /* Rows that follow each other in every buffer are one row. */
@@ -104,8 +107,9 @@ static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, vo
         range.items[a + 1] = 1;
     }
     range.items[0] = vx_divide_up(args.length, run_length(job));
-    const vx_arg list[] = {VX_MEMORY(input->buffer), VX_MEMORY(other->buffer),
-                           VX_MEMORY(piece->output.buffer), VX_VALUE(args)};
+    const vx_arg list[] = {
+        VX_MEMORY(input->buffer), VX_MEMORY(other->buffer), VX_MEMORY(piece->output.buffer),
+        VX_MEMORY(state->flags ? state->flags : piece->output.buffer), VX_VALUE(args)};
     return vx_launch(kernel, &range, list, VX_COUNT(list), err);
 }
 

@@ -126,6 +126,15 @@ VX_INLINE void apply(PLACE const in_t *in, PLACE const other_t *other, PLACE out
 #endif
 }
 
+VX_INLINE void watch(PLACE const in_t *in, int count, const vx_formula f, global int *flags) {
+    const in_t first = number_of(f.from[0]).in, last = number_of(f.from[1]).in;
+    int inside = 1;
+    for (int i = 0; i < count; i++)
+        inside &= in_at_most(first, in[i]) & in_at_most(in[i], last);
+    if (!inside)
+        atomic_or(flags + get_group_id(0) % VX_FLAGS, 1);
+}
+
 #define ROW(rows) \
     (rows.offset + get_global_id(1) * rows.stride[0] + get_global_id(2) * rows.stride[1])
 #define VECTOR(type) VX_JOIN(type, RUN)
@@ -136,7 +145,7 @@ VX_INLINE void apply(PLACE const in_t *in, PLACE const other_t *other, PLACE out
     }
 
 kernel void pointwise(global const in_t *input, global const other_t *other, global out_t *output,
-                      vx_pointwise_args args) {
+                      global int *flags, vx_pointwise_args args) {
     const long first = (long)get_global_id(0) * RUN;
     if (first >= args.length)
         return;
@@ -145,6 +154,8 @@ kernel void pointwise(global const in_t *input, global const other_t *other, glo
     const long other_at = ROW(args.other) + first / SPREAD;
 #if VX_CPU
     apply(input + input_at, other + other_at, output + output_at, count, args.formula);
+    if (!HAS_OTHER && args.watch)
+        watch(input + input_at, count, args.formula, flags);
 #else
     LANES(IN_T) a;
     LANES(OTHER_T) b;
@@ -165,6 +176,8 @@ kernel void pointwise(global const in_t *input, global const other_t *other, glo
         }
     }
     apply(a.at, b.at, result.at, RUN, args.formula);
+    if (!HAS_OTHER && args.watch)
+        watch(a.at, RUN, args.formula, flags);
     if (aligned) {
         *(global VECTOR(OUT_T) *)(output + output_at) = result.all;
         return;

@@ -14,6 +14,7 @@ typedef struct vx_pointwise {
     vx_formula formula;
     voxcl_type real; /* of the arithmetic */
     voxcl_rounding rounding;
+    vx_buffer *flags; /* VX_FLAGS integers, if the kernel is to watch the input's range */
 } vx_pointwise;
 
 /* Begins a plan, once the other image is among the job's inputs. Gives the job's state. */

@@ -32,10 +32,14 @@ typedef struct vx_rows {
     int64_t stride[2];
 } vx_rows;
 
+/* So many that work groups seldom wait for each other to raise one. */
+#define VX_FLAGS 256
+
 typedef struct vx_pointwise_args {
     vx_formula formula;
     vx_rows input, other, output;
     int64_t length; /* of a row, in values */
+    int64_t watch;  /* whether a value outside the formula's `from` raises a flag */
 } vx_pointwise_args;
 
 #endif
