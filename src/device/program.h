@@ -10,7 +10,7 @@ typedef struct vx_source {
     const char *text;
 } vx_source;
 
-/* Compiler options. Specialise on types and methods, never on sizes or values. */
+/* Compiler options. Specialise on types and methods, not on each size or value. */
 typedef struct vx_defines {
     char text[1024];
 } vx_defines;
