@@ -95,6 +95,8 @@ static double *reconstructed(const char *disabled, size_t *count) {
     voxcl_fdk_params params = voxcl_fdk_defaults();
     params.scan = scan;
     params.like = &grid;
+    /* Small groups would otherwise take a GPU's textures, with their coarse weights. */
+    params.precision = VOXCL_PRECISION_EXACT;
     voxcl_image *volume = voxcl_fdk(ctx, views, &params, &err);
     assert_clear(err);
     double *values = values_of(volume);

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import os
 import re
 import subprocess
 import sys
@@ -286,7 +287,10 @@ for source, target in zip({names}, {names[1:]} + ["d.mha"]):
     assert voxcl.voxcl_image_write(image, target.encode(), None, None) & 1, target
 """
     subprocess.run(
-        [sys.executable, "-c", host], cwd=tmp_path, env={"LOCPATH": str(tmp_path)}, check=True
+        [sys.executable, "-c", host],
+        cwd=tmp_path,
+        env={**os.environ, "LOCPATH": str(tmp_path)},
+        check=True,
     )
     assert_sample(read("b.nhdr"))
     np.testing.assert_allclose(read("d.mha").info["spacing"], read("a.mha").info["spacing"], 1e-6)
