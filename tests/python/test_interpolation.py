@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import voxcl
 from conftest import data_files
 from samples import centre, load, nib, noise, save, sitk
 from scipy import ndimage
@@ -172,3 +173,23 @@ def test_a_constant_warp_samples_like_its_translation(command, tmp_path, labels)
     command("resample", source, "moved.nii", "--transform", "shift.tfm", *flags)
     warped, moved = load(tmp_path / "warped.nii"), load(tmp_path / "moved.nii")
     assert np.abs(warped - moved).max() < 1e-4 * np.ptp(moved)
+
+
+@pytest.mark.parametrize("degrees", [(9, -11, 12), (-7, 12, -5)])
+def test_linear_rows_that_a_gpu_skews(degrees, monkeypatch):
+    monkeypatch.setenv("VOXCL_DISABLE", "cpu-kernels,zero-copy")
+    values = np.random.default_rng(5).random((67, 71, 133), np.float32)
+    turn = voxcl.Transform.euler(degrees, center=(60, 30, 35))
+    points = np.tensordot(turn.matrix[:3, :3], np.indices(values.shape)[::-1], 1)
+    points = (points.T + turn.matrix[:3, 3]).T[::-1]
+    from_border = np.minimum(points.T + 0.5, np.subtract(values.shape, 0.5) - points.T).min(-1).T
+    sampled = ndimage.map_coordinates(values, points, order=1, mode="nearest")
+    with voxcl.Context() as whole, voxcl.Context(memory="400K") as cut:
+        result, in_pieces = (
+            np.asarray(voxcl.resample(voxcl.Image(values), transform=turn, fill=7, context=each))
+            for each in (whole, cut)
+        )
+    clear = abs(from_border) > 1e-4
+    expected = np.where(from_border > 0, sampled, 7)
+    np.testing.assert_allclose(result[clear], expected[clear], atol=1e-6, rtol=0)
+    assert result.tobytes() == in_pieces.tobytes()

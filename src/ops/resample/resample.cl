@@ -51,7 +51,8 @@ VX_INLINE void resample_row(const vx_sample_args *args, volume v, int j, int k, 
                                             &aligned)))
             continue;
 #endif
-        run(args, v, first, i, j, k, row + i * COMPONENTS);
+        run(args, v, first, i, j, k, args->size[0] - i < RUN ? args->size[0] - i : RUN,
+            row + i * COMPONENTS);
         done = RUN;
     }
 }
@@ -80,9 +81,12 @@ kernel void resample(global const source_t *restrict source, global out_t *restr
             resample_row(&args, v, j, k, row);
         }
 #else
-    const int i = get_global_id(0), j = get_global_id(1), k = get_global_id(2) * RUN;
-    if (i < args.size[0] && j < args.size[1] && k < args.size[2])
-        run(&args, v, point_at(&args, i, j, k), i, j, k,
+#define SKEW(axis) (LINEAR ? args.skew[axis] >> get_local_id(0) / VX_SKEW_ITEMS * 8 & 0xff : 0)
+    const int i = get_global_id(0), j = get_global_id(1) - SKEW(0);
+    const int front = get_global_id(2) * RUN - SKEW(1), k = max(front, 0);
+    const int count = min(front + RUN, args.size[2]) - k;
+    if (i < args.size[0] && (uint)j < args.size[1] && count > 0)
+        run(&args, v, point_at(&args, i, j, k), i, j, k, count,
             output + ((offset_t)args.output_offset + (offset_t)i * COMPONENTS +
                       j * (offset_t)args.output_stride[1] + k * (offset_t)args.output_stride[2]));
 #endif

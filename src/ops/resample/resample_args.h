@@ -16,6 +16,9 @@
 /* Values in a row of the coefficients that a work group stages in local memory. */
 #define VX_STAGED_ROW 32
 
+/* Work items that share a skew. Fewer would store parts of a memory sector, which is slow. */
+#define VX_SKEW_ITEMS 8
+
 typedef struct vx_sample_args {
     int64_t position[3];  /* of the launch's first voxel */
     int64_t step[3][3];   /* [output axis][source axis] */
@@ -33,6 +36,7 @@ typedef struct vx_sample_args {
     int32_t size[3];
     int32_t staged_size[3];
     int32_t staged_stride; /* along y; rows follow each other along z */
+    int32_t skew[2]; /* along y and z: a byte for each eight work items, which go back so far */
     int32_t unused;
 } vx_sample_args;
 

@@ -210,10 +210,8 @@ VX_INLINE point group_bound(const vx_sample_args *args, const long *from_first) 
 #endif
 
 VX_INLINE void run(const vx_sample_args *args, volume v, point first, uint i, uint j, uint k,
-                   global out_t *output) {
+                   int count, global out_t *output) {
     const offset_t stride = RUN_AXIS == 0 ? COMPONENTS : args->output_stride[RUN_AXIS];
-    const int left = args->size[RUN_AXIS] - (RUN_AXIS == 0 ? i : k),
-              count = left < RUN ? left : RUN;
     if (count == RUN) {
 #if VX_CPU
         const point one = first, other = POINT(RUN - 1);

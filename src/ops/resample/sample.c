@@ -12,15 +12,21 @@ extern const vx_source vx_cl_runs, vx_cl_aligned, vx_cl_resample;
 
 enum {
     CPU_BUNDLE = 8,
+    SKEWS = 4,
+    LEAST_SKEWED_SIZE = 64,
     MOST_STAGED_BYTES = 64 << 10
 };
 
 /* In voxels; far more than fixed point is off by. */
 #define POSITION_SLACK 1e-3
 
+/* Rows that cross those of the source more often gain nothing from a skew. */
+#define STEEPEST_SKEW 0.25
+
 typedef struct launch_shape {
     int run;
     int group[3];
+    int skew[2][SKEWS]; /* voxels along y and z by which each eight work items go back */
 } launch_shape;
 
 /* What the launches of one piece share. */
@@ -56,7 +62,7 @@ static int64_t to_fixed(double value, float *error) {
  * position depends on where the part begins. */
 static void set_positions(const vx_job *job, const voxcl_box *part, const sampling *s,
                           vx_sample_args *args) {
-    const voxcl_box *source = &s->source.box, covered = group_box(&s->shape);
+    const voxcl_box *source = &s->source.box;
     const vx_affine *map = &((const vx_resampling *)job->state)->map;
     double corner[3], low[3], high[3];
     vx_box_bounds(part, map, low, high);
@@ -77,8 +83,31 @@ static void set_positions(const vx_job *job, const voxcl_box *part, const sampli
         for (int c = 0; c < 3; c++) {
             args->step[c][r] = to_fixed(map->m[r][c], &args->step_error[c][r]);
             args->position[r] += args->in_tile[c] * args->step[c][r];
-            const int64_t across_group = (covered.size[c] - 1) * args->step[c][r];
-            *(across_group < 0 ? &args->group_low[r] : &args->group_high[r]) += across_group;
+        }
+    }
+}
+
+/* Gives how far the skews go back, along y and z. */
+static void set_group(const launch_shape *shape, vx_sample_args *args, int64_t back[2]) {
+    voxcl_box eight = group_box(shape);
+    eight.size[0] = VX_MIN(eight.size[0], VX_SKEW_ITEMS);
+    for (int n = 0; n * VX_SKEW_ITEMS < shape->group[0]; n++) {
+        eight.start[0] = (int64_t)n * VX_SKEW_ITEMS;
+        for (int a = 0; a < 2; a++) {
+            eight.start[a + 1] = -shape->skew[a][n];
+            args->skew[a] |= shape->skew[a][n] << 8 * n;
+            back[a] = VX_MAX(back[a], shape->skew[a][n]);
+        }
+        for (int r = 0; r < 3; r++) {
+            int64_t low = 0, high = 0;
+            for (int c = 0; c < 3; c++) {
+                const int64_t first = eight.start[c] * args->step[c][r];
+                const int64_t last = first + (eight.size[c] - 1) * args->step[c][r];
+                low += VX_MIN(first, last);
+                high += VX_MAX(first, last);
+            }
+            args->group_low[r] = n ? VX_MIN(args->group_low[r], low) : low;
+            args->group_high[r] = n ? VX_MAX(args->group_high[r], high) : high;
         }
     }
 }
@@ -107,13 +136,16 @@ static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *par
         args.size[a] = (int32_t)part->size[a];
     }
     set_positions(job, part, s, &args);
+    int64_t back[2] = {0};
+    set_group(&s->shape, &args, back);
     const int64_t *size = part->size;
     const int *group = s->shape.group;
     const vx_range cpu = {
         {1, vx_divide_up(size[1], CPU_BUNDLE), vx_divide_up(size[2], CPU_BUNDLE)}, {1, 1, 1}, {0}};
-    const vx_range gpu = {{size[0], size[1], vx_divide_up(size[2], s->shape.run)},
-                          {group[0], group[1], group[2]},
-                          {0}};
+    const vx_range gpu = {
+        {size[0], size[1] + back[0], vx_divide_up(size[2] + back[1], s->shape.run)},
+        {group[0], group[1], group[2]},
+        {0}};
     vx_arg list[] = {VX_MEMORY(s->source.buffer),
                      VX_MEMORY(output->buffer),
                      {s->staged_bytes, NULL},
@@ -150,15 +182,33 @@ static void plan_staging(const vx_job *job, sampling *s) {
         s->staged_bytes = bytes;
 }
 
+/* Lays a GPU's row of work items along a row of the source, so that its loads touch fewer lines. */
+static void plan_skew(const vx_job *job, const voxcl_box *output, launch_shape *shape) {
+    const vx_resampling *state = job->state;
+    vx_affine inverse;
+    if (vx_traits(job->ctx)->cpu_shape || state->sampler.order != 1 || state->sampler.prefiltered ||
+        VX_MIN(output->size[1], output->size[2]) < LEAST_SKEWED_SIZE ||
+        !vx_affine_invert(&state->map, &inverse))
+        return;
+    const double slopes[2] = {inverse.m[1][0] / inverse.m[0][0], inverse.m[2][0] / inverse.m[0][0]};
+    if (!(fabs(slopes[0]) <= STEEPEST_SKEW && fabs(slopes[1]) <= STEEPEST_SKEW))
+        return;
+    for (int a = 0; a < 2; a++)
+        for (int n = 0; n < SKEWS; n++)
+            shape->skew[a][n] =
+                (int)lround(VX_SKEW_ITEMS * slopes[a] * (slopes[a] > 0 ? SKEWS - 1 - n : -n));
+}
+
 static launch_shape shape_for(const vx_job *job) {
     if (vx_traits(job->ctx)->cpu_shape)
-        return (launch_shape){8, {1, 1, 1}};
+        return (launch_shape){8, .group = {1, 1, 1}};
     if (job->output.grid.size[2] == 1)
-        return (launch_shape){1, {32, 8, 1}};
+        return (launch_shape){1, .group = {32, 8, 1}};
     const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
     if (sampler->prefiltered)
-        return (launch_shape){8, {16, 16, 1}};
-    return sampler->order == 1 ? (launch_shape){6, {32, 4, 1}} : (launch_shape){8, {32, 8, 1}};
+        return (launch_shape){8, .group = {16, 16, 1}};
+    return sampler->order == 1 ? (launch_shape){6, .group = {32, 4, 1}}
+                               : (launch_shape){8, .group = {32, 8, 1}};
 }
 
 static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, const sampling *s,
@@ -189,6 +239,7 @@ static bool sample_all(vx_job *job, const vx_piece *piece, sampling *s, voxcl_er
 bool vx_resample_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     const vx_resampling *state = job->state;
     sampling s = {.shape = shape_for(job)};
+    plan_skew(job, &piece->output.box, &s.shape);
     plan_staging(job, &s);
     if (!s.staged_bytes && s.shape.group[1] == 16) {
         /* Half the group may fit, though it stages more for each voxel. */
