@@ -68,6 +68,32 @@ VX_INLINE int8 split_eight(long first, long step, float8 *fractions) {
                             PAIR(space, type, values, at[4]), PAIR(space, type, values, at[5]), \
                             PAIR(space, type, values, at[6]), PAIR(space, type, values, at[7]))))
 
+/* Around the points of a run. Bits 0 and 1 of an index into `pairs` are the steps along y and z. */
+typedef struct cells {
+    float16 pairs[4];
+    float8 tx, ty, tz;
+} cells;
+
+VX_INLINE cells eight_cells(const vx_sample_args *args, volume v, point first) {
+    cells c;
+    union {
+        VX_JOIN(OFFSET_T, 8) vector;
+        offset_t lanes[8];
+    } at;
+    at.vector = v.origin +
+                VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.x, args->step[0][0], &c.tx)) +
+                VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.y, args->step[0][1], &c.ty)) *
+                    v.stride_y +
+                VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.z, args->step[0][2], &c.tz)) *
+                    v.stride_z;
+#pragma unroll
+    for (int n = 0; n < 4; n++)
+        c.pairs[n] = PAIRS(
+            global, IN_T, (global const in_t *)v.values + (n & 1) * v.stride_y + n / 2 * v.stride_z,
+            at.lanes);
+    return c;
+}
+
 /* False, with nothing stored, if a value is not finite. */
 VX_INLINE bool store_eight(global out_t *output, float8 values) {
     const float4 folded = values.lo + values.hi;
@@ -92,23 +118,29 @@ VX_INLINE bool store_eight(global out_t *output, float8 values) {
 
 VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
                             uint k, global out_t *output, offset_t stride) {
-    float8 tx, ty, tz;
-    union {
-        VX_JOIN(OFFSET_T, 8) vector;
-        offset_t lanes[8];
-    } at;
-    at.vector =
-        v.origin + VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.x, args->step[0][0], &tx)) +
-        VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.y, args->step[0][1], &ty)) * v.stride_y +
-        VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.z, args->step[0][2], &tz)) * v.stride_z;
-    global const in_t *near = v.values, *far = near + v.stride_z;
-    const float16 near_low = PAIRS(global, IN_T, near, at.lanes),
-                  near_high = PAIRS(global, IN_T, near + v.stride_y, at.lanes);
-    const float16 far_low = PAIRS(global, IN_T, far, at.lanes),
-                  far_high = PAIRS(global, IN_T, far + v.stride_y, at.lanes);
-    const float16 sides = BLEND_SIDE(near_low, near_high, far_low, far_high, ty.s0011223344556677,
-                                     tz.s0011223344556677);
-    return store_eight(output, LERP(sides.even, sides.odd, tx));
+    const cells c = eight_cells(args, v, first);
+    const float16 sides = BLEND_SIDE(c.pairs[0], c.pairs[1], c.pairs[2], c.pairs[3],
+                                     c.ty.s0011223344556677, c.tz.s0011223344556677);
+    return store_eight(output, LERP(sides.even, sides.odd, c.tx));
+}
+
+#elif LABEL && VECTOR_RUNS && !IN_FLOAT
+
+/* Floats hold labels of up to 16 bits exactly. */
+DEFINE_VOTE(vote_eight, float8, float8)
+
+VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
+                            uint k, global out_t *output, offset_t stride) {
+    const cells c = eight_cells(args, v, first);
+    float8 labels[8];
+    uint8 differences = 0;
+    EACH_CORNER(n, 0) {
+        labels[n] = n & 1 ? c.pairs[n / 2].odd : c.pairs[n / 2].even;
+        differences |= as_uint8(labels[n]) ^ as_uint8(labels[0]);
+    }
+    const ulong4 folded = as_ulong4(differences);
+    const bool mixed = folded.x | folded.y | folded.z | folded.w;
+    return store_eight(output, mixed ? vote_eight(labels, c.tx, c.ty, c.tz) : labels[0]);
 }
 
 #elif LINEAR

@@ -34,46 +34,49 @@ typedef in_t label;
 #define FROM_LABEL(key) ((in_t)(key))
 #endif
 
-/* Bits 0, 1 and 2 of an index into `labels` are the steps along x, y and z. */
+#define EACH_CORNER(n, first) _Pragma("unroll") for (int n = first; n < 8; n++)
+
+/* For one point, or a vector of them. Bits 0, 1 and 2 of an index into `labels` are the steps along
+ * x, y and z. A label's first corner gets its whole sum; the later ones get less, which does no
+ * harm. */
+#define DEFINE_VOTE(name, label_t, weight_t)                                                      \
+    VX_INLINE label_t name(const label_t labels[8], weight_t tx, weight_t ty, weight_t tz) {      \
+        weight_t weights[8], best = 0;                                                            \
+        label_t winner = labels[0];                                                               \
+        EACH_CORNER(n, 0) {                                                                       \
+            weights[n] = (n & 1 ? tx : 1 - tx) * ((n & 2 ? ty : 1 - ty) * (n & 4 ? tz : 1 - tz)); \
+        }                                                                                         \
+        EACH_CORNER(n, 0) {                                                                       \
+            EACH_CORNER(later, n + 1) {                                                           \
+                weights[n] += labels[later] == labels[n] ? weights[later] : (weight_t)0;          \
+            }                                                                                     \
+            best = weights[n] > best ? weights[n] : best;                                         \
+            winner = labels[n] > winner ? labels[n] : winner;                                     \
+        }                                                                                         \
+        EACH_CORNER(n, 0) {                                                                       \
+            const label_t lower = labels[n] < winner ? labels[n] : winner;                        \
+            winner = weights[n] >= best - LABEL_TIE ? lower : winner;                             \
+        }                                                                                         \
+        return winner;                                                                            \
+    }
+
+DEFINE_VOTE(vote, label, float)
+
 VX_INLINE out_t winning_label(const label labels[8], point p) {
     label differences = 0;
-#pragma unroll
-    for (int n = 1; n < 8; n++)
-        differences |= labels[n] ^ labels[0];
+    EACH_CORNER(n, 1) differences |= labels[n] ^ labels[0];
     if (!differences)
         return copy_value(FROM_LABEL(labels[0]));
-    const float tx = float_fraction(p.x), ty = float_fraction(p.y), tz = float_fraction(p.z);
-    float weights[8], best = 0;
-#pragma unroll
-    for (int n = 0; n < 8; n++)
-        weights[n] = (n & 1 ? tx : 1 - tx) * ((n & 2 ? ty : 1 - ty) * (n & 4 ? tz : 1 - tz));
-        /* A label's first neighbour gets its whole sum. The later ones get less, which does no
-         * harm. */
-#pragma unroll
-    for (int n = 0; n < 8; n++) {
-#pragma unroll
-        for (int later = n + 1; later < 8; later++)
-            weights[n] += labels[later] == labels[n] ? weights[later] : 0;
-        best = weights[n] > best ? weights[n] : best;
-    }
-    label winner = labels[0];
-    bool found = false;
-#pragma unroll
-    for (int n = 0; n < 8; n++) {
-        const bool leads = weights[n] >= best - LABEL_TIE;
-        winner = leads & (!found | (labels[n] < winner)) ? labels[n] : winner;
-        found |= leads;
-    }
-    return copy_value(FROM_LABEL(winner));
+    return copy_value(
+        FROM_LABEL(vote(labels, float_fraction(p.x), float_fraction(p.y), float_fraction(p.z))));
 }
 
 VX_INLINE out_t label_in_cell(global const in_t *corner, int next_x, offset_t next_y,
                               offset_t next_z, point p) {
     label labels[8];
-#pragma unroll
-    for (int n = 0; n < 8; n++)
-        labels[n] =
-            TO_LABEL((corner + ((n & 2 ? next_y : 0) + (n & 4 ? next_z : 0)))[n & 1 ? next_x : 0]);
+    EACH_CORNER(n, 0)
+    labels[n] =
+        TO_LABEL((corner + ((n & 2 ? next_y : 0) + (n & 4 ? next_z : 0)))[n & 1 ? next_x : 0]);
     return winning_label(labels, p);
 }
 
