@@ -29,6 +29,13 @@
 #define VX_MADD(a, b, c) fma(a, b, c)
 #endif
 
+/* Any address will do. OpenCL's own prefetch() does nothing in PoCL. */
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define VX_PREFETCH(pointer) __builtin_prefetch(pointer)
+#else
+#define VX_PREFETCH(pointer)
+#endif
+
 /* Unaligned vectors, and their conversion. PoCL's built-in functions go value by value. */
 #if defined(__clang__) && VX_CPU
 #define VX_PACKED(space, type, n, pointer)               \

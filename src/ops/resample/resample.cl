@@ -51,6 +51,8 @@ VX_INLINE void resample_row(const vx_sample_args *args, volume v, int j, int k, 
                                             &aligned)))
             continue;
 #endif
+        for (int n = 0; n < RUN; n += FORESEEN_VOXELS)
+            foresee(v, point_at(args, i + n, j + FORESEEN_ROWS, k + FORESEEN_ROWS));
         run(args, v, first, i, j, k, args->size[0] - i < RUN ? args->size[0] - i : RUN,
             row + i * COMPONENTS);
         done = RUN;

@@ -42,6 +42,19 @@ VX_INLINE bool beyond_one_face(volume v, point one, point other) {
            ((a.z >= v.size.z) & (b.z >= v.size.z));
 }
 
+#if VX_CPU
+
+/* A processor does not foresee a path that crosses rows. So at every few voxels, it is told of the
+ * point some rows and slices on. */
+#define FORESEEN_VOXELS 4
+#define FORESEEN_ROWS (ORDER > 1 ? 3 : 2)
+
+VX_INLINE void foresee(volume v, point p) {
+    VX_PREFETCH(voxel_at(v, cell_of(p.x), cell_of(p.y), cell_of(p.z)));
+}
+
+#endif
+
 /* Whether runs of eight can be vectors of float. */
 #define VECTOR_RUNS \
     (VX_CPU && SOURCE_COMPONENTS == 1 && (IN_BYTES <= 2 || (IN_FLOAT && IN_BYTES == 4)))
