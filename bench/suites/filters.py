@@ -39,32 +39,38 @@ CASES = [
 ]
 
 
-def with_cupy(bench: Bench, case: Case, values: Any, result: Any) -> tuple[Any, ...]:
-    """With our rule for borders, which is not CuPy's default."""
+# A peer's name, its milliseconds, and the target.
+Peer = tuple[str, float, str]
+
+
+def with_cupy(bench: Bench, case: Case, values: Any, result: Any) -> list[Peer]:
+    """As it comes, and with our rule for borders, which is faster."""
     cupy, ndimage = bench.peer("cupy"), bench.peer("cupyx.scipy.ndimage")
     if not (cupy and case.cupy):
-        return ()
+        return []
     name, width, target = case.cupy
     resident = cupy.asarray(values)
 
-    def work() -> Any:
-        filtered = getattr(ndimage, name)(resident, width, mode="nearest")
+    def work(**border: str) -> Any:
+        filtered = getattr(ndimage, name)(resident, width, **border)
         cupy.cuda.Device().synchronize()
         return filtered
 
-    bench.agree(case.work, np.asarray(result)[::7], cupy.asnumpy(work()[::7]), case.tolerance)
-    return "CuPy", 1e3 * bench.time(work, repeats=5), target
+    like_ours = partial(work, mode="nearest")
+    bench.agree(case.work, np.asarray(result)[::7], cupy.asnumpy(like_ours()[::7]), case.tolerance)
+    calls = {"CuPy": partial(work), 'CuPy, mode="nearest"': like_ours}
+    return [(peer, 1e3 * bench.time(call, repeats=5), target) for peer, call in calls.items()]
 
 
-def with_simpleitk(bench: Bench, case: Case, values: Any, result: Any) -> tuple[Any, ...]:
+def with_simpleitk(bench: Bench, case: Case, values: Any, result: Any) -> list[Peer]:
     sitk = bench.peer("SimpleITK")
     if not (sitk and case.simpleitk):
-        return ()
+        return []
     name, width, target = case.simpleitk
     work = partial(getattr(sitk, name), sitk.GetImageFromArray(values), width)
     # Its recursion is a rougher Gaussian.
     bench.agree(case.work, result, sitk.GetArrayFromImage(work()), 5 * case.tolerance)
-    return "SimpleITK", 1e3 * bench.time(work, repeats=3), target
+    return [("SimpleITK", 1e3 * bench.time(work, repeats=3), target)]
 
 
 def run(bench: Bench) -> None:
@@ -81,6 +87,8 @@ def run(bench: Bench) -> None:
     compare = with_cupy if bench.on_gpu else with_simpleitk
     for case in CASES:
         ours = 1e3 * bench.time(partial(apply, case), budget=3)
-        peer = compare(bench, case, values, apply(case))
+        work = f"{case.work}, {size}^3 float32"
         limit = bench.ceilings.resident(values.size, case.moved, case.operations)
-        bench.record(Row(f"{case.work}, {size}^3 float32", "ms", ours, *peer), limit)
+        rows = [Row(work, "ms", ours, *peer) for peer in compare(bench, case, values, apply(case))]
+        for row in rows or [Row(work, "ms", ours)]:
+            bench.record(row, limit)

@@ -43,6 +43,9 @@ VX_INLINE bool sample_eight(volume v, uint16 x, uint16 y, uint16 z, global out_t
 
 #endif
 
+/* The chain's matrix is guess enough for where the next rows lie. */
+#define AHEAD(a) (FORESEEN_ROWS * (c->rows[STEPS].step[1][a] + c->rows[STEPS].step[2][a]))
+
 VX_INLINE bool warp_run(chain *c, walk *w, volume v) {
     bool hit = false;
     while (w->left > 0) {
@@ -55,6 +58,8 @@ VX_INLINE bool warp_run(chain *c, walk *w, volume v) {
             y.each[n] = p.y;
             z.each[n] = p.z;
         }
+        for (int n = 0; n < count; n += FORESEEN_VOXELS)
+            foresee(v, (point){x.each[n] + AHEAD(0), y.each[n] + AHEAD(1), z.each[n] + AHEAD(2)});
         for (int first = 0, eight = 0; first < count; first += 8, eight++) {
             if (first + 8 <= count &&
                 sample_eight(v, x.halves[eight], y.halves[eight], z.halves[eight],
