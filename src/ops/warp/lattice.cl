@@ -117,8 +117,7 @@ typedef struct window {
     int cell;
 } window;
 
-VX_INLINE float4 spline_in_window(row_t row, global const float *points, int order, place q,
-                                  window *w) {
+VX_INLINE void move_window(row_t row, global const float *points, int order, place q, window *w) {
     const int u = WALK_AXIS == 0 ? 1 : 0, v = WALK_AXIS == 2 ? 1 : 2;
     const int cell = lattice_cell(q.at[WALK_AXIS]);
     if (cell != w->cell) {
@@ -141,6 +140,11 @@ VX_INLINE float4 spline_in_window(row_t row, global const float *points, int ord
         }
         w->cell = cell;
     }
+}
+
+VX_INLINE float4 spline_in_window(row_t row, global const float *points, int order, place q,
+                                  window *w) {
+    move_window(row, points, order, q, w);
     const float4 weights = tap_weights(order, q.at[WALK_AXIS]);
     return FOUR_TAPS(float4, w->sheets[0], w->sheets[1], w->sheets[2], w->sheets[3], weights);
 }
