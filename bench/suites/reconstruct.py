@@ -80,7 +80,7 @@ def in_memory(bench: Bench, values: Any, scan: voxcl.Scan) -> None:
     peer, theirs = ("ASTRA", astra[0]) if astra else ("ASTRA (stated, H100)", ASTRA_ON_H100)
     tilted = partial(on_device, voxcl.fdk, turned(scan, 10, 5, 0))
     cases = [
-        ("fdk", "", partial(on_device, voxcl.fdk), "84 ms, then 56"),
+        ("fdk", "", partial(on_device, voxcl.fdk), "3x"),
         ("fdk", ", about y", partial(on_device, voxcl.fdk, turned(scan, 90, 0, 0)), ""),
         ("fdk", ", tilted", tilted, ""),
         ("fdk", ", tilted, exact", partial(tilted, precision="exact"), ""),

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 ORDERS = {"nearest": 0, "linear": 1, "cubic": 3}
 # For each voxel: the taps, their weights, and a recursive prefilter.
 OPERATIONS = {"nearest": 0, "linear": 14, "cubic": 84 + 36 + 9}
-GPU_TARGETS = {"nearest": "1.5x", "linear": "2.5x", "cubic": "4x"}
+GPU_TARGETS = {"nearest": "1.5x", "linear": "2.5x", "cubic": "8x"}
 CPU_TARGETS = {"linear": "3x", "cubic": "5x"}
 
 # A peer gives the work to time, and a way to turn its result into a NumPy array.

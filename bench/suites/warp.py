@@ -96,7 +96,7 @@ def run(bench: Bench) -> None:
             # PyTorch holds coordinates in float32.
             bench.agree(f"{work}, PyTorch", result, peer[1][inner], 1e-3)
         elif name == "B-spline then affine" and (peer := with_simpleitk(bench, values)):
-            bench.record(Row(work, "ms", ours, "SimpleITK", 1e3 * peer[0], "15x"), limit)
+            bench.record(Row(work, "ms", ours, "SimpleITK", 1e3 * peer[0], "30x"), limit)
             bench.agree(f"{work}, SimpleITK", result, peer[1][inner], 1e-4)
         else:
             bench.record(Row(work, "ms", ours), limit)
