@@ -81,29 +81,31 @@ VX_INLINE int8 split_eight(long first, long step, float8 *fractions) {
                             PAIR(space, type, values, at[4]), PAIR(space, type, values, at[5]), \
                             PAIR(space, type, values, at[6]), PAIR(space, type, values, at[7]))))
 
-/* Around the points of a run. Bits 0 and 1 of an index into `pairs` are the steps along y and z. */
+/* Around eight points. Bits 0 and 1 of an index into `pairs` are the steps along y and z. */
 typedef struct cells {
     float16 pairs[4];
     float8 tx, ty, tz;
 } cells;
 
-VX_INLINE cells eight_cells(const vx_sample_args *args, volume v, point first) {
-    cells c;
+VX_INLINE void load_cells(cells *c, volume v, int8 i, int8 j, int8 k) {
     union {
         VX_JOIN(OFFSET_T, 8) vector;
         offset_t lanes[8];
-    } at;
-    at.vector = v.origin +
-                VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.x, args->step[0][0], &c.tx)) +
-                VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.y, args->step[0][1], &c.ty)) *
-                    v.stride_y +
-                VX_CONVERT(VX_JOIN(OFFSET_T, 8), split_eight(first.z, args->step[0][2], &c.tz)) *
-                    v.stride_z;
+    } at = {v.origin + VX_CONVERT(VX_JOIN(OFFSET_T, 8), i) +
+            VX_CONVERT(VX_JOIN(OFFSET_T, 8), j) * v.stride_y +
+            VX_CONVERT(VX_JOIN(OFFSET_T, 8), k) * v.stride_z};
 #pragma unroll
     for (int n = 0; n < 4; n++)
-        c.pairs[n] = PAIRS(
+        c->pairs[n] = PAIRS(
             global, IN_T, (global const in_t *)v.values + (n & 1) * v.stride_y + n / 2 * v.stride_z,
             at.lanes);
+}
+
+VX_INLINE cells cells_of_run(const vx_sample_args *args, volume v, point first) {
+    cells c;
+    load_cells(&c, v, split_eight(first.x, args->step[0][0], &c.tx),
+               split_eight(first.y, args->step[0][1], &c.ty),
+               split_eight(first.z, args->step[0][2], &c.tz));
     return c;
 }
 
@@ -129,12 +131,15 @@ VX_INLINE bool store_eight(global out_t *output, float8 values) {
  * finite. All do the same arithmetic in the same order as sample(). */
 #if LINEAR && VECTOR_RUNS
 
-VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
-                            uint k, global out_t *output, offset_t stride) {
-    const cells c = eight_cells(args, v, first);
+VX_INLINE float8 blend_cells(cells c) {
     const float16 sides = BLEND_SIDE(c.pairs[0], c.pairs[1], c.pairs[2], c.pairs[3],
                                      c.ty.s0011223344556677, c.tz.s0011223344556677);
-    return store_eight(output, LERP(sides.even, sides.odd, c.tx));
+    return LERP(sides.even, sides.odd, c.tx);
+}
+
+VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
+                            uint k, global out_t *output, offset_t stride) {
+    return store_eight(output, blend_cells(cells_of_run(args, v, first)));
 }
 
 #elif LABEL && VECTOR_RUNS && !IN_FLOAT
@@ -144,7 +149,7 @@ DEFINE_VOTE(vote_eight, float8, float8)
 
 VX_INLINE bool interior_run(const vx_sample_args *args, volume v, point first, uint i, uint j,
                             uint k, global out_t *output, offset_t stride) {
-    const cells c = eight_cells(args, v, first);
+    const cells c = cells_of_run(args, v, first);
     float8 labels[8];
     uint8 differences = 0;
     EACH_CORNER(n, 0) {

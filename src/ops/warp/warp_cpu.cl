@@ -88,19 +88,10 @@ VX_INLINE bool sample_eight(volume v, uint16 x, uint16 y, uint16 z, global out_t
     const int4 folded = signs.lo | signs.hi;
     if ((folded.x | folded.y | folded.z | folded.w) < 0)
         return false;
-    typedef VX_JOIN(OFFSET_T, 8) offsets;
-    union {
-        offsets vector;
-        offset_t lanes[8];
-    } at = {v.origin + VX_CONVERT(VX_JOIN(OFFSET_T, 8), i) +
-            VX_CONVERT(VX_JOIN(OFFSET_T, 8), j) * v.stride_y +
-            VX_CONVERT(VX_JOIN(OFFSET_T, 8), k) * v.stride_z};
 #define FRACTIONS(halves) (as_float8(halves.even >> 9 | 0x3f800000) - 1)
-#define FACE(dy, dz) PAIRS(global, IN_T, v.values + dy * v.stride_y + dz * v.stride_z, at.lanes)
-    const float16 a = FACE(0, 0), b = FACE(1, 0), c = FACE(0, 1), d = FACE(1, 1);
-    const float16 sides =
-        BLEND_SIDE(a, b, c, d, FRACTIONS(y).s0011223344556677, FRACTIONS(z).s0011223344556677);
-    return store_eight(output, LERP(sides.even, sides.odd, FRACTIONS(x)));
+    cells c = {.tx = FRACTIONS(x), .ty = FRACTIONS(y), .tz = FRACTIONS(z)};
+    load_cells(&c, v, i, j, k);
+    return store_eight(output, blend_cells(c));
 }
 
 #else
