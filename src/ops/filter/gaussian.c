@@ -69,17 +69,13 @@ double vx_add_recursion(vx_job *job, int axis, double sigma) {
     return 0;
 }
 
-/* A pass over the axes from `first` to `last`. */
-static vx_pass pass_of(vx_pass_kind kind, const vx_pass *all, int first, int last) {
+/* Adds a pass over the axes from `first` to `last`. */
+static void add_axes(vx_job *job, vx_pass_kind kind, const vx_pass *all, int first, int last) {
     vx_pass pass = {kind, .axis = first};
     for (int a = first; a <= last; a++) {
         pass.radius[a] = all->radius[a];
         pass.table[a] = all->table[a];
     }
-    return pass;
-}
-
-static void add_pass(vx_job *job, vx_pass pass) {
     pass.marches = vx_can_march(job, &pass);
     vx_filter_add(job, pass);
 }
@@ -95,14 +91,15 @@ void vx_add_gaussian(vx_job *job, const double sigma[3]) {
         all.radius[a] = vx_gaussian_taps(narrow[a], taps);
         all.table[a] = vx_filter_add_numbers(job->state, taps, 2 * all.radius[a] + 1);
     }
-    if (vx_can_march(job, &all)) {
-        add_pass(job, all);
+    all.marches = vx_can_march(job, &all);
+    if (all.marches) {
+        vx_filter_add(job, all);
         return;
     }
     if (all.radius[2])
-        add_pass(job, pass_of(VX_PASS_COLUMNS, &all, 2, 2));
+        add_axes(job, VX_PASS_COLUMNS, &all, 2, 2);
     if (all.radius[0] || all.radius[1])
-        add_pass(job, pass_of(VX_PASS_PLANES, &all, 0, 1));
+        add_axes(job, VX_PASS_PLANES, &all, 0, 1);
 }
 
 static bool plan(vx_job *job, voxcl_error *err) {
