@@ -30,8 +30,8 @@ VOXCL_API struct _cl_command_queue *voxcl_context_cl_queue(const voxcl_context *
 VOXCL_API struct _cl_device_id *voxcl_context_cl_device(const voxcl_context *ctx);
 
 /* Retains `mem`, a dense buffer or a texture that holds the pixels, as the image's copy in that
- * place. From now on, call voxcl_image_cl_mem before each use of it. Using the image in another
- * context moves the pixels out of `mem` for good. */
+ * place. From now on, call voxcl_image_cl_mem before each use of it. Evicting the image, or using
+ * it in another context, moves the pixels out of `mem` for good. */
 VOXCL_API voxcl_image *voxcl_image_wrap_cl_mem(voxcl_context *ctx, const voxcl_image_desc *desc,
                                                struct _cl_mem *mem, voxcl_error *err);
 
