@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "list.h"
+#include "batch/list.h"
 
 static bool take_words(const invocation *outer, const char *text, word_filler *fill, void *user,
                        typed_step *typed) {

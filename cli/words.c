@@ -1,7 +1,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "list.h"
+#include "batch/list.h"
 
 /* Returns what follows the word and its blank, or NULL if the word does not end. */
 static char *unquote_word(char *from) {

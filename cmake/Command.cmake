@@ -1,5 +1,5 @@
 # The voxcl command. Each cli/commands/name.c defines name_command, and is listed by being there.
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c cli/batch/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS cli/commands/*.c)
 list(TRANSFORM command_sources REPLACE ".*/(.*)\\.c" "X(\\1)" OUTPUT_VARIABLE commands)
 list(JOIN commands " " commands)

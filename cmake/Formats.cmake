@@ -56,7 +56,7 @@ set_source_files_properties(src/io/helpers.c PROPERTIES
   COMPILE_DEFINITIONS VOXCL_HELPER_FOLDER="${CMAKE_INSTALL_FULL_LIBDIR}")
 if(VOXCL_DICOM)
   enable_language(CXX)
-  file(GLOB decoder_sources CONFIGURE_DEPENDS src/io/dicom/decoder/*.cpp)
+  file(GLOB decoder_sources CONFIGURE_DEPENDS helpers/dicom/*.cpp)
   add_executable(voxcl_dicom ${decoder_sources})
   # The project's options are C's, and sanitizers would only report on GDCM.
   set_target_properties(voxcl_dicom PROPERTIES OUTPUT_NAME voxcl-dicom CXX_STANDARD 17

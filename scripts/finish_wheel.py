@@ -36,7 +36,7 @@ def add_licences(root: Path) -> None:
     licences = info / "licenses"
     licences.mkdir(exist_ok=True)
     names = {re.sub(r"-[0-9a-f]{8}\.so", ".so", path.name) for path in root.glob("voxcl.libs/*")}
-    for package in installed(*names - {"libjbig.so.0"}):  # That one is helpers/no_jbig.c.
+    for package in installed(*names - {"libjbig.so.0"}):  # That one is scripts/no_jbig.c.
         shutil.copy(f"/usr/share/doc/{package}/copyright", licences / f"{package}.txt")
     # The copyright files only point to the texts of the usual licences.
     shutil.copytree("/usr/share/common-licenses", licences / "common-licenses")

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cohort.h"
+#include "batch/cohort.h"
 
 enum {
     MOST_JOBS = 256,

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clashes.h"
+#include "batch/clashes.h"
 
 enum {
     MOST_LEVELS = VOXCL_PYRAMID_MOST_LEVELS

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "clashes.h"
+#include "batch/clashes.h"
 #include "itk_space.h"
 
 /* The library's OpenMP runtime has read its environment before main begins. */

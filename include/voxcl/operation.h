@@ -28,6 +28,34 @@ typedef enum voxcl_param_kind {
     VOXCL_PARAM_PHANTOM,    /* const voxcl_phantom *; if first, the operation takes no image */
 } voxcl_param_kind;
 
+/* How much of an image an operation reads for one voxel of its result. */
+typedef enum voxcl_reach {
+    VOXCL_READS_VOXEL = 0, /* the same voxel */
+    VOXCL_READS_BOX,       /* a box of voxels, so pieces of the image will do */
+    VOXCL_READS_STREAM,    /* any of it, but the image can pass through the device in slabs */
+    VOXCL_READS_WHOLE,     /* any of it, and the image must fit the device */
+    VOXCL_READS_GRID,      /* no pixels */
+} voxcl_reach;
+
+typedef enum voxcl_port_kind {
+    VOXCL_PORT_IMAGE = 0,
+    VOXCL_PORT_PHANTOM, /* the first parameter, in place of an input image */
+} voxcl_port_kind;
+
+/* An operation's main input, or its output. Its other inputs are parameters. */
+typedef struct voxcl_port {
+    const char *name; /* as a usage line shows it */
+    voxcl_port_kind kind;
+    voxcl_reach reach; /* of an input image */
+} voxcl_port;
+
+/* The headings under which a help page lists operations. */
+#define VOXCL_GROUP_FILES "Files and devices"
+#define VOXCL_GROUP_GRIDS "Grids and transforms"
+#define VOXCL_GROUP_FILTERS "Filters"
+#define VOXCL_GROUP_XRAYS "X-rays and reconstruction"
+#define VOXCL_GROUP_VALUES "Values"
+
 /* Later releases add fields at the end of these two. */
 typedef struct voxcl_param_info {
     const char *name;
@@ -38,6 +66,7 @@ typedef struct voxcl_param_info {
     double minimum, maximum;    /* inclusive; infinite bounds on both sides also admit NaN */
     const char *const *choices; /* ends with NULL */
     bool required;              /* it has no default that would do */
+    voxcl_reach reach;          /* of an image */
 } voxcl_param_info;
 
 typedef struct voxcl_operation {
@@ -45,6 +74,8 @@ typedef struct voxcl_operation {
     const char *summary;
     const char *help;
     size_t params_size;
+    const char *group;
+    voxcl_port input, output;
 } voxcl_operation;
 
 /* NULL past the last, or for an unknown name. */

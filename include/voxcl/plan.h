@@ -34,9 +34,9 @@ VOXCL_API bool voxcl_plan_needs(const voxcl_plan *plan, const voxcl_box *output,
                                 voxcl_error *err);
 
 /* Computes that box of the output, exactly as a whole run would, as a new image of one frame.
- * `part` holds the pixels of the box that voxcl_plan_needs gives; its own position is ignored. */
-VOXCL_API voxcl_image *voxcl_plan_run(voxcl_plan *plan, const voxcl_box *output, voxcl_image *part,
-                                      voxcl_error *err);
+ * `source` holds the pixels of the box that voxcl_plan_needs gives; its own position is ignored. */
+VOXCL_API voxcl_image *voxcl_plan_run(voxcl_plan *plan, const voxcl_box *output,
+                                      voxcl_image *source, voxcl_error *err);
 
 VOXCL_API void voxcl_plan_release(voxcl_plan *plan);
 

@@ -16,6 +16,7 @@
 #include "voxcl/neighbourhood.h"
 #include "voxcl/operation.h"
 #include "voxcl/phantom.h"
+#include "voxcl/pipeline.h"
 #include "voxcl/pixel.h"
 #include "voxcl/plan.h"
 #include "voxcl/points.h"

@@ -253,11 +253,24 @@ class voxcl_param_info(Structure):
         maximum=c_double,
         choices=POINTER(c_char_p),
         required=c_bool,
+        reach=c_int,
     )
 
 
+class voxcl_port(Structure):
+    _fields_ = fields(name=c_char_p, kind=c_int, reach=c_int)
+
+
 class voxcl_operation(Structure):
-    _fields_ = fields(name=c_char_p, summary=c_char_p, help=c_char_p, params_size=c_size_t)
+    _fields_ = fields(
+        name=c_char_p,
+        summary=c_char_p,
+        help=c_char_p,
+        params_size=c_size_t,
+        group=c_char_p,
+        input=voxcl_port,
+        output=voxcl_port,
+    )
 
 
 def _releasing(release: Any) -> Any:

@@ -8,13 +8,9 @@
 #include "engine/meaning.h"
 #include "engine/params.h"
 
-static bool takes_image(const vx_operation *op) {
-    return op->param_count == 0 || op->params[0].kind != VOXCL_PARAM_PHANTOM;
-}
-
 bool vx_job_check_output(vx_job *job, voxcl_error *err) {
     return (vx_desc_complete(&job->output, err) &&
-            (job->in_parts || vx_host_can_hold(vx_image_bytes(&job->output), err))) ||
+            (job->piecewise || vx_host_can_hold(vx_image_bytes(&job->output), err))) ||
            vx_error_prefix(err, "the result");
 }
 
@@ -22,10 +18,11 @@ bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_err
     if (!vx_driver_usable(err))
         return false;
     uint64_t already_there = 0;
-    if (takes_image(job->op)) {
+    if (job->op->info.input.kind == VOXCL_PORT_IMAGE) {
         if (!input)
             return vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s: `input` is NULL", job->op->info.name);
         job->inputs[0] = input;
+        job->reach[0] = job->op->info.input.reach;
         if (!job->subject)
             job->subject = input;
         job->lineage = vx_image_lineage(input);
@@ -55,8 +52,8 @@ void vx_job_end(vx_job *job) {
 }
 
 voxcl_image *vx_job_result(const vx_job *job, const voxcl_image_desc *desc, voxcl_error *err) {
-    voxcl_image *result =
-        job->inputs[0] ? vx_image_derive(job->inputs[0], desc, err) : voxcl_image_create(desc, err);
+    voxcl_image *result = vx_job_cuts_input(job, 0) ? vx_image_derive(job->inputs[0], desc, err)
+                                                    : voxcl_image_create(desc, err);
     if (result)
         vx_drop_untrue_meta(job, result);
     if (result && (!job->op->annotate || job->op->annotate(job, result, err)))

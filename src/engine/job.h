@@ -8,7 +8,7 @@
 /* vx_family_enter, for the operation's family. Its plan, needs and run are called only inside. */
 bool vx_operation_enter(voxcl_context *ctx, const vx_operation *op, bool *outer, voxcl_error *err);
 
-/* Checks the arguments and plans. The caller has set `ctx`, `op`, `ceiling` and `in_parts`, and
+/* Checks the arguments and plans. The caller has set `ctx`, `op`, `ceiling` and `piecewise`, and
  * calls vx_job_end whatever the outcome. */
 bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err);
 void vx_job_end(vx_job *job);

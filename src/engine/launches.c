@@ -24,28 +24,27 @@ bool vx_job_advance(vx_job *job, int64_t voxels, voxcl_error *err) {
 
 bool vx_each_launch(vx_job *job, const vx_piece *piece, vx_launcher *launch, void *user,
                     voxcl_error *err) {
-    const voxcl_box *box = &piece->output.box;
+    const voxcl_box *whole = &piece->output.box;
     int64_t room = vx_traits(job->ctx)->launch_voxels;
     int64_t step[3];
     for (int a = 0; a < 3; a++) {
         /* A power of two, so that it divides the tile. */
         for (step[a] = VX_TILE; step[a] > room;)
             step[a] /= 2;
-        room /= VX_MIN(step[a], box->size[a]);
+        room /= VX_MIN(step[a], whole->size[a]);
     }
-    voxcl_box part = *box;
+    voxcl_box box = *whole;
     for (int axis = 0; axis < 3;) {
         for (int a = 0; a < 3; a++)
-            part.size[a] = VX_MIN(step[a] - part.start[a] % step[a],
-                                  box->start[a] + box->size[a] - part.start[a]);
-        if (!launch(job, piece, &part, user, err) ||
-            !vx_job_advance(job, vx_volume(part.size), err))
+            box.size[a] = VX_MIN(step[a] - box.start[a] % step[a],
+                                 whole->start[a] + whole->size[a] - box.start[a]);
+        if (!launch(job, piece, &box, user, err) || !vx_job_advance(job, vx_volume(box.size), err))
             return false;
         for (axis = 0; axis < 3; axis++) {
-            part.start[axis] += part.size[axis];
-            if (part.start[axis] < box->start[axis] + box->size[axis])
+            box.start[axis] += box.size[axis];
+            if (box.start[axis] < whole->start[axis] + whole->size[axis])
                 break;
-            part.start[axis] = box->start[axis];
+            box.start[axis] = whole->start[axis];
         }
     }
     return true;

@@ -2,6 +2,8 @@
 #ifndef VX_OPERATION_H
 #define VX_OPERATION_H
 
+#include <stddef.h>
+
 #include "device/program.h"
 #include "image/content.h"
 #include "voxcl/plan.h"
@@ -13,18 +15,25 @@ enum {
 
 typedef struct vx_operation vx_operation;
 
+/* An operation with its arguments, but for the main input. */
+typedef struct vx_call {
+    const vx_operation *op;
+    const void *params;
+    const char *label; /* begins its errors; may be NULL */
+} vx_call;
+
 /* One run of an operation. */
 typedef struct vx_job {
     const vx_operation *op;
     voxcl_context *ctx;
     const void *params;                  /* checked, and of this release's size */
-    voxcl_image *inputs[VX_MOST_INPUTS]; /* the plan may add some, or drop the only one */
+    voxcl_image *inputs[VX_MOST_INPUTS]; /* the plan may add some */
+    voxcl_reach reach[VX_MOST_INPUTS];   /* of each; the first starts as its port's */
     voxcl_image_desc output;             /* starts as the first input's; the plan changes it */
     void *state;                         /* the operation's own, zeroed */
     int passes;         /* how often the launches cover the output, for the progress; starts as 1 */
     int extra_passes;   /* beside those, which the main kernels count on their own */
     bool frames_differ; /* in what they need, so that the planner must ask about each */
-    bool streams;       /* its own input, which each further piece would bring again */
     bool copies_values; /* of the first input, so that a label map stays one */
     bool keeps_scale;   /* it blends them, so that a CT stays one */
     bool makes_labels;
@@ -40,7 +49,7 @@ typedef struct vx_job {
     /* A plan reads no pixels of the first input. One that depends on them sets this, which is
      * called once before the first piece. */
     bool (*survey)(struct vx_job *job, voxcl_error *err);
-    bool in_parts;    /* the caller runs boxes of the output, perhaps not all of them */
+    bool piecewise;   /* the caller runs pieces of the output, perhaps not all of them */
     uint64_t ceiling; /* on the budget */
     int64_t voxels_done;
 } vx_job;
@@ -79,12 +88,30 @@ struct vx_operation {
     bool (*annotate)(const vx_job *job, voxcl_image *result, voxcl_error *err);
     /* May be NULL. `needs` starts with the output's box for each input, and no scratch. */
     void (*needs)(const vx_job *job, const voxcl_box *output, vx_needs *needs);
-    /* Writes every value of the piece's output, the same whatever the cut. */
+    /* Writes every value of the piece's output, the same whatever the pieces. */
     bool (*run)(vx_job *job, const vx_piece *piece, voxcl_error *err);
     /* These two may be NULL. `finish` follows the last piece; `release` ends every job. */
     bool (*finish)(vx_job *job, voxcl_error *err);
     void (*release)(void *state);
 };
+
+/* The ports of a descriptor's `info`, such as VX_IMAGE_TO_IMAGE("IN", BOX). */
+#define VX_IMAGE_TO_IMAGE(operand, reach) \
+    .input = {operand, VOXCL_PORT_IMAGE, VOXCL_READS_##reach}, .output = {.name = "OUT"}
+#define VX_PHANTOM_TO_IMAGE \
+    .input = {.name = "PHANTOM", .kind = VOXCL_PORT_PHANTOM}, .output = {.name = "OUT"}
+
+/* Defines voxcl_<name>, which takes a voxcl_<topic>_params. */
+#define VX_PUBLIC_FUNCTION(name, topic)                                                  \
+    voxcl_image *voxcl_##name(voxcl_context *ctx, voxcl_image *input,                    \
+                              const voxcl_##topic##_params *given, voxcl_error *err) {   \
+        return voxcl_operation_run(ctx, &vx_##name##_operation.info, input, given, err); \
+    }
+
+/* Whether the engine brings a box of this input to each piece. The operation fetches the others. */
+static inline bool vx_job_cuts_input(const vx_job *job, int input) {
+    return job->inputs[input] && job->reach[input] <= VOXCL_READS_BOX;
+}
 
 /* Completes `job->output`, and refuses an absurd one. The engine calls it after the plan; a plan
  * calls it first if its own work grows with the output. */
@@ -114,7 +141,7 @@ void vx_job_note_guess(const vx_job *job, const char *consequence);
 enum {
     VX_TILE = 8192
 };
-typedef bool vx_launcher(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
+typedef bool vx_launcher(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *user,
                          voxcl_error *err);
 bool vx_each_launch(vx_job *job, const vx_piece *piece, vx_launcher *launch, void *user,
                     voxcl_error *err);

@@ -8,8 +8,8 @@ typedef struct station {
 
 typedef struct relay {
     vx_job *job;
-    const vx_cut *cut;
-    const vx_part *first, *result;
+    const vx_pieces *pieces;
+    const vx_holder *first, *result;
     station stations[2];
 } relay;
 
@@ -20,13 +20,13 @@ static bool run_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
 
 static bool run_resident(const relay *r, vx_piece *piece, voxcl_error *err) {
     vx_job *job = r->job;
-    for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i] && err->code == VOXCL_OK; i++)
+    for (int i = 0; i < VX_MOST_INPUTS && vx_job_cuts_input(job, i) && err->code == VOXCL_OK; i++)
         piece->inputs[i].buffer = vx_image_buffer(job->ctx, job->inputs[i], VOXCL_READ, err);
     if (err->code == VOXCL_OK)
         piece->output.buffer = vx_image_buffer(job->ctx, r->result->image, VOXCL_WRITE, err);
     for (int64_t frame = 0; frame < job->output.frames && err->code == VOXCL_OK; frame++) {
         piece->output = vx_frame_view(piece->output.buffer, &job->output, frame);
-        for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++)
+        for (int i = 0; i < VX_MOST_INPUTS && vx_job_cuts_input(job, i); i++)
             piece->inputs[i] =
                 vx_frame_view(piece->inputs[i].buffer, voxcl_image_describe(job->inputs[i]), frame);
         run_piece(job, piece, err);
@@ -34,17 +34,17 @@ static bool run_resident(const relay *r, vx_piece *piece, voxcl_error *err) {
     return err->code == VOXCL_OK;
 }
 
-/* Between a view and its place in the part's host memory. */
-static bool move_view(const station *at, const vx_view *view, const vx_part *part,
+/* Between a view and its place in the holder's host memory. */
+static bool move_view(const station *at, const vx_view *view, const vx_holder *holder,
                       voxcl_access access, voxcl_error *err) {
     voxcl_pixels pixels;
-    if (!vx_image_host(part->image, access, &pixels, err))
+    if (!vx_image_host(holder->image, access, &pixels, err))
         return false;
     voxcl_box box = view->box;
     for (int a = 0; a < 3; a++)
-        box.start[a] -= part->place.start[a];
-    box.frame -= part->place.frame;
-    const voxcl_image_desc *desc = voxcl_image_describe(part->image);
+        box.start[a] -= holder->place.start[a];
+    box.frame -= holder->place.frame;
+    const voxcl_image_desc *desc = voxcl_image_describe(holder->image);
     if (!vx_box_check(desc, &box, err))
         return false;
     const vx_extent extent = vx_box_extent(desc, &box);
@@ -61,10 +61,10 @@ static bool mark_idle(const relay *r, station *at, voxcl_error *err) {
 
 static bool start_piece(const relay *r, station *at, int64_t index, voxcl_error *err) {
     vx_piece *piece = &at->piece;
-    piece->output.box = vx_cut_piece(r->cut, index);
+    piece->output.box = vx_pieces_at(r->pieces, index);
     const vx_needs needs = vx_job_needs(r->job, &piece->output.box);
-    for (int i = 0; i < VX_MOST_INPUTS && r->job->inputs[i]; i++) {
-        const vx_part whole = {.image = r->job->inputs[i]};
+    for (int i = 0; i < VX_MOST_INPUTS && vx_job_cuts_input(r->job, i); i++) {
+        const vx_holder whole = {.image = r->job->inputs[i]};
         piece->inputs[i].box = needs.inputs[i];
         if (!move_view(at, &piece->inputs[i], i == 0 ? r->first : &whole, VOXCL_READ, err))
             return false;
@@ -73,9 +73,9 @@ static bool start_piece(const relay *r, station *at, int64_t index, voxcl_error 
 }
 
 static bool create_buffer(const relay *r, int slot, vx_buffer **buffer, voxcl_error *err) {
-    if (r->cut->bytes[slot] == 0)
+    if (r->pieces->bytes[slot] == 0)
         return true;
-    *buffer = vx_buffer_create(r->job->ctx, r->cut->bytes[slot], err);
+    *buffer = vx_buffer_create(r->job->ctx, r->pieces->bytes[slot], err);
     return *buffer != NULL;
 }
 
@@ -99,14 +99,14 @@ static bool touch_result(const relay *r, voxcl_error *err) {
 }
 
 /* With two stations, a piece's kernels run while the one before comes down and the next goes up. */
-static bool run_cut(relay *r, voxcl_error *err) {
-    const int copies = r->cut->copies;
+static bool run_in_turn(relay *r, voxcl_error *err) {
+    const int copies = r->pieces->copies;
     for (int c = 0; c < copies; c++)
         if (!equip(r, &r->stations[c], err))
             return false;
     if (!touch_result(r, err))
         return false;
-    const int64_t count = vx_cut_count(r->cut);
+    const int64_t count = vx_pieces_count(r->pieces);
     for (int64_t started = 0, ended = 0; ended < count; ended++) {
         for (; started < count && started < ended + copies; started++)
             if (!start_piece(r, &r->stations[started % copies], started, err))
@@ -118,16 +118,16 @@ static bool run_cut(relay *r, voxcl_error *err) {
     return true;
 }
 
-bool vx_run_pieces(vx_job *job, const vx_cut *cut, const vx_part *first, const vx_part *result,
-                   voxcl_error *err) {
-    relay r = {.job = job, .cut = cut, .first = first, .result = result};
+bool vx_run_pieces(vx_job *job, const vx_pieces *pieces, const vx_holder *first,
+                   const vx_holder *result, voxcl_error *err) {
+    relay r = {.job = job, .pieces = pieces, .first = first, .result = result};
     vx_buffer **scratch = r.stations[0].piece.scratch;
     for (int s = 0; s < VX_MOST_SCRATCH && create_buffer(&r, VX_SCRATCH_SLOT + s, &scratch[s], err);
          s++)
         r.stations[1].piece.scratch[s] = scratch[s];
     const bool ran =
         err->code == VOXCL_OK &&
-        (cut->resident ? run_resident(&r, &r.stations[0].piece, err) : run_cut(&r, err));
+        (pieces->resident ? run_resident(&r, &r.stations[0].piece, err) : run_in_turn(&r, err));
     for (station *at = r.stations; at < r.stations + 2; at++) {
         voxcl_event_release(at->idle);
         for (int i = 0; i < VX_MOST_INPUTS; i++)

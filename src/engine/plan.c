@@ -25,7 +25,7 @@ voxcl_plan *voxcl_plan_create(voxcl_context *ctx, const voxcl_operation *op, vox
                     .ctx = ctx,
                     .subject = input,
                     .ceiling = UINT64_MAX,
-                    .in_parts = true};
+                    .piecewise = true};
     plan->input = input ? voxcl_image_create_like(input, err) : NULL;
     bool outer;
     if (vx_operation_enter(ctx, job->op, &outer, err) && err->code == VOXCL_OK &&
@@ -55,7 +55,7 @@ bool voxcl_plan_needs(const voxcl_plan *plan, const voxcl_box *output, voxcl_box
     if (!vx_given(plan, err) || !vx_given(output, err) || !vx_given(input, err))
         return false;
     const vx_job *job = &plan->job;
-    if (!plan->input || job->inputs[0] != plan->input || job->survey)
+    if (!plan->input || job->inputs[0] != plan->input || !vx_job_cuts_input(job, 0) || job->survey)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                        "this %s cannot be run from parts of its input: run it on the whole image",
                        job->op->info.name);
@@ -81,31 +81,31 @@ static voxcl_image_desc describe_box(const voxcl_image_desc *whole, const voxcl_
     return desc;
 }
 
-static voxcl_image *run_part(voxcl_plan *plan, const voxcl_box *output, const vx_part *first,
-                             voxcl_error *err) {
-    vx_cut cut;
-    if (!vx_cut_plan(&plan->job, output, &cut, err))
+static voxcl_image *run_box(voxcl_plan *plan, const voxcl_box *output, const vx_holder *first,
+                            voxcl_error *err) {
+    vx_pieces pieces;
+    if (!vx_pieces_plan(&plan->job, output, &pieces, err))
         return NULL;
     const voxcl_image_desc desc = describe_box(&plan->job.output, output);
-    const vx_part result = {vx_job_result(&plan->job, &desc, err), *output};
+    const vx_holder result = {vx_job_result(&plan->job, &desc, err), *output};
     plan->job.voxels_done = 0;
-    if (result.image && vx_run_pieces(&plan->job, &cut, first, &result, err))
+    if (result.image && vx_run_pieces(&plan->job, &pieces, first, &result, err))
         return result.image;
     voxcl_image_release(result.image);
     return NULL;
 }
 
-voxcl_image *voxcl_plan_run(voxcl_plan *plan, const voxcl_box *output, voxcl_image *part,
+voxcl_image *voxcl_plan_run(voxcl_plan *plan, const voxcl_box *output, voxcl_image *source,
                             voxcl_error *err) {
     VX_ENTER(err, NULL);
-    vx_part first = {.image = part};
-    if (!voxcl_plan_needs(plan, output, &first.place, err) || !vx_given(part, err) ||
-        !vx_part_check(voxcl_image_describe(plan->input), &first.place, voxcl_image_describe(part),
-                       err))
+    vx_holder first = {.image = source};
+    if (!voxcl_plan_needs(plan, output, &first.place, err) || !vx_given(source, err) ||
+        !vx_piece_check(voxcl_image_describe(plan->input), &first.place,
+                        voxcl_image_describe(source), err))
         return NULL;
     bool outer;
     voxcl_image *result = vx_operation_enter(plan->job.ctx, plan->job.op, &outer, err)
-                              ? run_part(plan, output, &first, err)
+                              ? run_box(plan, output, &first, err)
                               : NULL;
     vx_family_leave(outer);
     return result;

@@ -10,23 +10,23 @@ enum {
     VX_SLOTS = VX_SCRATCH_SLOT + VX_MOST_SCRATCH
 };
 
-typedef struct vx_cut {
-    voxcl_box whole; /* what is cut: the same box of each of `frames`, from its own frame on */
+typedef struct vx_pieces {
+    voxcl_box whole; /* what they cover: the same box of each of `frames`, from its own frame on */
     int64_t frames;
     bool resident;   /* everything fits: the images' own buffers are used, and stay */
     int copies;      /* of each input and the output; with 2, one travels while the other is used */
     int64_t size[3]; /* of a piece; those at the far ends are smaller */
     uint64_t bytes[VX_SLOTS]; /* the most that any piece needs of each input, output and scratch */
-} vx_cut;
+} vx_pieces;
 
 /* Of one box of the output, or with NULL of all of it. */
-bool vx_cut_plan(const vx_job *job, const voxcl_box *box, vx_cut *cut, voxcl_error *err);
+bool vx_pieces_plan(const vx_job *job, const voxcl_box *box, vx_pieces *pieces, voxcl_error *err);
 
-uint64_t vx_cut_bytes(const vx_cut *cut);
+uint64_t vx_pieces_bytes(const vx_pieces *pieces);
 
 /* Pieces are numbered through all frames. */
-int64_t vx_cut_count(const vx_cut *cut);
-voxcl_box vx_cut_piece(const vx_cut *cut, int64_t index);
+int64_t vx_pieces_count(const vx_pieces *pieces);
+voxcl_box vx_pieces_at(const vx_pieces *pieces, int64_t index);
 
 vx_needs vx_job_needs(const vx_job *job, const voxcl_box *output);
 

@@ -11,19 +11,19 @@ typedef struct request {
 } request;
 
 static voxcl_image *run_planned(vx_job *job, vx_trial *trial, voxcl_error *err) {
-    for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++)
+    for (int i = 0; i < VX_MOST_INPUTS && vx_job_cuts_input(job, i); i++)
         if (!vx_image_allows_kernel(job->inputs[i], VOXCL_READ, err))
             return NULL;
     if (job->survey && !job->survey(job, err))
         return NULL;
-    vx_cut cut;
+    vx_pieces pieces;
     trial->tried = 0;
-    if (!vx_cut_plan(job, NULL, &cut, err))
+    if (!vx_pieces_plan(job, NULL, &pieces, err))
         return NULL;
-    trial->tried = vx_cut_bytes(&cut) + job->held_bytes;
-    const vx_part first = {.image = job->inputs[0]},
-                  result = {.image = vx_job_result(job, &job->output, err)};
-    if (result.image && vx_run_pieces(job, &cut, &first, &result, err)) {
+    trial->tried = vx_pieces_bytes(&pieces) + job->held_bytes;
+    const vx_holder first = {.image = job->inputs[0]},
+                    result = {.image = vx_job_result(job, &job->output, err)};
+    if (result.image && vx_run_pieces(job, &pieces, &first, &result, err)) {
         vx_pass_on_lineage(job, result.image);
         return result.image;
     }

@@ -121,8 +121,8 @@ bool vx_pixels_layout(const voxcl_pixels *pixels, const vx_extent *extent, vx_la
     return true;
 }
 
-bool vx_part_check(const voxcl_image_desc *whole, const voxcl_box *box,
-                   const voxcl_image_desc *part, voxcl_error *err) {
+bool vx_piece_check(const voxcl_image_desc *whole, const voxcl_box *box,
+                    const voxcl_image_desc *part, voxcl_error *err) {
     return (part->type == whole->type && part->components == whole->components &&
             part->frames == 1 && memcmp(part->grid.size, box->size, sizeof box->size) == 0) ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT,

@@ -19,8 +19,8 @@ bool vx_box_check(const voxcl_image_desc *desc, const voxcl_box *box, voxcl_erro
 bool vx_box_is_everything(const voxcl_image_desc *desc, const voxcl_box *box);
 
 /* Whether `part` describes the pixels of that box. */
-bool vx_part_check(const voxcl_image_desc *whole, const voxcl_box *box,
-                   const voxcl_image_desc *part, voxcl_error *err);
+bool vx_piece_check(const voxcl_image_desc *whole, const voxcl_box *box,
+                    const voxcl_image_desc *part, voxcl_error *err);
 
 /* A NULL box is the whole of all frames. */
 vx_extent vx_box_extent(const voxcl_image_desc *desc, const voxcl_box *box);

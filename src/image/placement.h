@@ -1,7 +1,7 @@
 #ifndef VX_PLACEMENT_H
 #define VX_PLACEMENT_H
 
-#include "model/transform.h"
+#include "model/transform/transform.h"
 
 /* A NIfTI file's three voxel sizes, where they are not the spacing of its grid. The code, qfac,
  * quaternion and offset of its qform follow, if they are all to be written back. */

@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 #include "io/format.h"
-#include "io/payload.h"
+#include "io/gzip/payload.h"
 
 static voxcl_image *describe(const voxcl_read_options *options, voxcl_error *err) {
     if (!options->raw_size[0] || options->raw_type == VOXCL_TYPE_SAME) {

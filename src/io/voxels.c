@@ -105,8 +105,8 @@ static void decode_batch(char *stored, size_t first, size_t count, const vx_stor
         scatter(w, out, size, first, count, pixels);
 }
 
-bool vx_voxels_fill(vx_source *read, void *state, const vx_stored_form *form, voxcl_image *image,
-                    voxcl_error *err) {
+bool vx_voxels_fill(vx_byte_reader *read, void *state, const vx_stored_form *form,
+                    voxcl_image *image, voxcl_error *err) {
     const voxcl_image_desc *desc = voxcl_image_describe(image);
     const walk w = plan_walk(form, desc);
     const size_t bytes = vx_stored_bytes(desc, form), size = voxcl_type_size(form->type);

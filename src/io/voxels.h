@@ -3,7 +3,7 @@
 #define VX_VOXELS_H
 
 #include "image/image.h"
-#include "io/input.h"
+#include "io/gzip/input.h"
 
 typedef enum vx_axis {
     VX_AXIS_COMPONENT,
@@ -41,9 +41,9 @@ bool vx_voxels_read(vx_input *input, const vx_stored_form *form, voxcl_image *im
                     voxcl_error *err);
 
 /* The same from any source, which gives exactly the next `bytes`: whole values. */
-typedef bool vx_source(void *state, void *data, size_t bytes, voxcl_error *err);
-bool vx_voxels_fill(vx_source *read, void *state, const vx_stored_form *form, voxcl_image *image,
-                    voxcl_error *err);
+typedef bool vx_byte_reader(void *state, void *data, size_t bytes, voxcl_error *err);
+bool vx_voxels_fill(vx_byte_reader *read, void *state, const vx_stored_form *form,
+                    voxcl_image *image, voxcl_error *err);
 
 /* An image on the host, to write in its own type and this machine's byte order. */
 typedef struct vx_voxels {

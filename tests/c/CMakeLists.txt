@@ -52,7 +52,7 @@ if(TARGET voxcl_gl)
   set_tests_properties(test_gl PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
-# The examples run here; tests/python/test_examples.py checks what they make.
+# The examples run here; tests/python/release/test_examples.py checks what they make.
 add_custom_target(examples ALL)
 add_dependencies(examples example_chain example_resample example_world_kernel)
 add_test(NAME example_chain COMMAND example_chain)

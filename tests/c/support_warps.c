@@ -5,8 +5,8 @@
 
 #include "base/sizes.h"
 #include "model/grid.h"
-#include "model/transform.h"
-#include "ops/resample/resample_args.h"
+#include "model/transform/transform.h"
+#include "ops/sampling/resample_args.h"
 #include "voxcl/warp.h"
 
 #define FILL (-7.0)

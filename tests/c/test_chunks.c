@@ -5,8 +5,8 @@
 #include <zlib.h>
 
 #include "base/file.h"
-#include "io/chunks.h"
-#include "io/payload.h"
+#include "io/gzip/chunks.h"
+#include "io/gzip/payload.h"
 #include "support.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/transform.h"
+#include "model/transform/transform.h"
 #include "support_warps.h"
 
 static voxcl_image *noise_on(uint64_t *seed, const voxcl_grid *grid) {

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/scan.h"
+#include "model/scan/scan.h"
 #include "support.h"
 
 /* RTK's first view: the source at z = 1000, and the detector's axes along x and y at z = -500. */

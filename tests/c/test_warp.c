@@ -7,7 +7,7 @@
 
 #include "base/sizes.h"
 #include "model/grid.h"
-#include "model/transform.h"
+#include "model/transform/transform.h"
 #include "support_warps.h"
 #include "voxcl/warp.h"
 

@@ -1,9 +1,9 @@
 /* The command is no library, so its parsers are compiled in here. */
 #include <string.h>
 
-#include "../../cli/list.c"   // NOLINT(bugprone-suspicious-include)
-#include "../../cli/memory.c" // NOLINT(bugprone-suspicious-include)
-#include "../../cli/words.c"  // NOLINT(bugprone-suspicious-include)
+#include "../../cli/batch/list.c" // NOLINT(bugprone-suspicious-include)
+#include "../../cli/memory.c"     // NOLINT(bugprone-suspicious-include)
+#include "../../cli/words.c"      // NOLINT(bugprone-suspicious-include)
 #include "harness.h"
 
 static void as_list(char *text, size_t size) {

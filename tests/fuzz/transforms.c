@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "model/transform.h"
+#include "model/transform/transform.h"
 
 static void save_neighbours(void) {
     static const char shift[] = "(Transform \"TranslationTransform\")\n(TransformParameters 1 2)";

@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("VOXCL_BUILD", ROOT / "build")).resolve()
 DATA = Path(os.environ.get("VOXCL_TEST_DATA", ROOT / "../shared/data")).resolve()
 
-sys.path.insert(0, str(BUILD / "python"))
+sys.path[:0] = [str(BUILD / "python"), str(ROOT / "tests/python/support")]
 
 
 def data_files(*patterns):

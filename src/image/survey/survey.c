@@ -109,7 +109,7 @@ bool voxcl_survey_add(voxcl_survey *survey, const voxcl_image_desc *whole, const
     for (int a = 0; a < 3; a++)
         held.size[a] = VX_MIN(box->size[a] + 2, whole->grid.size[a] - box->start[a]);
     voxcl_pixels pixels;
-    if (!vx_part_check(whole, &held, voxcl_image_describe(part), err) ||
+    if (!vx_piece_check(whole, &held, voxcl_image_describe(part), err) ||
         !vx_image_host(part, VOXCL_READ, &pixels, err))
         return false;
     survey->past_sample = !is_sampling(survey, whole);

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "io/dicom/dicom.h"
-#include "io/input.h"
+#include "io/gzip/input.h"
 
 typedef struct work {
     vx_decoder *decoders;

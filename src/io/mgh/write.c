@@ -7,8 +7,8 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "image/content.h"
+#include "io/gzip/payload.h"
 #include "io/mgh/mgh.h"
-#include "io/payload.h"
 #include "model/grid.h"
 #include "model/pixel.h"
 

@@ -8,7 +8,7 @@
 #include "base/affine.h"
 #include "base/file.h"
 #include "io/format.h"
-#include "io/input.h"
+#include "io/gzip/input.h"
 
 enum {
     VX_ANALYZE = 0,

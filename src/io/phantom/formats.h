@@ -1,11 +1,11 @@
-/* The sources of phantoms. Each adds its shapes to a builder. */
+/* The formats of phantom files. Each adds its shapes to a builder. */
 #ifndef VX_PHANTOM_FORMATS_H
 #define VX_PHANTOM_FORMATS_H
 
 #include <string.h>
 
 #include "base/text.h"
-#include "model/phantom_builder.h"
+#include "model/phantom/builder.h"
 
 static inline const char *vx_after_mark(const char *text) {
     return text + vx_mark_length(text);
@@ -20,8 +20,5 @@ bool vx_forbild_read(const char *text, const char *path, bool allow_outside, vx_
                      voxcl_error *err);
 bool vx_forbild_parse(const char *content, bool was_preprocessed, vx_builder *builder,
                       voxcl_error *err);
-
-bool vx_build_shepp_logan(vx_builder *builder, voxcl_error *err);
-bool vx_build_torso(vx_builder *builder, voxcl_error *err);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef VX_STL_H
 #define VX_STL_H
 
-#include "model/phantom.h"
+#include "model/phantom/phantom.h"
 
 #define VX_LARGEST_STL ((size_t)1 << 31)
 

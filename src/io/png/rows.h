@@ -3,7 +3,7 @@
 #define VX_PNG_ROWS_H
 
 #include "image/image.h"
-#include "io/input.h"
+#include "io/gzip/input.h"
 
 /* For whole bytes per value, with no palette and no interlacing. `input` is at the content of the
  * first IDAT chunk, which has `chunk_bytes`. */

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "io/points/point_list.h"
-#include "model/transform.h"
+#include "model/transform/transform.h"
 #include "voxcl/points.h"
 
 enum {

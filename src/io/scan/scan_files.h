@@ -2,7 +2,7 @@
 #ifndef VX_SCAN_FILES_H
 #define VX_SCAN_FILES_H
 
-#include "model/scan.h"
+#include "model/scan/scan.h"
 
 voxcl_scan *vx_scan_json_parse(const char *text, voxcl_error *err);
 voxcl_scan *vx_scan_xml_parse(const char *text, const voxcl_scan_options *options,

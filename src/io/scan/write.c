@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "io/scan/table.h"
-#include "model/scan.h"
+#include "model/scan/scan.h"
 
 static void write_json(const voxcl_scan *scan, vx_output *output, voxcl_error *err) {
     const bool is_cone = scan->beam == VOXCL_BEAM_CONE;

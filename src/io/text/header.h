@@ -4,7 +4,7 @@
 
 #include "io/detached.h"
 #include "io/format.h"
-#include "io/payload.h"
+#include "io/gzip/payload.h"
 
 /* Start it as {0}. vx_header_save frees it, and reports a lack of memory. */
 typedef struct vx_header {

@@ -3,7 +3,7 @@
 #define VX_LINES_H
 
 #include "io/format.h"
-#include "io/input.h"
+#include "io/gzip/input.h"
 #include "io/listing.h"
 
 enum {

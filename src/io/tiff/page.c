@@ -32,7 +32,7 @@ static bool check_page(const vx_tiff *tiff, const vx_tiff_page *page, uint16_t f
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                        "%s: %d-bit values of TIFF sample format %d are not supported", tiff->path,
                        page->bits, format);
-    /* A wheel has no JBIG: see helpers/no_jbig.c. */
+    /* A wheel has no JBIG: see scripts/no_jbig.c. */
     if (!TIFFIsCODECConfigured(page->compression) || page->compression == COMPRESSION_JBIG ||
         page->photometric == PHOTOMETRIC_YCBCR || depth != 1)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,

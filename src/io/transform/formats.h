@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "io/transform/numbers.h"
-#include "model/transform.h"
+#include "model/transform/transform.h"
 
 enum {
     VX_LARGEST_TRANSFORM_FILE = 256 << 20

@@ -10,7 +10,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "model/grid.h"
-#include "model/matrix_kinds.h"
+#include "model/transform/matrix_kinds.h"
 
 enum {
     MOST_FRAMES = 100000,

@@ -49,7 +49,7 @@ static const voxcl_param_info crop_params[] = {
 
 const vx_operation vx_crop_operation = {
     .info = {"crop", "Cut out a box of voxels", "Voxels keep their values and world positions.",
-             sizeof(voxcl_crop_params)},
+             sizeof(voxcl_crop_params), VOXCL_GROUP_GRIDS, VX_IMAGE_TO_IMAGE("IN", BOX)},
     ARRANGES(crop_params),
     .defaults = &(const voxcl_crop_params){0},
     .plan = plan_crop,
@@ -92,7 +92,7 @@ static const voxcl_param_info pad_params[] = {
 
 const vx_operation vx_pad_operation = {
     .info = {"pad", "Add voxels around an image", "Voxels keep their values and world positions.",
-             sizeof(voxcl_pad_params)},
+             sizeof(voxcl_pad_params), VOXCL_GROUP_GRIDS, VX_IMAGE_TO_IMAGE("IN", BOX)},
     ARRANGES(pad_params),
     .defaults = &(const voxcl_pad_params){.fill = VOXCL_AUTO},
     .check = check_pad,
@@ -149,7 +149,7 @@ const vx_operation vx_reorient_operation = {
     .info = {"reorient", "Swap and reverse axes to match an axis code",
              "Voxels keep their values and world positions. An oblique image stays oblique, with\n"
              "each axis named by the side nearest to it.",
-             sizeof(voxcl_reorient_params)},
+             sizeof(voxcl_reorient_params), VOXCL_GROUP_GRIDS, VX_IMAGE_TO_IMAGE("IN", BOX)},
     ARRANGES(reorient_params),
     .defaults = &(const voxcl_reorient_params){0},
     .check = check_reorient,

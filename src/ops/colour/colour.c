@@ -161,7 +161,7 @@ const vx_operation vx_colour_operation = {
     .info = {"colour", "Convert to another colour model",
              "Converts among grey, RGB and BGR, with or without alpha, and to these from Bayer,\n"
              "YUYV and UYVY. The pixel type stays. Grey is 0.299 R + 0.587 G + 0.114 B.",
-             sizeof(voxcl_colour_params)},
+             sizeof(voxcl_colour_params), VOXCL_GROUP_VALUES, VX_IMAGE_TO_IMAGE("IN", VOXEL)},
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_colour_params){.to = VOXCL_COLOUR_RGB},
@@ -171,7 +171,4 @@ const vx_operation vx_colour_operation = {
     .run = run,
 };
 
-voxcl_image *voxcl_colour(voxcl_context *ctx, voxcl_image *input, const voxcl_colour_params *given,
-                          voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_colour_operation.info, input, given, err);
-}
+VX_PUBLIC_FUNCTION(colour, colour)

@@ -41,7 +41,7 @@ static const voxcl_param_info params[] = {
      .help = "the standard deviation in space; 0 leaves an axis alone"},
     {FIELD(range), .kind = VOXCL_PARAM_NUMBER, .minimum = 1e-30, .maximum = 1e30, .required = true,
      .help = "the standard deviation in value; larger steps count as edges"},
-    {FIELD(guide), .kind = VOXCL_PARAM_IMAGE,
+    {FIELD(guide), .kind = VOXCL_PARAM_IMAGE, .reach = VOXCL_READS_BOX,
      .help = "take the edges from this image, on the same grid"},
     {FIELD(radius), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", .minimum = 1,
      .maximum = VX_WIDEST_WINDOW, .help = "of the window; default: 2.5 sigmas, rounded up"},
@@ -52,12 +52,9 @@ const vx_operation vx_bilateral_operation = {
     .info = {"bilateral", "Smooth, but not across edges",
              "A neighbour's weight falls with its distance and with its difference in value.\n"
              "Samples that are not finite are skipped. Borders hold the edge value.",
-             sizeof(voxcl_bilateral_params)},
+             sizeof(voxcl_bilateral_params), VOXCL_GROUP_FILTERS, VX_IMAGE_TO_IMAGE("IN", BOX)},
     .defaults = &(const voxcl_bilateral_params){.type = VOXCL_TYPE_AUTO},
     VX_FILTER_OPERATION(params, plan),
 };
 
-voxcl_image *voxcl_bilateral(voxcl_context *ctx, voxcl_image *input,
-                             const voxcl_bilateral_params *given, voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_bilateral_operation.info, input, given, err);
-}
+VX_PUBLIC_FUNCTION(bilateral, bilateral)

@@ -2,7 +2,7 @@
 #include "base/sizes.h"
 #include "model/pixel.h"
 #include "ops/filter/gaussian.h"
-#include "ops/resample/prefilter.h"
+#include "ops/sampling/prefilter.h"
 #include "voxcl/kernel.h"
 #include "voxcl/smooth.h"
 
@@ -63,7 +63,7 @@ const vx_operation vx_coefficients_operation = {
     .info = {"coefficients", "Find the B-spline coefficients",
              "The B-spline with these coefficients passes through the image's values.\n"
              "Borders mirror, as in ITK.",
-             sizeof(voxcl_coefficients_params)},
+             sizeof(voxcl_coefficients_params), VOXCL_GROUP_FILTERS, VX_IMAGE_TO_IMAGE("IN", BOX)},
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_coefficients_params){.order = 3, .type = VOXCL_FLOAT32},
@@ -74,7 +74,4 @@ const vx_operation vx_coefficients_operation = {
     .run = run,
 };
 
-voxcl_image *voxcl_coefficients(voxcl_context *ctx, voxcl_image *input,
-                                const voxcl_coefficients_params *given, voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_coefficients_operation.info, input, given, err);
-}
+VX_PUBLIC_FUNCTION(coefficients, coefficients)

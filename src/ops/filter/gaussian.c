@@ -6,7 +6,7 @@
 
 #include "model/pixel.h"
 #include "ops/filter/march.h"
-#include "ops/resample/prefilter.h"
+#include "ops/sampling/prefilter.h"
 #include "voxcl/smooth.h"
 
 #define WIDEST_SIGMA 1e6 /* voxels */
@@ -122,12 +122,9 @@ static const voxcl_param_info params[] = {
 const vx_operation vx_gaussian_operation = {
     .info = {"gaussian", "Smooth with a Gaussian",
              "The Gaussian reaches four sigmas to each side. Borders hold the edge value.",
-             sizeof(voxcl_gaussian_params)},
+             sizeof(voxcl_gaussian_params), VOXCL_GROUP_FILTERS, VX_IMAGE_TO_IMAGE("IN", BOX)},
     .defaults = &(const voxcl_gaussian_params){.type = VOXCL_TYPE_AUTO},
     VX_FILTER_OPERATION(params, plan),
 };
 
-voxcl_image *voxcl_gaussian(voxcl_context *ctx, voxcl_image *input,
-                            const voxcl_gaussian_params *given, voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_gaussian_operation.info, input, given, err);
-}
+VX_PUBLIC_FUNCTION(gaussian, gaussian)

@@ -49,12 +49,9 @@ static const voxcl_param_info params[] = {
 const vx_operation vx_gradient_operation = {
     .info = {"gradient", "Take the magnitude of the gradient",
              "Central differences, in values per millimetre. Borders hold the edge value.",
-             sizeof(voxcl_gradient_params)},
+             sizeof(voxcl_gradient_params), VOXCL_GROUP_FILTERS, VX_IMAGE_TO_IMAGE("IN", BOX)},
     .defaults = &(const voxcl_gradient_params){.type = VOXCL_TYPE_AUTO},
     VX_FILTER_OPERATION(params, plan),
 };
 
-voxcl_image *voxcl_gradient(voxcl_context *ctx, voxcl_image *input,
-                            const voxcl_gradient_params *given, voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_gradient_operation.info, input, given, err);
-}
+VX_PUBLIC_FUNCTION(gradient, gradient)

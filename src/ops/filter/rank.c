@@ -113,15 +113,13 @@ static const voxcl_param_info params[] = {
 
 static const voxcl_rank_params defaults = {.radius = {1, 1, 1}};
 
-#define OPERATION(name, summary, help)                                                   \
-    const vx_operation vx_##name##_operation = {                                         \
-        .info = {#name, summary, help " Borders hold the edge value.", sizeof defaults}, \
-        .defaults = &defaults,                                                           \
-        VX_FILTER_OPERATION(params, plan_##name)};                                       \
-    voxcl_image *voxcl_##name(voxcl_context *ctx, voxcl_image *input,                    \
-                              const voxcl_rank_params *given, voxcl_error *err) {        \
-        return voxcl_operation_run(ctx, &vx_##name##_operation.info, input, given, err); \
-    }
+#define OPERATION(name, summary, help)                                                  \
+    const vx_operation vx_##name##_operation = {                                        \
+        .info = {#name, summary, help " Borders hold the edge value.", sizeof defaults, \
+                 VOXCL_GROUP_FILTERS, VX_IMAGE_TO_IMAGE("IN", BOX)},                    \
+        .defaults = &defaults,                                                          \
+        VX_FILTER_OPERATION(params, plan_##name)};                                      \
+    VX_PUBLIC_FUNCTION(name, rank)
 
 OPERATION(median, "Take the median of a window", "NaN counts as the highest value.")
 OPERATION(erode, "Take the lowest value in a window", "NaN is skipped.")

@@ -115,16 +115,13 @@ const vx_operation vx_shrink_operation = {
     .info = {"shrink", "Shrink by a whole factor",
              "The spacing grows by the factor, the size is rounded down, and the centre stays.\n"
              "A label map is picked from, not smoothed.",
-             sizeof(voxcl_shrink_params)},
+             sizeof(voxcl_shrink_params), VOXCL_GROUP_GRIDS, VX_IMAGE_TO_IMAGE("IN", BOX)},
     .defaults = &(const voxcl_shrink_params){.sigma = {NAN, NAN, NAN}},
     .check = check,
     VX_FILTER_OPERATION(params, plan),
 };
 
-voxcl_image *voxcl_shrink(voxcl_context *ctx, voxcl_image *input, const voxcl_shrink_params *given,
-                          voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_shrink_operation.info, input, given, err);
-}
+VX_PUBLIC_FUNCTION(shrink, shrink)
 
 static voxcl_shrink_params level_params(const voxcl_pyramid_params *pyramid, voxcl_image *input,
                                         bool labels, int level) {

@@ -94,16 +94,17 @@ static const voxcl_param_info operands[] = {
 
 static const voxcl_arithmetic_params defaults = {.value = NAN, .type = VOXCL_TYPE_AUTO};
 
-#define DEFINE(name, kind, summary, help)                                \
-    static bool plan_##name(vx_job *job, voxcl_error *err) {             \
-        return plan(job, kind, err);                                     \
-    }                                                                    \
-    const vx_operation vx_##name##_operation = {                         \
-        .info = {#name, summary, help, sizeof(voxcl_arithmetic_params)}, \
-        VX_POINTWISE(operands),                                          \
-        .defaults = &defaults,                                           \
-        .plan = plan_##name,                                             \
-    };                                                                   \
+#define DEFINE(name, kind, summary, help)                                                   \
+    static bool plan_##name(vx_job *job, voxcl_error *err) {                                \
+        return plan(job, kind, err);                                                        \
+    }                                                                                       \
+    const vx_operation vx_##name##_operation = {                                            \
+        .info = {#name, summary, help, sizeof(voxcl_arithmetic_params), VOXCL_GROUP_VALUES, \
+                 VX_IMAGE_TO_IMAGE("IN", VOXEL)},                                           \
+        VX_POINTWISE(operands),                                                             \
+        .defaults = &defaults,                                                              \
+        .plan = plan_##name,                                                                \
+    };                                                                                      \
     VX_PUBLIC_FUNCTION(name, arithmetic)
 
 #define TRUE_VALUES                                                                \

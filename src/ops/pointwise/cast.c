@@ -57,7 +57,7 @@ static bool plan_cast(vx_job *job, voxcl_error *err) {
     state->formula.to[0] = vx_bits_of(-INFINITY, params->type, params->rounding);
     state->formula.to[1] = vx_bits_of(INFINITY, params->type, params->rounding);
     /* A run in parts never sees the whole input. */
-    if ((from->lowest >= to->lowest && from->highest <= to->highest) || job->in_parts ||
+    if ((from->lowest >= to->lowest && from->highest <= to->highest) || job->piecewise ||
         !vx_listener(job->ctx)->warning)
         return true;
     job->held_bytes = VX_FLAGS * sizeof(int32_t);
@@ -78,7 +78,7 @@ const vx_operation vx_cast_operation = {
     .info = {"cast", "Change the pixel type",
              "Values that an integer type cannot hold are rounded and clamped, and NaN becomes 0.\n"
              "Clamping and NaN give a warning.",
-             sizeof(voxcl_cast_params)},
+             sizeof(voxcl_cast_params), VOXCL_GROUP_VALUES, VX_IMAGE_TO_IMAGE("IN", VOXEL)},
     VX_POINTWISE(cast_params),
     .defaults = &(const voxcl_cast_params){0},
     .check = check_cast,

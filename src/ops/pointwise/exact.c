@@ -63,7 +63,7 @@ static const voxcl_param_info threshold_params[] = {
 const vx_operation vx_threshold_operation = {
     .info = {"threshold", "Mark the values between two bounds",
              "Both bounds are inclusive, and either may be left out. NaN is outside.",
-             sizeof(voxcl_threshold_params)},
+             sizeof(voxcl_threshold_params), VOXCL_GROUP_VALUES, VX_IMAGE_TO_IMAGE("IN", VOXEL)},
     VX_POINTWISE(threshold_params),
     .defaults =
         &(const voxcl_threshold_params){
@@ -95,7 +95,7 @@ static const voxcl_param_info clamp_params[] = {
 
 const vx_operation vx_clamp_operation = {
     .info = {"clamp", "Hold values between two bounds", "Either bound may be left out. NaN stays.",
-             sizeof(voxcl_clamp_params)},
+             sizeof(voxcl_clamp_params), VOXCL_GROUP_VALUES, VX_IMAGE_TO_IMAGE("IN", VOXEL)},
     VX_POINTWISE(clamp_params),
     .defaults = &(const voxcl_clamp_params){.lower = -INFINITY, .upper = INFINITY},
     .check = check_clamp,
@@ -132,7 +132,7 @@ static const voxcl_param_info mask_params[] = {
 const vx_operation vx_mask_operation = {
     .info = {"mask", "Keep the values where a mask is not 0",
              "A mask of one frame or one component serves all of the input's.",
-             sizeof(voxcl_mask_params)},
+             sizeof(voxcl_mask_params), VOXCL_GROUP_VALUES, VX_IMAGE_TO_IMAGE("IN", VOXEL)},
     VX_POINTWISE(mask_params),
     .defaults = &(const voxcl_mask_params){0},
     .plan = plan_mask,

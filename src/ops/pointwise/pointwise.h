@@ -49,10 +49,4 @@ bool vx_pointwise_run(vx_job *job, const vx_piece *piece, voxcl_error *err);
     .params = table, .param_count = VX_COUNT(table), .state_size = sizeof(vx_pointwise), \
     .run = vx_pointwise_run
 
-#define VX_PUBLIC_FUNCTION(name, topic)                                                   \
-    voxcl_image *voxcl_##name(voxcl_context *ctx, voxcl_image *input,                     \
-                              const voxcl_##topic##_params *params, voxcl_error *err) {   \
-        return voxcl_operation_run(ctx, &vx_##name##_operation.info, input, params, err); \
-    }
-
 #endif

@@ -129,7 +129,7 @@ const vx_operation vx_rescale_operation = {
              "Gives value * scale + offset, or else maps one range to another. Values beyond the\n"
              "range follow the same line. The image's own range is that of its finite values, in\n"
              "all frames and components.",
-             sizeof(voxcl_rescale_params)},
+             sizeof(voxcl_rescale_params), VOXCL_GROUP_VALUES, VX_IMAGE_TO_IMAGE("IN", VOXEL)},
     VX_POINTWISE(rescale_params),
     .defaults = &(const voxcl_rescale_params){.scale = NAN,
                                               .offset = NAN,
@@ -195,7 +195,7 @@ const vx_operation vx_window_operation = {
     .info = {"window", "Apply a CT window",
              "Maps level - width / 2 to level + width / 2 linearly to a range, and values beyond\n"
              "the window to that range's ends.",
-             sizeof(voxcl_window_params)},
+             sizeof(voxcl_window_params), VOXCL_GROUP_VALUES, VX_IMAGE_TO_IMAGE("IN", VOXEL)},
     VX_POINTWISE(window_params),
     .defaults =
         &(const voxcl_window_params){

@@ -76,6 +76,7 @@ static bool project_and_window(vx_job *job, samples *taken, voxcl_error *err) {
     plain.picture = false;
     plain.hu = state->slabs.mu_water > 0;
     plain.sums = !plain.hu;
+    job->reach[0] = VOXCL_READS_BOX;
     job->inputs[0] = picture->integrals = voxcl_project(job->ctx, state->volume, &plain, err);
     if (!picture->integrals || !take_samples(picture->integrals, taken, err))
         return false;

@@ -31,7 +31,7 @@ static bool plan_units(vx_job *job, voxcl_error *err) {
     if (content != VOXCL_CONTENT_CT) {
         state->units = (vx_units){.unit = vx_unit_integrated(&volume), .mu_water = volume.mu_water};
         /* A plan for parts has no pixels that could show a CT. */
-        return vx_check_mu_water(job->in_parts, params->mu_water, err);
+        return vx_check_mu_water(job->piecewise, params->mu_water, err);
     }
     state->slabs.mu_water = params->mu_water > 0 ? params->mu_water : VOXCL_MU_WATER;
     state->units = (vx_units){.unit = VX_UNIT_ATTENUATION, .mu_water = state->slabs.mu_water};
@@ -125,7 +125,7 @@ const vx_operation vx_project_operation = {
          "Each pixel of each view is the integral of the volume along its ray, as float32: of a\n"
          "CT's attenuation, or else of the values times millimetres. A transform with a matrix\n"
          "for each frame gives a frame for each pose.",
-         sizeof(voxcl_project_params)},
+         sizeof(voxcl_project_params), VOXCL_GROUP_XRAYS, VX_IMAGE_TO_IMAGE("VOLUME", STREAM)},
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_project_params){0},
@@ -139,7 +139,4 @@ const vx_operation vx_project_operation = {
     .release = release,
 };
 
-voxcl_image *voxcl_project(voxcl_context *ctx, voxcl_image *volume,
-                           const voxcl_project_params *given, voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_project_operation.info, volume, given, err);
-}
+VX_PUBLIC_FUNCTION(project, project)

@@ -9,7 +9,7 @@
 #include "base/sizes.h"
 #include "base/vector.h"
 #include "model/grid.h"
-#include "model/transform.h"
+#include "model/transform/transform.h"
 
 /* Along the longer side of the view that is made without a scan. */
 enum {

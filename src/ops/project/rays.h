@@ -3,7 +3,7 @@
 #define VX_PROJECT_RAYS_H
 
 #include "base/affine.h"
-#include "model/scan.h"
+#include "model/scan/scan.h"
 #include "ops/project/project_args.h"
 #include "voxcl/project.h"
 

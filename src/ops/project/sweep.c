@@ -44,7 +44,6 @@ bool vx_sweep_plan(vx_job *job, voxcl_error *err) {
     if (entries > INT32_MAX)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "too many views and poses for one call");
     job->held_bytes = (uint64_t)entries * sizeof(vx_rays) + sizeof(int32_t);
-    job->streams = true;
     state->slabs.stream = (vx_stream){.ctx = job->ctx, .image = state->volume};
     return vx_slabs_plan(&state->slabs, job, needed, err);
 }

@@ -57,7 +57,6 @@ bool vx_batches_begin(vx_job *job, const voxcl_scan *scan, voxcl_error *err) {
         warn_if_pixels_differ(job->ctx, &input->grid, scan);
     state->stream = (vx_stream){.ctx = job->ctx, .image = voxcl_image_retain(job->inputs[0])};
     job->inputs[0] = NULL;
-    job->streams = true;
     job->output = (voxcl_image_desc){.type = VOXCL_FLOAT32, .frames = input->frames};
     state->back.gain = 1;
     state->table_bytes[VX_TABLE_WEIGHTS] = state->scan->count * sizeof(vx_view_weights);

@@ -43,11 +43,11 @@ static bool plan_counts(vx_job *job, voxcl_error *err) {
             i0 = state->units.i0;
         if (i0 == 0 && (!state->units.unit || vx_unit_is(&state->units, VX_UNIT_COUNTS))) {
             /* A plan for parts has no pixels to look at. */
-            if (job->in_parts || !take_sample(state, 0, err))
-                return job->in_parts;
+            if (job->piecewise || !take_sample(state, 0, err))
+                return job->piecewise;
             i0 = vx_guess_open_beam(&state->sample, voxcl_image_describe(state->stream.image)->type,
                                     params->hu ? vx_water_or_usual(&state->units) : 0, job->ctx);
-        } else if (i0 == 0 && !job->in_parts &&
+        } else if (i0 == 0 && !job->piecewise &&
                    voxcl_image_is_valid_in(state->stream.image, VOXCL_HOST)) {
             if (!take_sample(state, 0, err))
                 return false;

@@ -2,7 +2,7 @@
 #ifndef VX_ORBIT_H
 #define VX_ORBIT_H
 
-#include "model/scan.h"
+#include "model/scan/scan.h"
 
 /* A view in its own frame: x from the source to the axis, z along the axis. The ray to pixel (i, j)
  * is first + i across + j up. A parallel beam counts as a cone from very far away. */

@@ -218,7 +218,8 @@ const vx_operation vx_backproject_operation = {
     .info =
         {"backproject", "Smear projections back through a volume, unfiltered",
          "Each voxel is the sum, over the views, of the value where its centre falls.\n" GRID_HELP,
-         sizeof(voxcl_backproject_params)},
+         sizeof(voxcl_backproject_params), VOXCL_GROUP_XRAYS,
+         VX_IMAGE_TO_IMAGE("PROJECTIONS", STREAM)},
     .params = backproject_params,
     .param_count = VX_COUNT(backproject_params),
     .defaults = &(const voxcl_backproject_params){0},
@@ -256,7 +257,7 @@ const vx_operation vx_fdk_operation = {
              "Filtered backprojection for cone, fan and parallel beams. Short-scan and\n"
              "offset-detector weights are applied where the scan needs them, and truncated\n"
              "views are extended. What lies outside the field of view is air.\n" GRID_HELP,
-             sizeof(voxcl_fdk_params)},
+             sizeof(voxcl_fdk_params), VOXCL_GROUP_XRAYS, VX_IMAGE_TO_IMAGE("PROJECTIONS", STREAM)},
     .params = fdk_params,
     .param_count = VX_COUNT(fdk_params),
     .defaults = &(const voxcl_fdk_params){.cutoff = 1},
@@ -267,12 +268,5 @@ const vx_operation vx_fdk_operation = {
     SHARED_STEPS,
 };
 
-voxcl_image *voxcl_backproject(voxcl_context *ctx, voxcl_image *projections,
-                               const voxcl_backproject_params *params, voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_backproject_operation.info, projections, params, err);
-}
-
-voxcl_image *voxcl_fdk(voxcl_context *ctx, voxcl_image *projections, const voxcl_fdk_params *params,
-                       voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_fdk_operation.info, projections, params, err);
-}
+VX_PUBLIC_FUNCTION(backproject, backproject)
+VX_PUBLIC_FUNCTION(fdk, fdk)

@@ -4,7 +4,7 @@
 
 #include "base/affine.h"
 #include "device/context.h"
-#include "model/scan.h"
+#include "model/scan/scan.h"
 
 typedef struct vx_sight {
     vx_affine *matrices; /* for each view, from an index to (w u, w v, w); to free() */

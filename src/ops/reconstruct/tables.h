@@ -2,7 +2,7 @@
 #ifndef VX_RECONSTRUCT_TABLES_H
 #define VX_RECONSTRUCT_TABLES_H
 
-#include "model/scan.h"
+#include "model/scan/scan.h"
 #include "voxcl/reconstruct.h"
 
 /* `length` complex turns for the transform, then `length` gains in bit-reversed order. */

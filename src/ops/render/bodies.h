@@ -3,7 +3,7 @@
 #define VX_BODIES_H
 
 #include "device/buffer.h"
-#include "model/phantom.h"
+#include "model/phantom/phantom.h"
 #include "ops/render/render_args.h"
 
 /* From a body's coordinates to the world, and back. */

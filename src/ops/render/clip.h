@@ -2,7 +2,7 @@
 #ifndef VX_CLIP_H
 #define VX_CLIP_H
 
-#include "model/phantom_builder.h"
+#include "model/phantom/builder.h"
 
 /* Keeps a x + b y + c z <= d. Vertices that no triangle uses remain. */
 bool vx_mesh_clip(vx_mesh *mesh, const double plane[4], voxcl_error *err);

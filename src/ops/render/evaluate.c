@@ -112,12 +112,9 @@ static void release(void *state) {
 
 static voxcl_image *evaluate(voxcl_context *ctx, voxcl_image *input, point_params params,
                              voxcl_error *err) {
-    /* The engine asks for no input where the first parameter is of this kind. */
-    static const voxcl_param_info no_input = {
-        .name = "shape", .kind = VOXCL_PARAM_PHANTOM, .offset = offsetof(point_params, shape)};
-    const vx_operation op = {.info = {.name = "points", .params_size = sizeof params},
-                             .params = &no_input,
-                             .param_count = !input,
+    const vx_operation op = {.info = {.name = "points",
+                                      .params_size = sizeof params,
+                                      .input.kind = input ? VOXCL_PORT_IMAGE : VOXCL_PORT_PHANTOM},
                              .defaults = &params,
                              .state_size = sizeof(evaluation),
                              .plan = plan,

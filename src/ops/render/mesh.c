@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "image/image.h"
 #include "io/phantom/stl.h"
-#include "model/phantom_builder.h"
+#include "model/phantom/builder.h"
 #include "ops/render/bodies.h"
 #include "ops/render/clip.h"
 #include "voxcl/render.h"

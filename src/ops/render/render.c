@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/text.h"
-#include "model/scan.h"
+#include "model/scan/scan.h"
 #include "ops/render/detector.h"
 #include "ops/render/tracer.h"
 
@@ -259,7 +259,7 @@ const vx_operation vx_render_operation = {
         {"render", "Simulate X-ray projections of a phantom",
          "Gives a float32 image of NU x NV x views. With no energy or spectrum, a pixel is the\n"
          "line integral of density, in g/cm3 times mm. Each view shows its own time.",
-         sizeof(voxcl_render_params)},
+         sizeof(voxcl_render_params), VOXCL_GROUP_XRAYS, VX_PHANTOM_TO_IMAGE},
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_render_params){.supersample = 1},

@@ -168,7 +168,7 @@ const vx_operation vx_voxelize_operation = {
         {"voxelize", "Sample a phantom on a grid",
          "Gives densities in g/cm3, or labels. Without `like`, the grid is centred on the world\n"
          "origin, and a missing `size` or `spacing` is chosen so that it holds the phantom.",
-         sizeof(voxcl_voxelize_params)},
+         sizeof(voxcl_voxelize_params), VOXCL_GROUP_XRAYS, VX_PHANTOM_TO_IMAGE},
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_voxelize_params){.supersample = 1},

@@ -9,7 +9,7 @@
 #include "engine/pixel_io.h"
 #include "model/grid.h"
 #include "model/pixel.h"
-#include "model/transform.h"
+#include "model/transform/transform.h"
 #include "ops/resample/overlap.h"
 #include "ops/warp/warp.h"
 
@@ -136,7 +136,7 @@ static bool finish(vx_job *job, voxcl_error *err) {
     bool hit = true;
     if (is_warp(job) && !vx_warp_finish(job, &hit, err))
         return false;
-    if (!hit && !job->in_parts)
+    if (!hit && !job->piecewise)
         warn_of_no_overlap(job, "");
     return true;
 }
@@ -195,7 +195,7 @@ const vx_operation vx_resample_operation = {
          "the\n"
          "input's. `spacing` and `size` change it about its centre; with only one of them, the\n"
          "other follows so that the grid covers as much. A sheared grid then becomes orthogonal.",
-         sizeof(voxcl_resample_params)},
+         sizeof(voxcl_resample_params), VOXCL_GROUP_GRIDS, VX_IMAGE_TO_IMAGE("IN", BOX)},
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_resample_params){.fill = VOXCL_AUTO, .order = -1},
@@ -209,7 +209,4 @@ const vx_operation vx_resample_operation = {
     .release = release,
 };
 
-voxcl_image *voxcl_resample(voxcl_context *ctx, voxcl_image *input,
-                            const voxcl_resample_params *given, voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_resample_operation.info, input, given, err);
-}
+VX_PUBLIC_FUNCTION(resample, resample)

@@ -2,7 +2,7 @@
 #ifndef VX_RESAMPLE_H
 #define VX_RESAMPLE_H
 
-#include "ops/resample/sampler.h"
+#include "ops/sampling/sampler.h"
 #include "ops/warp/turn.h"
 #include "voxcl/resample.h"
 

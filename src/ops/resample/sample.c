@@ -6,7 +6,7 @@
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "ops/resample/resample.h"
-#include "ops/resample/resample_args.h"
+#include "ops/sampling/resample_args.h"
 
 extern const vx_source vx_cl_runs, vx_cl_aligned, vx_cl_resample;
 
@@ -118,8 +118,8 @@ static uint64_t interior_end(int order, int axis, int64_t size) {
     return (uint64_t)(size * VX_ONE_VOXEL - VX_HALF_VOXEL);
 }
 
-static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
-                        voxcl_error *err) {
+static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
+                       voxcl_error *err) {
     const sampling *s = user;
     const vx_resampling *state = job->state;
     const vx_view *output = &piece->output;
@@ -231,7 +231,7 @@ static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, const sam
 
 static bool sample_all(vx_job *job, const vx_piece *piece, sampling *s, voxcl_error *err) {
     const double started = vx_stage_begin(job->ctx);
-    const bool launched = vx_each_launch(job, piece, launch_part, s, err);
+    const bool launched = vx_each_launch(job, piece, launch_box, s, err);
     vx_stage_end(job->ctx, "resample", started);
     return launched;
 }

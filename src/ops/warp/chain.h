@@ -3,7 +3,7 @@
 #define VX_CHAIN_H
 
 #include "base/error.h"
-#include "model/transform.h"
+#include "model/transform/transform.h"
 #include "ops/warp/chain_args.h"
 
 /* exact(output index) + the sum of mix[s] * the vector of step s. A mix has no translation. */

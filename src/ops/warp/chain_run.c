@@ -213,8 +213,8 @@ static double negligible_residual(const voxcl_grid *output) {
     return fmin(fmin(spacing[0], spacing[1]), spacing[2]) / 10;
 }
 
-static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
-                        voxcl_error *err) {
+static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
+                       voxcl_error *err) {
     const vx_chain_launch *launch = user;
     const vx_chains *chains = launch->chains;
     const vx_view *output = &piece->output;
@@ -255,7 +255,7 @@ static bool launch_part(vx_job *job, const vx_piece *piece, const voxcl_box *par
 bool vx_chain_launch_all(vx_job *job, const vx_piece *piece, vx_chain_launch *launch,
                          voxcl_error *err) {
     const double started = vx_stage_begin(job->ctx);
-    const bool launched = launch->kernel && vx_each_launch(job, piece, launch_part, launch, err);
+    const bool launched = launch->kernel && vx_each_launch(job, piece, launch_box, launch, err);
     vx_stage_end(job->ctx, job->op->info.name, started);
     return launched;
 }

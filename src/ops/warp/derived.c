@@ -14,13 +14,11 @@ typedef struct derivation {
     bool jacobian, whole_matrix;
 } derivation;
 
-/* The image gives only its grid, so the job is left with no input. */
 static bool plan_chains(vx_job *job, const voxcl_transform *transform, voxcl_error *err) {
     derivation *state = job->state;
     const voxcl_grid grid = job->output.grid;
     const bool flat = grid.dimensions < 3 || (transform && transform->planar);
     state->axes = grid.size[2] == 1 && flat ? 2 : 3;
-    job->inputs[0] = NULL;
     job->output =
         (voxcl_image_desc){.grid = grid,
                            .type = VOXCL_FLOAT32,
@@ -107,7 +105,7 @@ const vx_operation vx_displacement_operation = {
     .info = {"displacement", "Make the displacement field of a transform",
              "The input gives only the grid. Each voxel gets the vector from its centre to the\n"
              "transformed point, in LPS millimetres, as ITK and ANTs expect.",
-             sizeof(voxcl_displacement_params)},
+             sizeof(voxcl_displacement_params), VOXCL_GROUP_GRIDS, VX_IMAGE_TO_IMAGE("IN", GRID)},
     .plan = plan_displacement,
     .annotate = mark_vectors,
     DERIVATION(displacement_params, voxcl_displacement_params),
@@ -117,17 +115,10 @@ const vx_operation vx_jacobian_operation = {
     .info = {"jacobian", "Map the Jacobian determinant of a transform",
              "The input gives only the grid. Above 1 the transform expands, below 1 it shrinks,\n"
              "and below 0 it folds. Derivatives are analytic, and central differences in a field.",
-             sizeof(voxcl_jacobian_params)},
+             sizeof(voxcl_jacobian_params), VOXCL_GROUP_GRIDS, VX_IMAGE_TO_IMAGE("IN", GRID)},
     .plan = plan_jacobian,
     DERIVATION(jacobian_params, voxcl_jacobian_params),
 };
 
-voxcl_image *voxcl_displacement(voxcl_context *ctx, voxcl_image *like,
-                                const voxcl_displacement_params *params, voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_displacement_operation.info, like, params, err);
-}
-
-voxcl_image *voxcl_jacobian(voxcl_context *ctx, voxcl_image *like,
-                            const voxcl_jacobian_params *params, voxcl_error *err) {
-    return voxcl_operation_run(ctx, &vx_jacobian_operation.info, like, params, err);
-}
+VX_PUBLIC_FUNCTION(displacement, displacement)
+VX_PUBLIC_FUNCTION(jacobian, jacobian)

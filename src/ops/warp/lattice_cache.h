@@ -4,7 +4,7 @@
 #define VX_LATTICE_CACHE_H
 
 #include "device/buffer.h"
-#include "model/transform.h"
+#include "model/transform/transform.h"
 
 /* A B-spline's device copy has four floats a point, and repeats its edges, so that all 4 x 4 x 4
  * taps exist for any order. A field's copy is its vectors as they are. */

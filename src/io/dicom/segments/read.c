@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "io/dicom/segments/segments.h"
-#include "io/input.h"
+#include "io/gzip/input.h"
 #include "model/grid.h"
 #include "model/pixel.h"
 

@@ -1,0 +1,31 @@
+/* Chains of operations from an image to an image. Arguments are borrowed, and the caller owns each
+ * pipeline and each image that a function returns. An error names its step. */
+#ifndef VOXCL_PIPELINE_H
+#define VOXCL_PIPELINE_H
+
+#include "voxcl/operation.h"
+
+VOXCL_BEGIN
+
+/* Once its steps are added, threads may share it. */
+typedef struct voxcl_pipeline voxcl_pipeline;
+
+VOXCL_API voxcl_pipeline *voxcl_pipeline_create(voxcl_error *err);
+
+/* Appends a step. `params` is copied, and may be NULL for the defaults; what it points to must
+ * outlive the pipeline. */
+VOXCL_API bool voxcl_pipeline_add(voxcl_pipeline *pipeline, const voxcl_operation *op,
+                                  const void *params, voxcl_error *err);
+
+/* Checks each step against the result of the one before, and then runs them all. */
+VOXCL_API voxcl_image *voxcl_pipeline_run(voxcl_context *ctx, const voxcl_pipeline *pipeline,
+                                          voxcl_image *input, voxcl_error *err);
+
+/* The same, but it releases `input` after the first step, or on a failure. That saves memory. */
+VOXCL_API voxcl_image *voxcl_pipeline_consume(voxcl_context *ctx, const voxcl_pipeline *pipeline,
+                                              voxcl_image *input, voxcl_error *err);
+
+VOXCL_API void voxcl_pipeline_release(voxcl_pipeline *pipeline);
+
+VOXCL_END
+#endif

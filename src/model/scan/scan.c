@@ -1,0 +1,271 @@
+/* Making, checking and copying scans. */
+#include "model/scan/scan.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "model/grid.h"
+
+static const double farthest = 1e12; /* mm */
+
+bool vx_scan_check_detector(const int64_t detector[2], voxcl_error *err) {
+    for (int a = 0; a < 2; a++)
+        if (detector[a] < 1 || detector[a] > VX_LONGEST_AXIS)
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "`detector` is %" PRId64 " x %" PRId64
+                           "; each must be from 1 to %" PRId64 " pixels",
+                           detector[0], detector[1], VX_LONGEST_AXIS);
+    return true;
+}
+
+bool vx_scan_check_pixel(const double pixel[2], voxcl_error *err) {
+    return (pixel[0] > 0 && pixel[1] > 0 && isfinite(pixel[0] + pixel[1])) ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT, "`pixel` is %g x %g; each must be above 0 mm",
+                   pixel[0], pixel[1]);
+}
+
+bool vx_scan_needs_detector(const voxcl_scan *scan, voxcl_error *err) {
+    return scan->detector[0] ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "the scan does not tell its detector's size; add it with `voxcl scan OUT.json "
+                   "--from FILE --detector NU,NV --pixel DU,DV`, or as options when reading it");
+}
+
+bool vx_scan_take_options(voxcl_scan_options *options, const voxcl_scan_options *given,
+                          voxcl_error *err) {
+    *options = voxcl_scan_defaults();
+    return vx_options_copy(options, sizeof *options, given, err) &&
+           (!(options->detector[0] || options->detector[1]) ||
+            vx_scan_check_detector(options->detector, err)) &&
+           ((options->pixel[0] == 0 && options->pixel[1] == 0) ||
+            vx_scan_check_pixel(options->pixel, err));
+}
+
+voxcl_scan *vx_scan_start(voxcl_beam beam, const int64_t detector[2], size_t count,
+                          voxcl_error *err) {
+    if (beam != VOXCL_BEAM_CONE && beam != VOXCL_BEAM_PARALLEL)
+        vx_fail(err, VOXCL_ERROR_ARGUMENT, "`beam` must be cone or parallel");
+    if (count < 1 || count > VX_MOST_VIEWS)
+        vx_fail(err, VOXCL_ERROR_ARGUMENT, "a scan has from 1 to %d views, not %" PRId64,
+                VX_MOST_VIEWS, (int64_t)count);
+    voxcl_scan *scan =
+        err->code ? NULL : vx_allocate(sizeof *scan + count * sizeof(voxcl_view), err);
+    if (scan)
+        *scan = (voxcl_scan){.beam = beam,
+                             .detector = {detector[0], detector[1]},
+                             .count = count,
+                             .views = (voxcl_view *)(scan + 1)};
+    return scan;
+}
+
+static bool is_in_reach(const double point[3]) {
+    return fabs(point[0]) + fabs(point[1]) + fabs(point[2]) < farthest;
+}
+
+static double length_of(const double vector[3]) {
+    return hypot(hypot(vector[0], vector[1]), vector[2]);
+}
+
+static const char *fault_of(voxcl_scan *scan, size_t index) {
+    voxcl_view *view = &scan->views[index];
+    if (!is_in_reach(view->source) || !is_in_reach(view->center) || !is_in_reach(view->u) ||
+        !is_in_reach(view->v))
+        return "a coordinate is not finite, or is beyond 1e12 mm";
+    if (!(view->time >= 0 && view->time <= 1))
+        return "its time must be from 0 to 1";
+    const double length = length_of(view->source);
+    /* A unit is left alone, so that copies are exact. */
+    if (scan->beam == VOXCL_BEAM_PARALLEL && length > 0 && fabs(length - 1) > 1e-14)
+        for (int a = 0; a < 3; a++)
+            view->source[a] /= length;
+    vx_affine matrix;
+    return vx_scan_matrix(scan, index, &matrix)
+               ? NULL
+               : "u and v must span a plane, and the rays must cross it";
+}
+
+voxcl_scan *vx_scan_finish(voxcl_scan *scan, voxcl_error *err) {
+    for (size_t k = 0; scan && !err->code && k < scan->count; k++) {
+        const char *fault = fault_of(scan, k);
+        if (fault)
+            vx_fail(err, VOXCL_ERROR_ARGUMENT, "view %zu: %s", k, fault);
+    }
+    if (!err->code)
+        return scan;
+    voxcl_scan_release(scan);
+    return NULL;
+}
+
+static voxcl_scan *copy_of(const voxcl_scan *head, const void *views, voxcl_error *err) {
+    voxcl_scan *scan = vx_scan_start(head->beam, head->detector, head->count, err);
+    if (scan)
+        memcpy(scan->views, views, scan->count * sizeof *scan->views);
+    return scan;
+}
+
+voxcl_scan *voxcl_scan_create(voxcl_beam beam, const int64_t detector[2], const voxcl_view *views,
+                              size_t count, voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    if (!vx_given(detector, err) || !vx_given(views, err) || !vx_scan_check_detector(detector, err))
+        return NULL;
+    const voxcl_scan head = {.beam = beam, .detector = {detector[0], detector[1]}, .count = count};
+    return vx_scan_finish(copy_of(&head, views, err), err);
+}
+
+void voxcl_scan_release(voxcl_scan *scan) {
+    free(scan);
+}
+
+static bool check_sizes(const voxcl_scan *scan, const int64_t size[3], voxcl_error *err) {
+    if (!scan->detector[0])
+        return size[2] == (int64_t)scan->count ||
+               vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "the scan has %zu views, but the projections are %" PRId64 " x %" PRId64
+                       " x %" PRId64,
+                       scan->count, size[0], size[1], size[2]);
+    const bool exchanged = size[0] == scan->detector[0] && size[1] == (int64_t)scan->count &&
+                           size[2] == scan->detector[1];
+    return (size[0] == scan->detector[0] && size[1] == scan->detector[1] &&
+            size[2] == (int64_t)scan->count) ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "the scan is %" PRId64 " x %" PRId64 " x %zu (pixels and views), but the "
+                   "projections are %" PRId64 " x %" PRId64 " x %" PRId64 "%s",
+                   scan->detector[0], scan->detector[1], scan->count, size[0], size[1], size[2],
+                   exchanged ? ": they are sinograms, as ASTRA's are, so exchange rows and views"
+                             : "");
+}
+
+/* `placing` takes pixel (i, j, 0) to what the view's u and v count. */
+static void place_pixels(voxcl_view *view, const vx_affine *placing, const int64_t size[2]) {
+    double middle[3] = {(double)(size[0] - 1) / 2, (double)(size[1] - 1) / 2, 0};
+    vx_affine_apply(placing, middle, middle);
+    for (int a = 0; a < 3; a++) {
+        const double u = view->u[a], v = view->v[a];
+        view->center[a] += middle[0] * u + middle[1] * v;
+        view->u[a] = placing->m[0][0] * u + placing->m[1][0] * v;
+        view->v[a] = placing->m[0][1] * u + placing->m[1][1] * v;
+    }
+}
+
+/* An array or a TIFF stack has an origin of 0, which puts the middle of RTK's beam on the
+ * detector's edge unless the scan's own offsets make up for it. */
+static bool check_origin(const voxcl_scan *scan, const vx_affine *placing, voxcl_error *err) {
+    vx_affine matrix;
+    if (placing->m[0][3] != 0 || placing->m[1][3] != 0 || !vx_scan_matrix(scan, 0, &matrix))
+        return true;
+    for (int a = 0; a < 2; a++)
+        if (scan->detector[a] > 1 &&
+            matrix.m[a][3] / matrix.m[2][3] < 0.05 * (double)scan->detector[a])
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "an RTK scan takes the pixels' size and place from the projections, but "
+                           "their origin is 0, which leaves the isocenter at or beyond the "
+                           "detector's edge; set it, or centre the detector with `voxcl scan "
+                           "OUT.json --from FILE --detector NU,NV --pixel DU,DV`");
+    return true;
+}
+
+voxcl_scan *vx_scan_complete(const voxcl_scan *scan, const voxcl_grid *projections,
+                             voxcl_error *err) {
+    if (projections ? !check_sizes(scan, projections->size, err)
+                    : !vx_scan_needs_detector(scan, err))
+        return NULL;
+    voxcl_scan *complete = copy_of(scan, scan->views, err);
+    if (!complete || !projections || scan->detector[0])
+        return complete;
+    const vx_affine placing =
+        scan->in_millimetres ? vx_grid_affine(projections) : vx_affine_identity();
+    memcpy(complete->detector, projections->size, sizeof complete->detector);
+    for (size_t k = 0; k < complete->count; k++)
+        place_pixels(&complete->views[k], &placing, complete->detector);
+    if (scan->in_millimetres)
+        check_origin(complete, &placing, err);
+    return vx_scan_finish(complete, err);
+}
+
+voxcl_grid vx_scan_grid(const voxcl_scan *scan) {
+    const int64_t size[3] = {scan->detector[0], scan->detector[1], (int64_t)scan->count};
+    const double spacing[3] = {length_of(scan->views[0].u), length_of(scan->views[0].v), 1};
+    double origin[3] = {0};
+    for (int a = 0; a < 2; a++)
+        origin[a] = spacing[a] * (double)(1 - size[a]) / 2;
+    voxcl_grid grid = voxcl_grid_make(size, spacing, origin, NULL);
+    grid.dimensions = 3;
+    return grid;
+}
+
+voxcl_beam voxcl_scan_beam(const voxcl_scan *scan) {
+    return scan ? scan->beam : VOXCL_BEAM_CONE;
+}
+
+void voxcl_scan_size(const voxcl_scan *scan, int64_t size[3]) {
+    size[0] = scan ? scan->detector[0] : 0;
+    size[1] = scan ? scan->detector[1] : 0;
+    size[2] = scan ? (int64_t)scan->count : 0;
+}
+
+static bool has_view(const voxcl_scan *scan, size_t index, voxcl_error *err) {
+    return index < scan->count ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT, "there is no view %zu; the scan has 0 to %zu", index,
+                   scan->count - 1);
+}
+
+bool voxcl_scan_view(const voxcl_scan *scan, size_t index, voxcl_view *view, voxcl_error *err) {
+    VX_ENTER(err, false);
+    if (!vx_given(scan, err) || !vx_given(view, err) || !has_view(scan, index, err) ||
+        !vx_scan_needs_detector(scan, err))
+        return false;
+    *view = scan->views[index];
+    return true;
+}
+
+bool voxcl_scan_matrix(const voxcl_scan *scan, size_t index, double matrix[12], voxcl_error *err) {
+    VX_ENTER(err, false);
+    vx_affine found;
+    if (!vx_given(scan, err) || !vx_given(matrix, err) || !has_view(scan, index, err) ||
+        (scan->in_millimetres && !vx_scan_needs_detector(scan, err)))
+        return false;
+    vx_scan_matrix(scan, index, &found);
+    memcpy(matrix, found.m, sizeof found.m);
+    return true;
+}
+
+typedef struct packed_head {
+    int64_t beam, in_millimetres, detector[2];
+} packed_head;
+
+size_t voxcl_scan_pack(const voxcl_scan *scan, void *bytes, size_t room) {
+    if (!scan)
+        return 0;
+    const packed_head head = {
+        scan->beam, scan->in_millimetres, {scan->detector[0], scan->detector[1]}};
+    const size_t size = sizeof head + scan->count * sizeof *scan->views;
+    if (bytes && room >= size) {
+        memcpy(bytes, &head, sizeof head);
+        memcpy((char *)bytes + sizeof head, scan->views, size - sizeof head);
+    }
+    return size;
+}
+
+voxcl_scan *voxcl_scan_unpack(const void *bytes, size_t size, voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    packed_head head;
+    if (!vx_given(bytes, err))
+        return NULL;
+    if (size % sizeof(voxcl_view) != sizeof head) {
+        vx_fail(err, VOXCL_ERROR_FORMAT, "the packed scan is damaged");
+        return NULL;
+    }
+    memcpy(&head, bytes, sizeof head);
+    if (head.detector[0] || head.detector[1])
+        vx_scan_check_detector(head.detector, err);
+    const voxcl_scan shape = {.beam = (voxcl_beam)head.beam,
+                              .detector = {head.detector[0], head.detector[1]},
+                              .count = size / sizeof(voxcl_view)};
+    voxcl_scan *scan = copy_of(&shape, (const char *)bytes + sizeof head, err);
+    if (scan)
+        scan->in_millimetres = head.in_millimetres && !head.detector[0];
+    return vx_scan_finish(scan, err);
+}

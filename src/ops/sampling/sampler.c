@@ -1,0 +1,152 @@
+#include "ops/sampling/sampler.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+#include "model/pixel.h"
+#include "ops/sampling/prefilter.h"
+#include "voxcl/resample.h"
+
+/* In voxels; far more than a kernel's positions are off by. */
+#define POSITION_SLACK 1e-3
+
+/* In voxels. The work grows with it. */
+#define WIDEST_SIGMA 512
+
+static const struct {
+    const char *name;
+    int order;
+} methods[] = {[VOXCL_INTERP_NEAREST] = {"nearest", 0},
+               [VOXCL_INTERP_LINEAR] = {"linear", 1},
+               [VOXCL_INTERP_CUBIC] = {"cubic", 3},
+               [VOXCL_INTERP_LABEL] = {"label", VX_LABEL_ORDER}};
+
+bool vx_sampler_check(const void *given, voxcl_error *err) {
+    const voxcl_resample_params *params = given;
+    return params->interp == VOXCL_INTERP_AUTO || params->order < 0 ||
+           params->order == methods[params->interp].order ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT, "interp %s contradicts order %d: give only one",
+                   methods[params->interp].name, params->order);
+}
+
+static bool choose_order(vx_job *job, bool on_centres, int *order, voxcl_error *err) {
+    const voxcl_resample_params *params = job->params;
+    const bool named = params->interp != VOXCL_INTERP_AUTO;
+    *order = named ? methods[params->interp].order : params->order >= 0 ? params->order : 1;
+    /* Asking to antialias overrules a guess, but not a mark. */
+    if (named || params->order >= 0 || (params->antialias && !vx_marked_as_labels(job->subject))) {
+        if (*order > 0 && (!on_centres || params->antialias))
+            vx_job_warn_if_labels(job, "interp label");
+        return true;
+    }
+    bool labels = vx_marked_as_labels(job->subject);
+    if (on_centres ? !vx_job_keep_content(job, err) : !vx_job_holds_labels(job, &labels, err))
+        return false;
+    if (labels) {
+        *order = VX_LABEL_ORDER;
+        vx_job_note_guess(job, "its values are not blended; `interp` linear blends them");
+    }
+    return true;
+}
+
+static bool plan_antialiasing(const vx_job *job, const vx_affine *map, vx_sampler *sampler,
+                              voxcl_error *err) {
+    if (sampler->order < 1)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "antialias blends values, but %s interpolation copies them: leave antialias "
+                       "out, or ask for interp linear",
+                       sampler->order ? "a label map's" : "nearest");
+    const int64_t *length = voxcl_image_describe(job->inputs[0])->grid.size;
+    for (int r = 0; r < 3; r++) {
+        double apart = 0;
+        for (int c = 0; c < 3; c++)
+            if (job->output.grid.size[c] > 1)
+                apart = hypot(apart, map->m[r][c]);
+        /* A Gaussian twice as wide as the image already leaves only its mean. */
+        const double sigma = fmin((apart - 1) / 2, 2 * (double)length[r]);
+        if (sigma > WIDEST_SIGMA)
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "antialias can shrink an axis %d times, not %.0f: resample in two steps",
+                           2 * WIDEST_SIGMA + 1, apart);
+        if (length[r] > 1 && vx_gaussian_reach(sigma) > 0)
+            sampler->sigma[r] = sigma;
+    }
+    return true;
+}
+
+bool vx_sampler_plan(vx_job *job, const vx_affine *map, bool on_centres, vx_sampler *sampler,
+                     voxcl_error *err) {
+    const voxcl_resample_params *params = job->params;
+    *sampler = (vx_sampler){0};
+    if (!choose_order(job, on_centres, &sampler->order, err) ||
+        (params->antialias && !plan_antialiasing(job, map, sampler, err)))
+        return false;
+    const bool smoothed = vx_is_smoothed(sampler);
+    /* On a voxel's centre, each interpolation gives that voxel's value. */
+    if (on_centres)
+        sampler->order = smoothed ? 1 : 0;
+    sampler->prefiltered = smoothed || sampler->order > 1;
+    sampler->mirrored = params->interp == VOXCL_INTERP_AUTO && params->order == 1 && !on_centres;
+    const voxcl_type type = voxcl_image_describe(job->inputs[0])->type;
+    const bool has_float = vx_type(type)->is_float || vx_type(job->output.type)->is_float;
+    if (sampler->order > 0 || (has_float && type != job->output.type))
+        vx_warn_if_imprecise(job->ctx, type);
+    job->keeps_scale = true;
+    job->copies_values = sampler->order <= 0;
+    return true;
+}
+
+/* Holds both neighbours of every sample, so its edges matter only where they are the image's. */
+static voxcl_box sampled_box(const vx_job *job, const vx_sampler *sampler, const double low[3],
+                             const double high[3]) {
+    const int64_t *size = voxcl_image_describe(job->inputs[0])->grid.size;
+    /* A sample in the border is mirrored to one that lies up to a voxel further in. */
+    const double slack = POSITION_SLACK + sampler->mirrored;
+    voxcl_box box = {0};
+    for (int a = 0; a < 3; a++) {
+        const double last = (double)size[a] - 1;
+        box.start[a] = (int64_t)VX_MIN(VX_MAX(low[a] - slack, 0), last);
+        box.size[a] = (int64_t)VX_MIN(VX_MAX(high[a] + slack + 1, 0), last) - box.start[a] + 1;
+    }
+    return box;
+}
+
+void vx_sampler_needs(const vx_job *job, const vx_sampler *sampler, const double low[3],
+                      const double high[3], vx_needs *needs) {
+    const voxcl_box box = sampled_box(job, sampler, low, high);
+    needs->inputs[0] = box;
+    if (sampler->prefiltered)
+        vx_prefilter_needs(job, sampler, &box, needs);
+}
+
+void vx_sampler_define(const vx_job *job, const vx_sampler *sampler, const vx_piece *piece,
+                       vx_defines *defines) {
+    const voxcl_resample_params *params = job->params;
+    vx_define_pixels(defines, job, piece, params->rounding);
+    if (sampler->order == VX_LABEL_ORDER)
+        vx_define(defines, "LOWEST_WINS_TIES=%d", params->ties == VOXCL_TIES_LOWEST);
+    vx_define(defines, "ORDER=%d", sampler->order);
+    vx_define(defines, "PREFILTERED=%d", sampler->prefiltered);
+    vx_define(defines, "MIRRORED=%d", sampler->mirrored);
+}
+
+int vx_sampler_passes(const vx_job *job, const vx_sampler *sampler) {
+    return sampler->prefiltered ? job->output.components : 1;
+}
+
+bool vx_sampler_source(const vx_job *job, const vx_sampler *sampler, const vx_piece *piece,
+                       const double low[3], const double high[3], int pass, vx_sampled *source,
+                       voxcl_error *err) {
+    if (sampler->prefiltered) {
+        const voxcl_box box = sampled_box(job, sampler, low, high);
+        return vx_prefilter(job, sampler, piece, &box, pass, source, err);
+    }
+    const vx_view *input = &piece->inputs[0];
+    const int components = job->output.components;
+    const int64_t *size = input->box.size, row = size[0] * components;
+    *source = (vx_sampled){input->buffer,
+                           input->offset,
+                           {components, size[1] > 1 ? row : 0, size[2] > 1 ? row * size[1] : 0},
+                           input->box};
+    return true;
+}

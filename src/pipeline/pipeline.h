@@ -1,0 +1,13 @@
+/* The inside of a pipeline. */
+#ifndef VX_PIPELINE_H
+#define VX_PIPELINE_H
+
+#include "engine/operation.h"
+#include "voxcl/pipeline.h"
+
+struct voxcl_pipeline {
+    size_t count;
+    vx_call *steps;
+};
+
+#endif
