@@ -1,18 +1,11 @@
 #include "engine/meaning.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/listener.h"
 #include "base/sizes.h"
 #include "base/text.h"
-#include "image/directions.h"
 #include "model/pixel.h"
-
-/* NIfTI's intents up to this one name a statistic's distribution. */
-enum {
-    LAST_STATISTIC_INTENT = 24
-};
 
 void vx_job_set_type(vx_job *job, voxcl_type asked, voxcl_type holding) {
     job->type_is_auto = asked == VOXCL_TYPE_AUTO;
@@ -87,23 +80,11 @@ void vx_job_warn_if_labels(const vx_job *job, const char *remedy) {
 }
 
 void vx_drop_untrue_meta(const vx_job *job, voxcl_image *result) {
-    vx_drop_segment_extents(result);
-    if (job->moves_anatomy) {
-        vx_image_drop_meta(result, "grid.nifti.slice_");
-        vx_image_drop_meta(result, "grid.nifti.dim_info");
-    }
-    if ((job->loses_directions || job->makes_labels) && vx_directions_of(result).layout)
-        vx_directions_mark(result, NULL, &(voxcl_error){0});
-    if (job->copies_values)
-        return;
-    if (!job->keeps_scale) {
-        const char *intent = voxcl_image_meta(result, "nifti.intent_code");
-        if (intent && strtol(intent, NULL, 10) <= LAST_STATISTIC_INTENT)
-            vx_image_drop_meta(result, "nifti.intent_");
-        vx_image_drop_meta(result, "nifti.cal_");
-        vx_image_drop_meta(result, VX_META_VALUES);
-    }
-    vx_unmark_labels(result);
+    vx_meta_after(result,
+                  (job->moves_anatomy ? VX_MOVED_ANATOMY : 0) |
+                      (job->loses_directions || job->makes_labels ? VX_LOST_DIRECTIONS : 0) |
+                      (job->copies_values ? 0 : VX_NEW_VALUES) |
+                      (job->copies_values || job->keeps_scale ? 0 : VX_NEW_SCALE));
 }
 
 void vx_pass_on_lineage(const vx_job *job, voxcl_image *result) {

@@ -34,21 +34,30 @@ static bool exceeds_int(const vx_buffer *buffer, voxcl_type type) {
     return buffer && buffer->bytes / voxcl_type_size(type) > INT32_MAX / 2;
 }
 
-void vx_define_pixels(vx_defines *defines, const vx_job *job, const vx_piece *piece,
-                      voxcl_rounding rounding) {
-    const vx_device_traits *traits = vx_traits(job->ctx);
-    const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
-    const voxcl_type real = vx_real_type(job->ctx, input->type);
-    vx_define_type(defines, job->ctx, "IN", input->type);
-    vx_define_type(defines, job->ctx, "OUT", job->output.type);
-    vx_define(defines, "REAL_T=%s", vx_type(real)->kernel_name);
-    vx_define(defines, "COMPONENTS=%d", input->components);
-    vx_define(defines, "TRUNCATE=%d",
-              rounding == VOXCL_ROUND_TRUNCATE && !vx_type(job->output.type)->is_float);
-    bool wide = !traits->short_index || exceeds_int(piece->output.buffer, job->output.type);
+bool vx_has_long_offsets(const vx_job *job, const vx_piece *piece) {
+    bool wide = exceeds_int(piece->output.buffer, job->output.type);
     for (int i = 0; i < VX_MOST_INPUTS && job->inputs[i]; i++)
         wide |= exceeds_int(piece->inputs[i].buffer, voxcl_image_describe(job->inputs[i])->type);
     for (int s = 0; s < VX_MOST_SCRATCH; s++)
         wide |= exceeds_int(piece->scratch[s], VOXCL_FLOAT32);
-    vx_define(defines, "OFFSET_T=%s", wide ? "long" : "int");
+    return wide;
+}
+
+void vx_define_pixel_io(vx_defines *defines, const voxcl_context *ctx, vx_pixel_io io) {
+    vx_define_type(defines, ctx, "IN", io.input);
+    vx_define_type(defines, ctx, "OUT", io.output);
+    vx_define(defines, "REAL_T=%s", vx_type(vx_real_type(ctx, io.input))->kernel_name);
+    vx_define(defines, "COMPONENTS=%d", io.components);
+    vx_define(defines, "TRUNCATE=%d",
+              io.rounding == VOXCL_ROUND_TRUNCATE && !vx_type(io.output)->is_float);
+    vx_define(defines, "OFFSET_T=%s",
+              io.long_offsets || !vx_traits(ctx)->short_index ? "long" : "int");
+}
+
+void vx_define_pixels(vx_defines *defines, const vx_job *job, const vx_piece *piece,
+                      voxcl_rounding rounding) {
+    const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
+    vx_define_pixel_io(defines, job->ctx,
+                       (vx_pixel_io){input->type, job->output.type, input->components, rounding,
+                                     vx_has_long_offsets(job, piece)});
 }

@@ -20,7 +20,20 @@ bool vx_check_mixable(voxcl_colour_model colour, const char *verb, voxcl_error *
 void vx_define_type(vx_defines *defines, const voxcl_context *ctx, const char *side,
                     voxcl_type type);
 
-/* Defines what pixel_io.cl needs for a piece of this job. */
+/* What a kernel reads and writes. */
+typedef struct vx_pixel_io {
+    voxcl_type input, output;
+    int components;
+    voxcl_rounding rounding;
+    bool long_offsets; /* 32 bits cannot index one of its buffers */
+} vx_pixel_io;
+
+bool vx_has_long_offsets(const vx_job *job, const vx_piece *piece);
+
+/* Defines what pixel_io.cl needs. */
+void vx_define_pixel_io(vx_defines *defines, const voxcl_context *ctx, vx_pixel_io io);
+
+/* The same, for a kernel from the job's first input to its output. */
 void vx_define_pixels(vx_defines *defines, const vx_job *job, const vx_piece *piece,
                       voxcl_rounding rounding);
 

@@ -3,13 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "image/directions.h"
 #include "image/state.h"
 #include "image/survey/survey.h"
 #include "model/pixel.h"
 
-#define INTENT_KEY "nifti.intent_code"
 #define LABEL_INTENT "1002"
 #define NEURONAME_INTENT "1003"
 #define LARGEST_NORMALISED 20.0 /* standard deviations; as HU, a mere sliver of a CT */
@@ -31,8 +29,8 @@ static bool is_fractional(const voxcl_image *image) {
 }
 
 bool vx_marked_as_labels(const voxcl_image *image) {
-    return meta_is(image, INTENT_KEY, LABEL_INTENT) ||
-           meta_is(image, INTENT_KEY, NEURONAME_INTENT) ||
+    return meta_is(image, VX_META_INTENT, LABEL_INTENT) ||
+           meta_is(image, VX_META_INTENT, NEURONAME_INTENT) ||
            (!is_fractional(image) &&
             (voxcl_image_meta(image, "Segmentation_MasterRepresentation") ||
              voxcl_image_meta(image, "Segmentation_SourceRepresentation") ||
@@ -40,24 +38,7 @@ bool vx_marked_as_labels(const voxcl_image *image) {
 }
 
 bool vx_mark_as_labels(voxcl_image *image, voxcl_error *err) {
-    return voxcl_image_set_meta(image, INTENT_KEY, LABEL_INTENT, err);
-}
-
-void vx_unmark_labels(voxcl_image *image) {
-    if (vx_marked_as_labels(image)) {
-        vx_image_drop_meta(image, "nifti.intent_");
-        vx_image_drop_meta(image, "Segment");
-        vx_image_drop_meta(image, "grid.Segment");
-    }
-}
-
-void vx_drop_segment_extents(voxcl_image *image) {
-    const char *key;
-    for (size_t k = 0; (key = voxcl_image_meta_key(image, k));)
-        if (vx_starts_with(key, "grid.Segment") && vx_ends_with(key, "_Extent"))
-            voxcl_image_set_meta(image, key, NULL, NULL);
-        else
-            k++;
+    return voxcl_image_set_meta(image, VX_META_INTENT, LABEL_INTENT, err);
 }
 
 static bool can_hold_air(const voxcl_image *image) {

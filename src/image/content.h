@@ -15,9 +15,16 @@
 bool vx_marked_as_labels(const voxcl_image *image);
 bool vx_mark_as_labels(voxcl_image *image, voxcl_error *err);
 
-/* Drops the mark, and what the metadata says of each label. */
-void vx_unmark_labels(voxcl_image *image);
+/* What an operation did to an image. */
+enum {
+    VX_MOVED_ANATOMY = 1,   /* a slice is no longer one that was acquired */
+    VX_LOST_DIRECTIONS = 2, /* the components are no longer a vector's or a tensor's */
+    VX_NEW_VALUES = 4,      /* they were computed, not copied */
+    VX_NEW_SCALE = 8,       /* and are not even in the same unit */
+};
 
+/* Drops the inherited metadata that such `changes`, or any operation at all, make untrue. */
+void vx_meta_after(voxcl_image *image, int changes);
 void vx_drop_segment_extents(voxcl_image *image);
 
 /* For an image from a file whose header may have been a scan's: values that are labels

@@ -34,6 +34,9 @@ voxcl_image *vx_image_derive(const voxcl_image *source, const voxcl_image_desc *
 /* Letter case is ignored. */
 bool vx_meta_is(const voxcl_image *image, const char *key, const char *value);
 
+/* `absent` too where the value is not finite. */
+double vx_meta_number(const voxcl_image *image, const char *key, double absent);
+
 /* Removes the keys that begin with `prefix`. */
 void vx_image_drop_meta(voxcl_image *image, const char *prefix);
 

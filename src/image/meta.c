@@ -1,4 +1,5 @@
 /* Key-value metadata. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,6 +88,12 @@ const char *voxcl_image_meta(const voxcl_image *image, const char *key) {
 bool vx_meta_is(const voxcl_image *image, const char *key, const char *value) {
     const char *text = voxcl_image_meta(image, key);
     return text && vx_same_text(text, value);
+}
+
+double vx_meta_number(const voxcl_image *image, const char *key, double absent) {
+    const char *text = voxcl_image_meta(image, key);
+    const double value = text ? vx_strtod(text, NULL) : absent;
+    return isfinite(value) ? value : absent;
 }
 
 const char *voxcl_image_meta_key(const voxcl_image *image, size_t index) {

@@ -50,12 +50,6 @@ void vx_warn_of_losses(const voxcl_image_desc *desc, unsigned kept, const char *
         vx_warn(listener, "%s: this format cannot hold the image's %s", path, list + 2);
 }
 
-double vx_meta_number(const voxcl_image *image, const char *key, double absent) {
-    const char *text = voxcl_image_meta(image, key);
-    const double value = text ? vx_strtod(text, NULL) : absent;
-    return isfinite(value) ? value : absent;
-}
-
 double vx_frame_seconds(const voxcl_image *image) {
     return vx_meta_number(image, VX_META_FRAME_STEP, 0) *
            vx_seconds(voxcl_image_meta(image, VX_META_FRAME_UNIT));

@@ -41,9 +41,6 @@ static inline bool vx_compresses(const voxcl_write_options *options, bool by_def
                                                        : options->compress == VOXCL_COMPRESSION_ON;
 }
 
-/* `absent` too where the value is not finite. */
-double vx_meta_number(const voxcl_image *image, const char *key, double absent);
-
 /* The time between frames; 0 where there is none. */
 double vx_frame_seconds(const voxcl_image *image);
 

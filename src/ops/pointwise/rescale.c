@@ -3,7 +3,6 @@
 
 #include "base/listener.h"
 #include "image/content.h"
-#include "io/format.h"
 #include "ops/pointwise/pointwise.h"
 #include "ops/stats/range.h"
 
