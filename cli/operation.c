@@ -60,7 +60,11 @@ static bool has_unit(const voxcl_param_info *param, const char *unit) {
 
 static const char *placeholder(const voxcl_param_info *param) {
     const bool in_mm = has_unit(param, "mm");
+    if (param->placeholder)
+        return param->placeholder;
     switch (param->kind) {
+    case VOXCL_PARAM_LIST:
+        return "V[,V...]";
     case VOXCL_PARAM_NUMBER:
         return in_mm                     ? "MM"
                : has_unit(param, "keV")  ? "KEV"

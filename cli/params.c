@@ -80,6 +80,13 @@ static bool parse_param(const invocation *call, const voxcl_param_info *param, v
         return parse_choice(call->command, param->name, text, param->choices, field);
     case VOXCL_PARAM_WHOLE:
         return parse_whole(call->command, param, text, field);
+    case VOXCL_PARAM_LIST: {
+        static double values[256];
+        const bool parsed = parse_numbers(call->command, param->name, text, values, 256, &count);
+        *(const double **)field = values;
+        ((size_t *)field)[1] = (size_t)count;
+        return parsed;
+    }
     case VOXCL_PARAM_SWITCH:
         *(bool *)field = true;
         return true;

@@ -26,7 +26,19 @@ typedef enum voxcl_param_kind {
     VOXCL_PARAM_SCAN,       /* const voxcl_scan *, or NULL */
     VOXCL_PARAM_SPECTRUM,   /* const voxcl_spectrum *, or NULL */
     VOXCL_PARAM_PHANTOM,    /* const voxcl_phantom *; if first, the operation takes no image */
+    VOXCL_PARAM_LIST,       /* const double *, or NULL, and in the next field its size_t length */
 } voxcl_param_kind;
+
+/* What a program must know of a parameter, beyond its kind. */
+typedef enum voxcl_param_role {
+    VOXCL_ROLE_NONE = 0,
+    VOXCL_ROLE_OPERAND,       /* exactly one of the parameters with this role is given */
+    VOXCL_ROLE_SMOOTHING,     /* lengths that any axis may go without */
+    VOXCL_ROLE_INTERPOLATION, /* says how the input comes to the output's grid */
+    VOXCL_ROLE_PICTURE,       /* a switch for a result to look at, as a PNG file should hold */
+    VOXCL_ROLE_INVERSE,       /* a flag that adds a file's inverse to the transform */
+    VOXCL_ROLE_DETECTOR,      /* a flag with two axes, whose field is in voxcl_scan_options */
+} voxcl_param_role;
 
 /* How much of an image an operation reads for one voxel of its result. */
 typedef enum voxcl_reach {
@@ -67,6 +79,8 @@ typedef struct voxcl_param_info {
     const char *const *choices; /* ends with NULL */
     bool required;              /* it has no default that would do */
     voxcl_reach reach;          /* of an image */
+    voxcl_param_role role;
+    const char *placeholder; /* for its value in a help page; NULL: that of its kind and unit */
 } voxcl_param_info;
 
 typedef struct voxcl_operation {

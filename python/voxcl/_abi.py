@@ -29,7 +29,7 @@ lib = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libvoxcl.so"))
 READ_WRITE, READ, WRITE = range(3)
 HOST, BUFFER, TEXTURE = range(3)
 NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM, WHOLE, SWITCH = range(8)
-TEXT, IMAGE, SCAN, SPECTRUM, PHANTOM = range(8, 13)
+TEXT, IMAGE, SCAN, SPECTRUM, PHANTOM, LIST = range(8, 14)
 ARG_VALUE, ARG_IMAGE, ARG_ARRAY, ARG_GEOMETRY, ARG_LOCAL = range(5)
 
 
@@ -254,6 +254,8 @@ class voxcl_param_info(Structure):
         choices=POINTER(c_char_p),
         required=c_bool,
         reach=c_int,
+        role=c_int,
+        placeholder=c_char_p,
     )
 
 

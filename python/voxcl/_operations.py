@@ -8,6 +8,8 @@ import struct
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 from . import _abi, _context, _image, _io, _phantom, _scan, _spectrum, _transform, _values
 from ._abi import lib
 from ._calls import call
@@ -31,7 +33,7 @@ _OBJECTS: dict[int, Callable[[str, object], object]] = {
     _abi.SPECTRUM: _spectrum.as_spectrum,
     _abi.PHANTOM: _phantom.as_phantom,
 }
-# Of the fields that are no pointers.
+# Of the fields that are not just a pointer.
 _LAYOUTS = {
     _abi.NUMBER: "d",
     _abi.NUMBERS: "3d",
@@ -39,6 +41,7 @@ _LAYOUTS = {
     _abi.CHOICE: "i",
     _abi.WHOLE: "i",
     _abi.SWITCH: "?",
+    _abi.LIST: "PN",
 }
 _PER_AXIS = (_abi.NUMBERS, _abi.COUNTS)
 _ANNOTATIONS = {
@@ -54,6 +57,7 @@ _ANNOTATIONS = {
     _abi.SCAN: "Scan | Path",
     _abi.SPECTRUM: "Spectrum | Path",
     _abi.PHANTOM: "Phantoms",
+    _abi.LIST: "Numbers",
 }
 # They come with a scan: kind and help.
 _SCAN_OPTIONS = {
@@ -124,6 +128,8 @@ class Parameter:
             if isinstance(value, (int, float)):
                 return (self._axis_value(value),) * 3
             return tuple(map(self._axis_value, _values.per_axis(name, value)))
+        if kind == _abi.LIST:
+            return _values.typed(name, value, np.dtype(float))
         if kind in _OBJECTS:
             return _OBJECTS[kind](name, value)
         if kind == _abi.CHOICE:
@@ -140,6 +146,9 @@ class Parameter:
         kind = self.kind
         if kind in _PER_AXIS:
             fields = (*value, 0)[:3]
+        elif kind == _abi.LIST:
+            params.targets.append(value)
+            fields = (value.ctypes.data, len(value))
         elif kind in _LAYOUTS:
             fields = (self.choices.index(value) if self.choices else value,)
         elif kind in (_abi.GRID, _abi.TEXT):

@@ -33,6 +33,16 @@ static bool check_choice(const voxcl_param_info *param, int value, voxcl_error *
                    value);
 }
 
+static bool check_list(const voxcl_param_info *param, const vx_list *list, voxcl_error *err) {
+    if (list->length > 0 && !list->values)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s is NULL, but its count is %zu", param->name,
+                       list->length);
+    for (size_t n = 0; n < list->length; n++)
+        if (!check_number(param, list->values[n], err))
+            return false;
+    return true;
+}
+
 static bool check_param(const voxcl_param_info *param, const void *field, voxcl_error *err) {
     switch (param->kind) {
     case VOXCL_PARAM_NUMBER:
@@ -47,6 +57,8 @@ static bool check_param(const voxcl_param_info *param, const void *field, voxcl_
                 return false;
         }
         return true;
+    case VOXCL_PARAM_LIST:
+        return check_list(param, field, err);
     case VOXCL_PARAM_WHOLE:
         return *(const int32_t *)field == -1 || check_number(param, *(const int32_t *)field, err);
     case VOXCL_PARAM_CHOICE:

@@ -3,6 +3,12 @@
 
 #include "engine/operation.h"
 
+/* The two fields of a VOXCL_PARAM_LIST. */
+typedef struct vx_list {
+    const double *values;
+    size_t length;
+} vx_list;
+
 /* A checked copy of the caller's parameters, which may be NULL, at this release's size. To free().
  */
 void *vx_params_complete(const vx_operation *op, const void *given, voxcl_error *err);

@@ -5,8 +5,9 @@
 #include "ops/filter/filter.h"
 
 /* The fields of a voxcl_param_info for a sigma. */
-#define VX_SIGMA_PARAM(params) \
-    .name = "sigma", .offset = offsetof(params, sigma), .kind = VOXCL_PARAM_NUMBERS, .unit = "mm"
+#define VX_SIGMA_PARAM(params)                                                                     \
+    .name = "sigma", .offset = offsetof(params, sigma), .kind = VOXCL_PARAM_NUMBERS, .unit = "mm", \
+    .role = VOXCL_ROLE_SMOOTHING
 
 #define VX_TYPE_PARAM(params)                                                     \
     .name = "type", .offset = offsetof(params, type), .kind = VOXCL_PARAM_CHOICE, \

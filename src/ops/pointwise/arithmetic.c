@@ -86,8 +86,10 @@ static const voxcl_param_info operands[] = {
     {.name = "other",
      VX_FIELD(arithmetic, other),
      .kind = VOXCL_PARAM_IMAGE,
+     .role = VOXCL_ROLE_OPERAND,
      .help = "an image on the input's grid"},
-    {VX_ANY_NUMBER(arithmetic, value, "value"), .help = "a number, in place of another image"},
+    {VX_ANY_NUMBER(arithmetic, value, "value"), .role = VOXCL_ROLE_OPERAND,
+     .help = "a number, in place of another image"},
     {VX_AUTO_RESULT_TYPE(arithmetic)},
     {VX_RESULT_ROUNDING(arithmetic)},
 };

@@ -113,7 +113,7 @@ static const voxcl_param_info params[] = {
      .help = "the distance between the planes in which rays are sampled; 0 is one voxel"},
     {FIELD(precision), .kind = VOXCL_PARAM_CHOICE, .choices = vx_precision_names,
      .help = "fast lets a GPU interpolate with 8-bit weights"},
-    {FIELD(picture), .kind = VOXCL_PARAM_SWITCH,
+    {FIELD(picture), .kind = VOXCL_PARAM_SWITCH, .role = VOXCL_ROLE_PICTURE,
      .help = "give a radiograph to look at: 8 bits, windowed, head up"},
     {FIELD(unmirrored), .kind = VOXCL_PARAM_SWITCH,
      .help = "keep a picture's columns in the detector's order, wherever the patient's left is"},

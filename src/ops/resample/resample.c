@@ -161,6 +161,7 @@ static const voxcl_param_info params[] = {
     {FIELD(transform), .kind = VOXCL_PARAM_TRANSFORM,
      .help = "maps output points to input points; of several, the first acts first"},
     {FIELD(interp), .kind = VOXCL_PARAM_CHOICE, .choices = interp_names,
+     .role = VOXCL_ROLE_INTERPOLATION,
      .help = "the interpolation; auto is label for label maps, else linear"},
     {FIELD(order), .kind = VOXCL_PARAM_WHOLE, .minimum = 0, .maximum = 5,
      .help = "the B-spline's order, in place of interp: 0 is nearest and 3 is cubic"},
