@@ -6,13 +6,11 @@ import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
+from bindings import NOTICE, ROOT, write_or_check
 from voxcl._operations import ENTRIES, REQUIRED, Operation
 
-ROOT = Path(__file__).resolve().parents[1]
 OPERATIONS = [Operation(name) for name in ENTRIES]
-NOTICE = "Written by scripts/generate. Do not edit."
 
 
 @dataclass(frozen=True)
@@ -187,12 +185,7 @@ def main() -> int:
         "cli/completion/voxcl.fish": fish(commands),
         "docs/reference.md": reference(commands),
     }.items():
-        path = ROOT / name
-        if not args.check:
-            path.write_text(text)
-        elif not path.exists() or path.read_text() != text:
-            print(f"{name} is stale: run scripts/build, then scripts/generate", file=sys.stderr)
-            stale = True
+        stale |= write_or_check(name, text, args.check)
     return int(stale)
 
 

@@ -4,7 +4,6 @@ import argparse
 import fnmatch
 import importlib
 import inspect
-import json
 import re
 import subprocess
 import sys
@@ -12,12 +11,10 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from generate import ROOT, read_commands
+from bindings import COMPILER, HEADERS, ROOT, declarations, includes, members
+from generate import read_commands
 
 RECORD = ROOT / "tests/interface.txt"
-HEADERS = sorted((ROOT / "include/voxcl").glob("*.h"))
-INCLUDES = "".join(f'#include "{header}"\n' for header in HEADERS)
-COMPILER = ["clang", "-DCL_TARGET_OPENCL_VERSION=120", f"-I{ROOT}/include", "-xc", "-"]
 
 # Only the library makes these, so they may grow, as may any that begins with its own size.
 GROWING = {
@@ -35,15 +32,14 @@ INTERNAL = {"voxcl.Kernel.__init__"}  # Only a program makes kernels.
 
 def c_statements(node: Any) -> Iterator[str]:
     """C that prints the facts of one declaration."""
-    name, members = node.get("name", ""), node.get("inner", [])
-    if node["kind"] == "FunctionDecl" and name.startswith("voxcl_"):
-        parameters = ", ".join(m["name"] for m in members if m["kind"] == "ParmVarDecl")
+    name = node["name"]
+    if node["kind"] == "FunctionDecl":
+        parameters = ", ".join(members(node, "ParmVarDecl"))
         yield f'puts("c {name}({parameters}): {node["type"]["qualType"]}");'
-    if node["kind"] == "EnumDecl":
-        for constant in (m["name"] for m in members if m.get("name", "").startswith("VOXCL_")):
-            yield f'printf("c {constant} = %d\\n", {constant});'
-    if node["kind"] == "RecordDecl" and name.startswith("voxcl_"):
-        fields = {m["name"]: m["type"]["qualType"] for m in members if m["kind"] == "FieldDecl"}
+    for constant in members(node, "EnumConstantDecl"):
+        yield f'printf("c {constant} = %d\\n", {constant});'
+    if node["kind"] == "RecordDecl":
+        fields = members(node, "FieldDecl")
         for field, kind in fields.items():
             if not field.startswith("reserved"):
                 offset = f"offsetof(struct {name}, {field})"
@@ -58,11 +54,9 @@ def c_statements(node: Any) -> Iterator[str]:
 
 
 def c_facts() -> Iterator[str]:
-    dump = [*COMPILER, "-fsyntax-only", "-Xclang", "-ast-dump=json"]
-    tree = json.loads(subprocess.check_output(dump, input=INCLUDES, text=True))
-    body = "\n".join(line for node in tree["inner"] for line in c_statements(node))
+    body = "\n".join(line for node in declarations(HEADERS) for line in c_statements(node))
     with tempfile.TemporaryDirectory() as folder:
-        source = f"#include <stdio.h>\n{INCLUDES}int main(void) {{\n{body}\n}}\n"
+        source = f"#include <stdio.h>\n{includes(HEADERS)}int main(void) {{\n{body}\n}}\n"
         subprocess.run([*COMPILER, "-o", f"{folder}/facts"], input=source, text=True, check=True)
         yield from subprocess.check_output([f"{folder}/facts"], text=True).splitlines()
     for header in HEADERS:

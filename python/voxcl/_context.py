@@ -35,23 +35,11 @@ class Check(NamedTuple):
     fault: str
 
 
-class voxcl_check_result(ctypes.Structure):
-    _fields_ = _abi.fields(verdict=ctypes.c_int, fault=ctypes.c_char * 1020)
-
-
-_abi.declare(
-    {
-        "check_family": (ctypes.c_char_p, ctypes.c_size_t),
-        "check": (ctypes.c_bool, _abi.P, ctypes.c_char_p, _abi.P, _abi.P),
-    }
-)
-
-
 def _describe(info: _abi.voxcl_device_info) -> Device:
     values = {field: getattr(info, field) for field in Device._fields}
     for field in ("name", "platform", "driver"):
         values[field] = values[field].decode(errors="replace")
-    values["kind"] = _abi.DEVICE_KINDS[info.kind]
+    values["kind"] = _abi.voxcl_device_kind[info.kind]
     return Device(**values)
 
 
@@ -126,9 +114,9 @@ class Context:
         """Runs each family of kernels against closed forms, and remembers the verdicts."""
         checks: list[Check] = []
         while family := lib.voxcl_check_family(len(checks)):
-            result = voxcl_check_result()
+            result = _abi.voxcl_check_result()
             call(lib.voxcl_check, self._handle, family, ctypes.byref(result))
-            verdict = ("right", "fallback", "refused")[result.verdict]
+            verdict = _abi.voxcl_verdict[result.verdict]
             checks.append(Check(family.decode(), verdict, result.fault.decode(errors="replace")))
         return checks
 

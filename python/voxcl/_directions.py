@@ -1,12 +1,9 @@
 """Vectors, tensors and diffusion gradients in one convention."""
 
-from . import _abi
 from ._abi import lib
 from ._calls import call
 from ._image import Image
 from ._store import Store
-
-_abi.declare({"image_to_lps": (_abi.ImageHandle, _abi.P, _abi.P)})
 
 
 def in_lps(image: Image) -> Image:

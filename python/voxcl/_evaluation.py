@@ -2,13 +2,12 @@
 
 import ctypes
 from collections.abc import Callable
-from ctypes import Structure, c_bool, c_char_p, c_double, c_int32, c_int64, c_size_t
 from typing import Any
 
 import numpy as np
 
 from . import _abi, _context, _values
-from ._abi import ImageHandle, P, lib
+from ._abi import lib
 from ._calls import call
 from ._context import Context
 from ._errors import ArgumentError
@@ -16,21 +15,6 @@ from ._image import Image
 from ._phantom import Phantoms, as_phantom
 from ._store import Store
 from ._values import Array, Matrix, Path
-
-
-class voxcl_mesh_options(Structure):
-    _fields_ = _abi.fields(struct_size=c_size_t, time=c_double, segments=c_int32, label=c_int32)
-
-
-_abi.declare(
-    {
-        "sampling_grid": (ImageHandle, P, c_int64, c_int64, P),
-        "shape_points": (ImageHandle, P, P, c_size_t, P, c_double, P),
-        "apply_matrix": (ImageHandle, P, P, P, P),
-        "project_points": (ImageHandle, P, P, P, P),
-        "mesh_write": (c_bool, P, P, c_char_p, P, P),
-    }
-)
 
 
 def _from_points(name: str, given: object, width: int, work: Callable[[Any], Any]) -> Image:
@@ -129,8 +113,8 @@ def write_mesh(
     segments: sides round a sphere, cylinder or cone
     label: write only the shapes with this label
     """
-    options = voxcl_mesh_options(
-        ctypes.sizeof(voxcl_mesh_options),
+    options = _abi.voxcl_mesh_options(
+        ctypes.sizeof(_abi.voxcl_mesh_options),
         _values.number("time", time),
         _values.integer("segments", segments, maximum=2**31 - 1),
         0 if label is None else _values.integer("label", label, 1, 65535),

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from . import _abi, _arrays, _context, _values
-from ._abi import P, lib
+from ._abi import lib
 from ._calls import LISTENER, call
 from ._context import Context
 from ._errors import ArgumentError
@@ -18,9 +18,6 @@ from ._values import Array, Matrix, Numbers, PixelType
 
 _ONE_COMPONENT = ("none", "grey", "depth", "disparity")
 
-_abi.declare(
-    {"content_name": (ctypes.c_char_p, ctypes.c_int), "image_content": (ctypes.c_bool, P, P, P)}
-)
 CONTENTS = _abi.names(lib.voxcl_content_name)
 
 
@@ -191,7 +188,7 @@ class Image:
         """A copy in another pixel type, made with no device. Integers are rounded and clamped."""
         codes = (
             _values.choice("type", type, _abi.TYPES),
-            _values.choice("rounding", rounding, _abi.ROUNDINGS),
+            _values.choice("rounding", rounding, _abi.voxcl_rounding),
         )
         converted = self._store.use(
             lambda handle: call(lib.voxcl_image_convert, handle, *codes, ctypes.byref(LISTENER))

@@ -63,9 +63,9 @@ def _set_option(options: _abi.voxcl_read_options, name: str, value: Any) -> None
     elif name == "like":
         options.like_grid = ctypes.pointer(_image.grid_of(name, value)._struct)
     elif name == "nifti_form":
-        options.nifti_form = _values.choice(name, value, _abi.NIFTI_FORMS)
+        options.nifti_form = _values.choice(name, value, _abi.voxcl_nifti_form)
     elif name == "reading":
-        options.reading = _values.choice(name, value, ("auto", "itk", "stored"))
+        options.reading = _values.choice(name, value, _abi.voxcl_reading)
     elif name == "raw_size":
         sizes = _values.per_axis(name, value, most=4)
         options.raw_size = tuple(_values.integer(name, size, minimum=1) for size in sizes)
@@ -81,7 +81,7 @@ def _set_option(options: _abi.voxcl_read_options, name: str, value: Any) -> None
     elif name == "raw_offset":
         options.raw_offset = _values.integer(name, value, minimum=-1)
     else:
-        options.raw_endian = _values.choice(name, value, _abi.BYTE_ORDERS)
+        options.raw_endian = _values.choice(name, value, _abi.voxcl_byte_order)
 
 
 def read_with(function: Any, path: Path, given: ReadOptions, *more: Any) -> Any:
@@ -163,7 +163,7 @@ def write(
     options = _abi.voxcl_write_options(
         ctypes.sizeof(_abi.voxcl_write_options), LISTENER, (None, True, False).index(compress)
     )
-    options.dicom_as = _values.choice("dicom_as", dicom_as, ("auto", "series", "seg", "rtstruct"))
+    options.dicom_as = _values.choice("dicom_as", dicom_as, _abi.voxcl_dicom_kind)
     if dicom_like is not None:
         options.dicom_like = _values.path("dicom_like", dicom_like)
     if dicom_series is not None:

@@ -4,39 +4,15 @@ import ctypes
 import functools
 import os
 from collections.abc import Mapping
-from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _abi, _io, _values
-from ._abi import P, lib
+from ._abi import lib
 from ._calls import call
 from ._errors import ArgumentError
 from ._values import Array, Path
-
-
-class PhantomHandle(_abi.Handle):
-    __del__ = _abi._releasing(lib.voxcl_phantom_release)
-
-
-_abi.declare(
-    {
-        "phantom_read_with": (PhantomHandle, c_char_p, P, P),
-        "phantom_parse": (PhantomHandle, c_char_p, P),
-        "phantom_release": (None, P),
-        "phantom_builtin": (c_char_p, c_size_t),
-        "phantom_write": (c_bool, P, c_char_p, P),
-        "phantom_json": (c_size_t, P, P, c_size_t, P),
-        "phantom_shape_name": (c_char_p, P, c_size_t),
-        "phantom_shape_kind": (c_char_p, P, c_size_t),
-        "phantom_shape_material": (c_char_p, P, c_size_t),
-        "phantom_shape_density": (c_double, P, c_size_t),
-        "phantom_shape_label": (c_int, P, c_size_t),
-        "phantom_material": (c_char_p, P, c_size_t),
-        "phantom_bounds": (None, P, P, P),
-    }
-)
 
 
 class Shape(NamedTuple):
@@ -58,7 +34,7 @@ def _plain(value: object) -> object:
     raise _values.wrong_type("a value in a scene", value, "a number, text, list, dict or array")
 
 
-def _open(name: str, source: object, allow_outside: bool = False) -> PhantomHandle:
+def _open(name: str, source: object, allow_outside: bool = False) -> _abi.PhantomHandle:
     if isinstance(source, Mapping):
         import json  # Here, since it would slow the import of the package.
 
@@ -69,7 +45,7 @@ def _open(name: str, source: object, allow_outside: bool = False) -> PhantomHand
     if not isinstance(source, _values.PATH_TYPES):
         wanted = "a voxcl.Phantom, a scene as a dict or JSON text, a file name or a built-in name"
         raise _values.wrong_type(name, source, wanted)
-    handle: PhantomHandle = (
+    handle: _abi.PhantomHandle = (
         call(lib.voxcl_phantom_parse, _values.text(name, source))
         if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("{")
         else _io.read_with(

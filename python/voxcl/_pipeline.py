@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _abi, _context, _image, _values
-from ._abi import P, lib
+from ._abi import lib
 from ._calls import call
 from ._context import Context
 from ._errors import ArgumentError, Error
@@ -19,24 +19,6 @@ from ._store import Store
 from ._transform import as_transform
 
 StepLike: TypeAlias = "str | tuple[str, Mapping[str, Any]]"
-
-
-class PlanHandle(_abi.Handle):
-    __del__ = _abi._releasing(lib.voxcl_plan_release)
-    borrowed: object
-
-
-_abi.declare(
-    {
-        "plan_create": (PlanHandle, P, P, P, P, P),
-        "plan_output": (P, P),
-        "plan_content_use": (ctypes.c_int, P),
-        "plan_needs": (ctypes.c_bool, P, P, P, P),
-        "plan_run": (_abi.ImageHandle, P, P, P, P),
-        "plan_release": (None, P),
-        "image_create_like": (_abi.ImageHandle, P, P),
-    }
-)
 
 
 class Inverse(NamedTuple):
@@ -178,7 +160,7 @@ class Plan:
     """A loaded step, prepared for images like `image`. One thread uses it at a time."""
 
     def __init__(self, step: Step, image: Image, context: Context) -> None:
-        def create(handle: object, params: object) -> tuple[PlanHandle, object]:
+        def create(handle: object, params: object) -> tuple[_abi.PlanHandle, object]:
             entry = step.operation.entry
             return call(lib.voxcl_plan_create, opened, entry, handle, params), params
 

@@ -18,18 +18,17 @@ _MOST_LEVELS = 20
 
 
 class voxcl_pyramid_params(ctypes.Structure):
-    _fields_ = _abi.fields(
-        struct_size=c_size_t,
-        factors=P,
-        sigmas=P,
-        levels=c_int32,
-        type=c_int,
-        pick=c_bool,
-        reserved=c_uint8 * 7,
+    _fields_ = list(
+        dict[str, Any](
+            struct_size=c_size_t,
+            factors=P,
+            sigmas=P,
+            levels=c_int32,
+            type=c_int,
+            pick=c_bool,
+            reserved=c_uint8 * 7,
+        ).items()
     )
-
-
-_abi.declare({"pyramid": (c_bool, P, P, P, P, P)})
 
 
 def _schedule(name: str, levels: Any, kind: Any, convert: Callable[[Any], float]) -> Any:

@@ -1,71 +1,16 @@
 """Scans: where the source and the detector are in each view."""
 
 import ctypes
-from ctypes import Structure, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t
+from ctypes import c_int64
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _abi, _values
-from ._abi import P, lib
+from ._abi import lib
 from ._calls import LISTENER, call, call_on_file
 from ._errors import ArgumentError
 from ._values import Array, Counts, Matrix, Numbers, Path
-
-BEAMS = ("cone", "parallel")
-
-
-class voxcl_view(Structure):
-    _fields_ = _abi.fields(
-        source=c_double * 3, center=c_double * 3, u=c_double * 3, v=c_double * 3, time=c_double
-    )
-
-
-class voxcl_orbit(Structure):
-    _fields_ = _abi.fields(
-        struct_size=c_size_t,
-        beam=c_int,
-        short_scan=c_bool,
-        views=c_int64,
-        arc=c_double,
-        start=c_double,
-        sad=c_double,
-        sdd=c_double,
-        detector=c_int64 * 2,
-        pixel=c_double * 2,
-        offset=c_double * 2,
-        isocenter=c_double * 3,
-        feed=c_double,
-        time=c_double * 2,
-    )
-
-
-class voxcl_scan_options(Structure):
-    _fields_ = _abi.fields(
-        struct_size=c_size_t, detector=c_int64 * 2, pixel=c_double * 2, listener=_abi.voxcl_listener
-    )
-
-
-class ScanHandle(_abi.Handle):
-    __del__ = _abi._releasing(lib.voxcl_scan_release)
-
-
-_abi.declare(
-    {
-        "scan_create": (ScanHandle, c_int, P, P, c_size_t, P),
-        "scan_orbit": (ScanHandle, P, P),
-        "scan_from_matrices": (ScanHandle, P, c_size_t, P, P),
-        "scan_read": (ScanHandle, c_char_p, P, P),
-        "scan_write": (c_bool, P, c_char_p, P),
-        "scan_beam": (c_int, P),
-        "scan_size": (None, P, P),
-        "scan_view": (c_bool, P, c_size_t, P, P),
-        "scan_matrix": (c_bool, P, c_size_t, P, P),
-        "scan_pack": (c_size_t, P, P, c_size_t),
-        "scan_unpack": (ScanHandle, P, c_size_t, P),
-        "scan_release": (None, P),
-    }
-)
 
 
 def _numbers(name: str, value: object, *lengths: int) -> tuple[float, ...]:
@@ -84,7 +29,7 @@ def _options(detector: "Counts | None", pixel: "Numbers | None") -> Any:
     size = (0, 0) if detector is None else _detector(detector)
     pitch = (0, 0) if pixel is None else _numbers("pixel", pixel, 1, 2)
     return ctypes.byref(
-        voxcl_scan_options(ctypes.sizeof(voxcl_scan_options), size, pitch, LISTENER)
+        _abi.voxcl_scan_options(ctypes.sizeof(_abi.voxcl_scan_options), size, pitch, LISTENER)
     )
 
 
@@ -122,12 +67,12 @@ class Scan:
             raise ArgumentError(f"the arrays have different numbers of views: {sorted(counts)}")
         views = np.hstack([np.broadcast_to(c, (*counts, c.shape[1])) for c in columns])
         size = (c_int64 * 2)(*_detector(detector))
-        self._handle: ScanHandle = call(
+        self._handle: _abi.ScanHandle = call(
             lib.voxcl_scan_create, source is None, size, views.tobytes(), len(views)
         )
 
     @classmethod
-    def _adopt(cls, handle: ScanHandle) -> "Scan":
+    def _adopt(cls, handle: _abi.ScanHandle) -> "Scan":
         scan = cls.__new__(cls)
         scan._handle = handle
         return scan
@@ -152,9 +97,9 @@ class Scan:
     ) -> "Scan":
         """A circle or a helix about z. The keywords are the flags of `voxcl scan`."""
         scalars = {"arc": arc, "start": start, "sad": sad, "sdd": sdd, "feed": feed}
-        orbit = voxcl_orbit(
-            struct_size=ctypes.sizeof(voxcl_orbit),
-            beam=_values.choice("beam", beam, BEAMS),
+        orbit = _abi.voxcl_orbit(
+            struct_size=ctypes.sizeof(_abi.voxcl_orbit),
+            beam=_values.choice("beam", beam, _abi.voxcl_beam),
             short_scan=_values.switch("short", short),
             views=_values.integer("views", views, 1),
             detector=_detector(detector),
@@ -187,7 +132,7 @@ class Scan:
 
     @property
     def beam(self) -> str:
-        return BEAMS[int(lib.voxcl_scan_beam(self._handle))]
+        return _abi.voxcl_beam[int(lib.voxcl_scan_beam(self._handle))]
 
     @property
     def detector(self) -> tuple[int, int] | None:
@@ -204,7 +149,7 @@ class Scan:
     @property
     def views(self) -> dict[str, Array]:
         """Copies of the arrays that the constructor takes, by their keywords."""
-        rows = self._each_view(lib.voxcl_scan_view, ctypes.sizeof(voxcl_view) // 8)
+        rows = self._each_view(lib.voxcl_scan_view, ctypes.sizeof(_abi.voxcl_view) // 8)
         names = ("source" if self.beam == "cone" else "direction", "center", "u", "v")
         vectors = {name: rows[:, 3 * n : 3 * n + 3] for n, name in enumerate(names)}
         return {**vectors, "time": rows[:, -1]}

@@ -2,37 +2,16 @@
 
 import ctypes
 from collections.abc import Mapping
-from ctypes import Structure, c_bool, c_char_p, c_double, c_size_t
+from ctypes import c_double
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _abi, _values
-from ._abi import P, lib
+from ._abi import lib
 from ._calls import call, call_on_file
 from ._errors import ArgumentError
 from ._values import Array, Numbers, Path
-
-
-class voxcl_tube_filter(Structure):
-    _fields_ = _abi.fields(material=c_char_p, thickness=c_double)
-
-
-class SpectrumHandle(_abi.Handle):
-    __del__ = _abi._releasing(lib.voxcl_spectrum_release)
-
-
-_abi.declare(
-    {
-        "spectrum_create": (SpectrumHandle, P, P, c_size_t, P),
-        "spectrum_tube": (SpectrumHandle, c_double, P, c_size_t, P),
-        "spectrum_read": (SpectrumHandle, c_char_p, P),
-        "spectrum_write": (c_bool, P, c_char_p, P),
-        "spectrum_values": (c_size_t, P, P, P),
-        "spectrum_release": (None, P),
-        "attenuation": (c_bool, c_char_p, c_double, P, c_size_t, P, P),
-    }
-)
 
 
 class Spectrum:
@@ -47,10 +26,10 @@ class Spectrum:
             shapes = f"{first.shape} and {second.shape}"
             raise ArgumentError(f"energies and photons must be lists of one length, not {shapes}")
         columns = (first.tobytes(), np.broadcast_to(second, first.shape).tobytes())
-        self._handle: SpectrumHandle = call(lib.voxcl_spectrum_create, *columns, len(first))
+        self._handle: _abi.SpectrumHandle = call(lib.voxcl_spectrum_create, *columns, len(first))
 
     @classmethod
-    def _adopt(cls, handle: SpectrumHandle) -> "Spectrum":
+    def _adopt(cls, handle: _abi.SpectrumHandle) -> "Spectrum":
         spectrum = cls.__new__(cls)
         spectrum._handle = handle
         return spectrum
@@ -66,7 +45,9 @@ class Spectrum:
             (_values.text("a filter's material", name), _values.number("a filter's thickness", mm))
             for name, mm in filters.items()
         ]
-        array = (voxcl_tube_filter * len(layers))(*(voxcl_tube_filter(*each) for each in layers))
+        array = (_abi.voxcl_tube_filter * len(layers))(
+            *(_abi.voxcl_tube_filter(*each) for each in layers)
+        )
         voltage = _values.number("kvp", kvp)
         return cls._adopt(call(lib.voxcl_spectrum_tube, voltage, array, len(layers)))
 

@@ -2,13 +2,13 @@
 
 import ctypes
 from collections.abc import Sequence
-from ctypes import POINTER, Structure, c_bool, c_double, c_int32, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, Structure, c_bool, c_double, c_size_t, c_void_p
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _abi, _context, _image, _io, _values
-from ._abi import fields, lib
+from ._abi import lib
 from ._calls import call
 from ._context import Context
 from ._errors import ArgumentError
@@ -17,49 +17,18 @@ from ._values import Array, Numbers
 
 
 class voxcl_stats_params(Structure):
-    _fields_ = fields(
-        struct_size=c_size_t,
-        labels=c_void_p,
-        percentiles=POINTER(c_double),
-        percentile_count=c_size_t,
-        bins=c_size_t,
-        range=POINTER(c_double),
-        deviation=c_bool,
-        reserved=ctypes.c_uint8 * 7,
+    _fields_ = list(
+        dict[str, Any](
+            struct_size=c_size_t,
+            labels=c_void_p,
+            percentiles=POINTER(c_double),
+            percentile_count=c_size_t,
+            bins=c_size_t,
+            range=POINTER(c_double),
+            deviation=c_bool,
+            reserved=ctypes.c_uint8 * 7,
+        ).items()
     )
-
-
-class voxcl_stats_row(Structure):
-    _fields_ = fields(
-        frame=c_int64,
-        component=c_int32,
-        has_label=c_bool,
-        label=c_int64,
-        voxels=c_int64,
-        non_finite=c_int64,
-        volume_ml=c_double,
-        minimum=c_double,
-        maximum=c_double,
-        mean=c_double,
-        deviation=c_double,
-        percentiles=POINTER(c_double),
-        histogram=POINTER(c_int64),
-        histogram_min=c_double,
-        histogram_max=c_double,
-    )
-
-
-class StatsHandle(_abi.Handle):
-    __del__ = _abi._releasing(lib.voxcl_stats_release)
-
-
-_abi.declare(
-    {
-        "stats_compute": (StatsHandle, c_void_p, c_void_p, c_void_p, c_void_p),
-        "stats_at": (POINTER(voxcl_stats_row), c_void_p, c_size_t),
-        "stats_release": (None, c_void_p),
-    }
-)
 
 
 class StatsRow(NamedTuple):
@@ -110,12 +79,12 @@ def _numbers(name: str, value: object) -> list[float]:
     return [] if value is None else _values.finite_array(name, value).ravel().tolist()
 
 
-def _histogram(row: voxcl_stats_row, bins: int) -> tuple[Array, Array]:
+def _histogram(row: _abi.voxcl_stats_row, bins: int) -> tuple[Array, Array]:
     counts = np.frombuffer(ctypes.string_at(row.histogram, 8 * bins), np.int64).copy()
     return counts, np.linspace(row.histogram_min, row.histogram_max, bins + 1)
 
 
-def _rows(result: StatsHandle, percentiles: list[float], bins: int) -> list[StatsRow]:
+def _rows(result: _abi.StatsHandle, percentiles: list[float], bins: int) -> list[StatsRow]:
     rows: list[StatsRow] = []
     while pointer := lib.voxcl_stats_at(result, len(rows)):
         row = pointer[0]

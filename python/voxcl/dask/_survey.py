@@ -12,22 +12,11 @@ from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 
 from .. import _abi
-from .._abi import P, lib
+from .._abi import lib
 from .._calls import call
 from .._image import Image
 from ._boxes import BlockTask, Cutter, Slices, blocks_of, box_of
 from ._volume import Volume, da
-
-_abi.declare(
-    {
-        "survey_size": (ctypes.c_size_t,),
-        "survey_needs": (ctypes.c_bool, P, P, P),
-        "survey_add": (ctypes.c_bool, P, P, P, P, P),
-        "survey_merge": (None, P, P),
-        "survey_content": (ctypes.c_int, P, P),
-        "image_assume_content": (ctypes.c_bool, P, ctypes.c_int, P),
-    }
-)
 
 _NEIGHBOURS = 2  # that a part holds beyond its box
 # Large blocks are quicker to schedule, but small ones let a sample skip most of a huge volume.

@@ -1,14 +1,7 @@
 """Threads, signals, forks and exits, each in a process of its own."""
 
-import shutil
-import subprocess
-import sys
-from ctypes import Structure, sizeof
-
 import pytest
-from conftest import ROOT
 from python_support import python
-from voxcl import _abi
 
 
 def test_import_needs_only_numpy_and_files_need_no_driver(tmp_path):
@@ -146,36 +139,3 @@ def test_exit_while_a_daemon_thread_works():
     print("done")
     """
     assert python(source) == "done"
-
-
-@pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
-def test_structs_and_constants_match_the_headers():
-    facts = []
-    modules = [module for name, module in sys.modules.items() if name.startswith("voxcl._")]
-    for name, struct in {k: v for module in modules for k, v in vars(module).items()}.items():
-        if name.startswith("voxcl_") and issubclass(struct, Structure):
-            facts.append(f"sizeof({name}) == {sizeof(struct)}")
-            for field, kind in struct._fields_:
-                facts.append(f"offsetof({name}, {field}) == {getattr(struct, field).offset}")
-                facts.append(f"sizeof((({name} *)0)->{field}) == {sizeof(kind)}")
-    for prefix, names in {
-        "VOXCL_": "READ_WRITE READ WRITE HOST BUFFER TEXTURE ARG_VALUE ARG_IMAGE ARG_ARRAY "
-        "ARG_GEOMETRY ARG_LOCAL",
-        "VOXCL_PARAM_": "NUMBER NUMBERS COUNTS CHOICE GRID TRANSFORM WHOLE SWITCH TEXT IMAGE "
-        "SCAN SPECTRUM PHANTOM",
-    }.items():
-        facts += [f"{prefix}{name} == {getattr(_abi, name)}" for name in names.split()]
-    for pattern, names in {
-        "VOXCL_ROUND_%s": _abi.ROUNDINGS,
-        "VOXCL_DEVICE_%s": _abi.DEVICE_KINDS,
-        "VOXCL_NIFTI_%s": _abi.NIFTI_FORMS,
-        "VOXCL_%s_ENDIAN": _abi.BYTE_ORDERS,
-    }.items():
-        facts += [f"{pattern % name.upper()} == {code}" for code, name in enumerate(names)]
-    source = "".join(f'#include "voxcl/{name}.h"\n' for name in ("voxcl", "kernel", "preview"))
-    source += "".join(f'_Static_assert({fact}, "{fact}");\n' for fact in facts)
-    # A call with the bound number of arguments must compile too.
-    for name, (_, *arguments) in _abi.PROTOTYPES.items():
-        source += f"void use_{name}(void) {{ voxcl_{name}({', '.join('0' * len(arguments))}); }}\n"
-    compiler = ["cc", "-fsyntax-only", "-Werror", f"-I{ROOT}/include", "-xc", "-"]
-    subprocess.run(compiler, input=source, text=True, check=True)
