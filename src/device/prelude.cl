@@ -11,6 +11,16 @@
 #define VX_PASTE(a, b) a##b
 #define VX_JOIN(a, b) VX_PASTE(a, b)
 
+/* A loop that is unrolled, so that the arrays which it indexes can stay in registers. */
+#define VX_EACH(n, count) _Pragma("unroll") for (int n = 0; n < (count); n++)
+
+/* For a macro that takes an expression in `variable` where C would take a function. */
+#define VX_EVALUATE(result, expression, variable, value) \
+    do {                                                 \
+        const int variable = value;                      \
+        result = expression;                             \
+    } while (0)
+
 /* A function that returns a vector of three must have this. Where one is called and not inlined,
  * Intel's CPU runtime shifts the components. */
 #ifdef VX_INLINES_BY_ITSELF

@@ -6,7 +6,7 @@
 #include "base/sizes.h"
 #include "model/grid.h"
 #include "model/transform/transform.h"
-#include "ops/sampling/resample_args.h"
+#include "ops/sampling/sampling_args.h"
 #include "voxcl/warp.h"
 
 #define FILL (-7.0)

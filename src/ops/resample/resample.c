@@ -1,6 +1,4 @@
 /* Resampling: its parameters, and the plan of the output grid and the map to the input. */
-#include "ops/resample/resample.h"
-
 #include <math.h>
 #include <stddef.h>
 
@@ -10,7 +8,9 @@
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "model/transform/transform.h"
+#include "ops/resample/matrix.h"
 #include "ops/resample/overlap.h"
+#include "ops/warp/turn.h"
 #include "ops/warp/warp.h"
 
 /* The most input voxels that a tile of the output may span, for fixed point to hold them. */
@@ -18,6 +18,13 @@
 
 #define OVERLAP_REMEDY \
     "Check that the grids overlap, and that the transform maps output points to input points"
+
+typedef struct resampling {
+    vx_chains chains;
+    vx_sampler sampler;
+    vx_turning turning;
+    bool hit; /* of a warp: some point is known to fall inside the input */
+} resampling;
 
 static bool plan_grid(vx_job *job, voxcl_error *err) {
     const voxcl_resample_params *params = job->params;
@@ -30,10 +37,10 @@ static bool plan_grid(vx_job *job, voxcl_error *err) {
 }
 
 static bool is_warp(const vx_job *job) {
-    return ((const vx_resampling *)job->state)->chains.chains->count > 0;
+    return ((const resampling *)job->state)->chains.chains->count > 0;
 }
 
-static vx_affine *map_of(const vx_resampling *state, int64_t frame) {
+static vx_affine *map_of(const resampling *state, int64_t frame) {
     return &state->chains.chains[state->chains.count > 1 ? frame : 0].rows[0].exact;
 }
 
@@ -61,7 +68,7 @@ static void warn_of_no_overlap(const vx_job *job, const char *frames) {
 }
 
 static bool plan_matrices(vx_job *job, bool *needs_fill, voxcl_error *err) {
-    vx_resampling *state = job->state;
+    resampling *state = job->state;
     const int64_t *input = voxcl_image_describe(job->inputs[0])->grid.size;
     int64_t frames[VX_INSIDE + 1] = {0};
     bool on_centres = true;
@@ -79,7 +86,15 @@ static bool plan_matrices(vx_job *job, bool *needs_fill, voxcl_error *err) {
         vx_warn(vx_listener(job->ctx), "the output all but misses the input: they share under a "
                                        "twentieth of each. " OVERLAP_REMEDY);
     *needs_fill = frames[VX_INSIDE] < state->chains.count;
-    return vx_sampler_plan(job, map_of(state, 0), on_centres, &state->sampler, err);
+    return vx_sampler_plan(job, job->params, map_of(state, 0), on_centres, &state->sampler, err);
+}
+
+static bool plan_warp(vx_job *job, voxcl_error *err) {
+    resampling *state = job->state;
+    const vx_chain *chain = state->chains.chains;
+    return vx_sampler_plan(job, job->params, &chain->rows[chain->count].exact, false,
+                           &state->sampler, err) &&
+           vx_warp_plan(job, &state->chains, &state->sampler, &state->hit, err);
 }
 
 static bool plan_fill(vx_job *job, bool needed, uint64_t *bits, voxcl_error *err) {
@@ -99,7 +114,7 @@ static bool plan_fill(vx_job *job, bool needed, uint64_t *bits, voxcl_error *err
 static bool plan(vx_job *job, voxcl_error *err) {
     const voxcl_resample_params *params = job->params;
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
-    vx_resampling *state = job->state;
+    resampling *state = job->state;
     if (!vx_check_mixable(input->colour, "resampled", err))
         return false;
     vx_job_set_type(job, params->type, input->type);
@@ -107,34 +122,39 @@ static bool plan(vx_job *job, voxcl_error *err) {
     bool needs_fill = true;
     return plan_grid(job, err) && vx_job_check_output(job, err) &&
            vx_chains_build(job, params->transform, &input->grid, &state->chains, err) &&
-           vx_turn_plan(job, err) &&
-           (is_warp(job) ? vx_warp_plan(job, err) : plan_matrices(job, &needs_fill, err)) &&
-           plan_fill(job, needs_fill, &state->fill, err);
+           vx_turn_plan(job, &state->chains, params->transform, params->directions, &state->turning,
+                        err) &&
+           (is_warp(job) ? plan_warp(job, err) : plan_matrices(job, &needs_fill, err)) &&
+           plan_fill(job, needs_fill, &state->sampler.fill, err);
+}
+
+static bool annotate(const vx_job *job, voxcl_image *result, voxcl_error *err) {
+    return vx_turn_annotate(job, &((const resampling *)job->state)->turning, result, err);
 }
 
 static void needs(const vx_job *job, const voxcl_box *output, vx_needs *needed) {
-    if (is_warp(job)) {
-        vx_warp_needs(job, output, needed);
-        return;
-    }
-    vx_resampling state = *(const vx_resampling *)job->state;
-    state.map = *map_of(&state, output->frame);
-    vx_job of_frame = *job;
-    of_frame.state = &state;
-    vx_resample_needs(&of_frame, output, needed);
+    const resampling *state = job->state;
+    vx_reach reach;
+    if (is_warp(job))
+        reach = vx_chains_needs(&state->chains, output, needed);
+    else
+        vx_box_bounds(output, map_of(state, output->frame), reach.low, reach.high);
+    vx_sampler_needs(job, &state->sampler, reach.low, reach.high, needed);
 }
 
 static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
-    if (is_warp(job))
-        return vx_warp_piece(job, piece, err) && vx_turn_piece(job, piece, err);
-    vx_resampling *state = job->state;
-    state->map = *map_of(state, piece->output.box.frame);
-    return vx_resample_piece(job, piece, err) && vx_turn_piece(job, piece, err);
+    const resampling *state = job->state;
+    const vx_sampler *sampler = &state->sampler;
+    return (is_warp(job) ? vx_warp_piece(job, &state->chains, sampler, !state->hit, piece, err)
+                         : vx_matrix_piece(job, sampler, map_of(state, piece->output.box.frame),
+                                           piece, err)) &&
+           vx_turn_piece(job, &state->turning, sampler->fill, piece, err);
 }
 
 static bool finish(vx_job *job, voxcl_error *err) {
-    bool hit = true;
-    if (is_warp(job) && !vx_warp_finish(job, &hit, err))
+    const resampling *state = job->state;
+    bool hit = state->hit || !is_warp(job);
+    if (is_warp(job) && !vx_chains_report(job, &state->chains, hit ? NULL : &hit, err))
         return false;
     if (!hit && !job->piecewise)
         warn_of_no_overlap(job, "");
@@ -142,8 +162,8 @@ static bool finish(vx_job *job, voxcl_error *err) {
 }
 
 static void release(void *state) {
-    vx_chains_release(&((vx_resampling *)state)->chains);
-    vx_turn_release(&((vx_resampling *)state)->turning);
+    vx_chains_release(&((resampling *)state)->chains);
+    vx_turn_release(&((resampling *)state)->turning);
 }
 
 #define FIELD(field) .name = #field, .offset = offsetof(voxcl_resample_params, field)
@@ -200,10 +220,10 @@ const vx_operation vx_resample_operation = {
     .params = params,
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_resample_params){.fill = VOXCL_AUTO, .order = -1},
-    .state_size = sizeof(vx_resampling),
+    .state_size = sizeof(resampling),
     .check = vx_sampler_check,
     .plan = plan,
-    .annotate = vx_turn_annotate,
+    .annotate = annotate,
     .needs = needs,
     .run = run,
     .finish = finish,

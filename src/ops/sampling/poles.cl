@@ -30,31 +30,39 @@
 #define SECOND_GAIN ((real)0)
 #endif
 
-/* Horner's rule over pairs of taps; TAP(k) is the sample k steps from the centre. */
-#define HORNER(sum, TAP, pole, radius)                               \
-    do {                                                             \
-        sum = TAP(-(radius)) + TAP(radius);                          \
-        _Pragma("unroll") for (int k = (radius)-1; k > 0; k--) sum = \
-            VX_MADD(sum, pole, TAP(-k) + TAP(k));                    \
-        sum = VX_MADD(sum, pole, TAP(0));                            \
+/* Horner's rule over pairs of taps. `tap` is an expression in `k`: the sample k steps from the
+ * centre. */
+#define HORNER(type, sum, k, tap, pole, radius)                              \
+    do {                                                                     \
+        type before, after;                                                  \
+        VX_EVALUATE(before, tap, k, -(radius));                              \
+        VX_EVALUATE(after, tap, k, radius);                                  \
+        sum = before + after;                                                \
+        _Pragma("unroll") for (int apart = (radius)-1; apart > 0; apart--) { \
+            VX_EVALUATE(before, tap, k, -apart);                             \
+            VX_EVALUATE(after, tap, k, apart);                               \
+            sum = VX_MADD(sum, pole, before + after);                        \
+        }                                                                    \
+        VX_EVALUATE(before, tap, k, 0);                                      \
+        sum = VX_MADD(sum, pole, before);                                    \
     } while (0)
 
 /* The second term dies out much sooner. */
 #define SECOND_RADIUS (RADIUS / 3)
 
-#define CONVOLVE(type, sum, TAP)                             \
-    do {                                                     \
-        HORNER(sum, TAP, POLE, RADIUS);                      \
-        sum *= GAIN;                                         \
-        if (ORDER > 3) {                                     \
-            type second;                                     \
-            HORNER(second, TAP, SECOND_POLE, SECOND_RADIUS); \
-            sum = VX_MADD(second, SECOND_GAIN, sum);         \
-        }                                                    \
+#define CONVOLVE(type, sum, k, tap)                                   \
+    do {                                                              \
+        HORNER(type, sum, k, tap, POLE, RADIUS);                      \
+        sum *= GAIN;                                                  \
+        if (ORDER > 3) {                                              \
+            type second;                                              \
+            HORNER(type, second, k, tap, SECOND_POLE, SECOND_RADIUS); \
+            sum = VX_MADD(second, SECOND_GAIN, sum);                  \
+        }                                                             \
     } while (0)
 
 /* Where the source holds the sample at an index, mirrored about the image's end samples. */
-VX_INLINE int held_index(int index, int length, int held_first, int held_last) {
+VX_INLINE int mirrored_index(int index, int length, int held_first, int held_last) {
     if ((uint)index >= (uint)length) {
         const uint period = length > 1 ? 2 * (uint)(length - 1) : 1;
         uint folded = abs(index);
@@ -65,30 +73,32 @@ VX_INLINE int held_index(int index, int length, int held_first, int held_last) {
     return (index < held_first ? held_first : index > held_last ? held_last : index) - held_first;
 }
 
-#define HELD(index) held_index(index, args.length, args.held_first, args.held_last)
+#define MIRROR(args, index) mirrored_index(index, args.length, args.held_first, args.held_last)
 
 VX_INLINE real finite_or(real value, real otherwise) {
     return NOT_FINITE(value) ? otherwise : value;
 }
 
-/* The centre stands in for taps that are not finite, so that they spoil no coefficient but their
- * own. Where all are finite, this gives the bits that CONVOLVE does. */
-#define CONVOLVE_AROUND_GAPS(result, TAP)                                             \
-    do {                                                                              \
-        const real centre = TAP(0);                                                   \
-        real first = 0, second = 0;                                                   \
-        _Pragma("unroll 1") for (int k = RADIUS; k > 0; k--) {                        \
-            const real both = finite_or(TAP(-k), centre) + finite_or(TAP(k), centre); \
-            first = VX_MADD(first, POLE, both);                                       \
-            second = k > SECOND_RADIUS ? 0 : VX_MADD(second, SECOND_POLE, both);      \
-        }                                                                             \
-        first = VX_MADD(first, POLE, centre);                                         \
-        first *= GAIN;                                                                \
-        if (ORDER > 3) {                                                              \
-            second = VX_MADD(second, SECOND_POLE, centre);                            \
-            first = VX_MADD(second, SECOND_GAIN, first);                              \
-        }                                                                             \
-        result = NOT_FINITE(centre) ? centre : first;                                 \
+/* The slow path: the centre stands in for a NaN or an infinity, which so propagates to no other
+ * coefficient. Where all are finite, this gives the bits that CONVOLVE does. */
+#define CONVOLVE_NEAR_NAN(result, k, tap)                                                      \
+    do {                                                                                       \
+        real centre, before, after, first_term = 0, second_term = 0;                           \
+        VX_EVALUATE(centre, tap, k, 0);                                                        \
+        _Pragma("unroll 1") for (int apart = RADIUS; apart > 0; apart--) {                     \
+            VX_EVALUATE(before, finite_or(tap, centre), k, -apart);                            \
+            VX_EVALUATE(after, finite_or(tap, centre), k, apart);                              \
+            const real both = before + after;                                                  \
+            first_term = VX_MADD(first_term, POLE, both);                                      \
+            second_term = apart > SECOND_RADIUS ? 0 : VX_MADD(second_term, SECOND_POLE, both); \
+        }                                                                                      \
+        first_term = VX_MADD(first_term, POLE, centre);                                        \
+        first_term *= GAIN;                                                                    \
+        if (ORDER > 3) {                                                                       \
+            second_term = VX_MADD(second_term, SECOND_POLE, centre);                           \
+            first_term = VX_MADD(second_term, SECOND_GAIN, first_term);                        \
+        }                                                                                      \
+        result = NOT_FINITE(centre) ? centre : first_term;                                     \
     } while (0)
 
 #if VX_CPU

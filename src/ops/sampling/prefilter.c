@@ -1,7 +1,7 @@
 #include "ops/sampling/prefilter.h"
 
 #include "base/sizes.h"
-#include "ops/sampling/resample_args.h"
+#include "ops/sampling/sampling_args.h"
 
 extern const vx_source vx_cl_poles, vx_cl_prefilter, vx_cl_smooth;
 
@@ -95,8 +95,8 @@ void vx_prefilter_needs(const vx_job *job, const vx_sampler *sampler, const voxc
 
 static vx_program *program_for(const filtering *f, voxcl_error *err) {
     static const vx_source *const sources[][5] = {
-        {&vx_cl_pixel_io, &vx_cl_resample_args, &vx_cl_poles, &vx_cl_prefilter, NULL},
-        {&vx_cl_pixel_io, &vx_cl_resample_args, &vx_cl_poles, &vx_cl_smooth, NULL}};
+        {&vx_cl_pixel_io, &vx_cl_sampling_args, &vx_cl_poles, &vx_cl_prefilter, NULL},
+        {&vx_cl_pixel_io, &vx_cl_sampling_args, &vx_cl_poles, &vx_cl_smooth, NULL}};
     vx_defines defines = {0};
     vx_define_pixels(&defines, f->job, f->piece, VOXCL_ROUND_NEAREST);
     vx_define(&defines, "ORDER=%d", f->sampler->order);

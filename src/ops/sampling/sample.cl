@@ -5,6 +5,10 @@
 #define LINEAR (ORDER == 1 && !PREFILTERED)
 #define LABEL (ORDER == -1)
 
+/* Whether eight samples can be one vector of float. */
+#define SIMD (VX_CPU && SOURCE_COMPONENTS == 1 && (IN_BYTES <= 2 || (IN_FLOAT && IN_BYTES == 4)))
+
+/* Whether the source is a copy in local memory. */
 #ifndef STAGED
 #define STAGED 0
 #endif
@@ -37,6 +41,7 @@ typedef struct point {
     real3 error; /* what fixed point cannot hold; 0 unless the arithmetic is float64 */
 } point;
 
+/* A cell is the cube between eight voxel centres. Its index is the floor of the position. */
 VX_INLINE int cell_of(long position) {
     return (int)(position >> 32);
 }
@@ -76,7 +81,7 @@ VX_INLINE SOURCE_SPACE const source_t *voxel_at(volume v, int x, int y, int z) {
     return v.values + voxel_offset(v, x, y, z);
 }
 
-VX_INLINE int held(int index, int size) {
+VX_INLINE int clamped(int index, int size) {
     return index < 0 ? 0 : index >= size ? size - 1 : index;
 }
 
@@ -96,7 +101,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
 #define BLEND_SIDE(near_low, near_high, far_low, far_high, ty, tz) \
     LERP(LERP(near_low, near_high, ty), LERP(far_low, far_high, ty), tz)
 
-/* A neighbour that has no weight passes on no NaN, and infinity stays infinity. */
+/* Unlike LERP, does not propagate a NaN whose weight is 0, nor turn an infinity into NaN. */
 VX_INLINE real careful_lerp(real a, real b, real t, long position) {
     const real mixed = LERP(a, b, t);
     if (!IN_FLOAT || !NOT_FINITE(mixed))
@@ -113,7 +118,7 @@ VX_INLINE long mirrored(long position, int size, real *error) {
     return position < 0 ? -position : 2 * last - position;
 }
 
-/* For any point: beyond the border the edge value holds, unless MIRRORED. */
+/* For any point: the border clamps to the edge, unless MIRRORED. */
 VX_INLINE out_t sample(volume v, point p, int component) {
 #if MIRRORED
     real errors[3] = {p.error.x, p.error.y, p.error.z};
@@ -125,7 +130,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
     const int x = cell_of(p.x), y = cell_of(p.y), z = cell_of(p.z);
     const real ty = fraction_of(p.y, p.error.y), tz = fraction_of(p.z, p.error.z);
     global const in_t *corner =
-        voxel_at(v, held(x, v.size.x), held(y, v.size.y), held(z, v.size.z)) + component;
+        voxel_at(v, clamped(x, v.size.x), clamped(y, v.size.y), clamped(z, v.size.z)) + component;
     const int next_x = (uint)x < (uint)(v.size.x - 1) ? COMPONENTS : 0;
     const offset_t next_y = (uint)y < (uint)(v.size.y - 1) ? v.stride_y : 0;
     const offset_t next_z = (uint)z < (uint)(v.size.z - 1) ? v.stride_z : 0;

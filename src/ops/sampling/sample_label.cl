@@ -97,14 +97,14 @@ VX_INLINE out_t label_in_cell(global const in_t *corner, int next_x, offset_t ne
     return winning_label(labels, p);
 }
 
-/* For any point: the edge label holds beyond the border. */
+/* For any point: the border clamps to the edge. */
 VX_INLINE out_t sample(volume v, point p, int component) {
     const int x = cell_of(p.x), y = cell_of(p.y), z = cell_of(p.z);
-    return label_in_cell(voxel_at(v, held(x, v.size.x), held(y, v.size.y), held(z, v.size.z)) +
-                             component,
-                         (uint)x < (uint)(v.size.x - 1) ? COMPONENTS : 0,
-                         (uint)y < (uint)(v.size.y - 1) ? v.stride_y : 0,
-                         (uint)z < (uint)(v.size.z - 1) ? v.stride_z : 0, p);
+    return label_in_cell(
+        voxel_at(v, clamped(x, v.size.x), clamped(y, v.size.y), clamped(z, v.size.z)) + component,
+        (uint)x < (uint)(v.size.x - 1) ? COMPONENTS : 0,
+        (uint)y < (uint)(v.size.y - 1) ? v.stride_y : 0,
+        (uint)z < (uint)(v.size.z - 1) ? v.stride_z : 0, p);
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 #define TAPS (ORDER + 1)
 
-/* An even order's pieces begin halfway between voxels. */
+/* An even order's knots lie halfway between voxels. */
 #define KNOT_SHIFT (ORDER % 2 ? 0 : VX_ONE_VOXEL / 2)
 
 VX_INLINE int first_tap(long position) {
@@ -28,9 +28,9 @@ VX_INLINE real4 spline_weights(real t) {
     return SPLINE_WEIGHT(xyzw, (real4)t);
 }
 
-/* Leaves out the taps that have no weight. */
-VX_INLINE real sample_around_gaps(volume v, point p, SOURCE_SPACE const real *corner, real4 wx,
-                                  real4 wy, real4 wz) {
+/* The slow path near a NaN or an infinity: skips taps of weight 0, so that they propagate none. */
+VX_INLINE real sample_near_nan(volume v, point p, SOURCE_SPACE const real *corner, real4 wx,
+                               real4 wy, real4 wz) {
     const real weights[3][4] = {
         {wx.x, wx.y, wx.z, wx.w}, {wy.x, wy.y, wy.z, wy.w}, {wz.x, wz.y, wz.z, wz.w}};
     real sum = 0;
@@ -75,7 +75,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
         voxel_at(v, cell_of(p.x) - 1, cell_of(p.y) - 1, cell_of(p.z) - 1);
     const real4 row = blend_columns_4(v, corner, wy, wz);
     const real value = WEIGH(row.x, wx.x, row.y, wx.y, row.z, wx.z, row.w, wx.w);
-    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_around_gaps(v, p, corner, wx, wy, wz)
+    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_near_nan(v, p, corner, wx, wy, wz)
                                                    : value);
 }
 
@@ -107,14 +107,14 @@ VX_INLINE int spline_weights(long position, real error, real weights[TAPS]) {
     return (uint)(position + KNOT_SHIFT) && t > 0 ? TAPS : TAPS - 1;
 }
 
-/* Linear samples hold the edge value, where the margin would mirror. */
-VX_INLINE long held_position(long position, int size) {
+/* Linear samples clamp to the edge, whereas the margin is mirrored. */
+VX_INLINE long clamped_position(long position, int size) {
     const long last = (size - 1) * VX_ONE_VOXEL;
     return position < 0 ? 0 : position > last ? last : position;
 }
 
-/* Leaves out the taps that have no weight. */
-VX_INLINE real sample_around_gaps(volume v, point p, SOURCE_SPACE const real *corner) {
+/* The slow path near a NaN or an infinity: skips taps of weight 0, so that they propagate none. */
+VX_INLINE real sample_near_nan(volume v, point p, SOURCE_SPACE const real *corner) {
     real wx[TAPS], wy[TAPS], wz[TAPS], sum = 0;
     const int3 taps = (int3)(spline_weights(p.x, p.error.x, wx), spline_weights(p.y, p.error.y, wy),
                              spline_weights(p.z, p.error.z, wz));
@@ -142,9 +142,9 @@ VX_INLINE columns blend_rows(SOURCE_SPACE const real *row, source_offset_t strid
 
 VX_INLINE out_t sample(volume v, point p, int component) {
     if (ORDER == 1 && !MIRRORED) {
-        p.x = held_position(p.x, v.size.x);
-        p.y = held_position(p.y, v.size.y);
-        p.z = held_position(p.z, v.size.z);
+        p.x = clamped_position(p.x, v.size.x);
+        p.y = clamped_position(p.y, v.size.y);
+        p.z = clamped_position(p.z, v.size.z);
     }
     real wx[TAPS], wy[TAPS], wz[TAPS];
     spline_weights(p.x, p.error.x, wx);
@@ -166,7 +166,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
 #pragma unroll
     for (int x = 0; x < TAPS; x++)
         value = VX_MADD(row.lanes[x], wx[x], value);
-    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_around_gaps(v, p, corner) : value);
+    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_near_nan(v, p, corner) : value);
 }
 
 #endif

@@ -5,7 +5,6 @@
 #include "base/sizes.h"
 #include "model/pixel.h"
 #include "ops/sampling/prefilter.h"
-#include "voxcl/resample.h"
 
 /* In voxels; far more than a kernel's positions are off by. */
 #define POSITION_SLACK 1e-3
@@ -29,8 +28,8 @@ bool vx_sampler_check(const void *given, voxcl_error *err) {
                    methods[params->interp].name, params->order);
 }
 
-static bool choose_order(vx_job *job, bool on_centres, int *order, voxcl_error *err) {
-    const voxcl_resample_params *params = job->params;
+static bool choose_order(vx_job *job, const voxcl_resample_params *params, bool on_centres,
+                         int *order, voxcl_error *err) {
     const bool named = params->interp != VOXCL_INTERP_AUTO;
     *order = named ? methods[params->interp].order : params->order >= 0 ? params->order : 1;
     /* Asking to antialias overrules a guess, but not a mark. */
@@ -74,11 +73,11 @@ static bool plan_antialiasing(const vx_job *job, const vx_affine *map, vx_sample
     return true;
 }
 
-bool vx_sampler_plan(vx_job *job, const vx_affine *map, bool on_centres, vx_sampler *sampler,
-                     voxcl_error *err) {
-    const voxcl_resample_params *params = job->params;
-    *sampler = (vx_sampler){0};
-    if (!choose_order(job, on_centres, &sampler->order, err) ||
+bool vx_sampler_plan(vx_job *job, const voxcl_resample_params *params, const vx_affine *map,
+                     bool on_centres, vx_sampler *sampler, voxcl_error *err) {
+    *sampler = (vx_sampler){.rounding = params->rounding,
+                            .lowest_wins_ties = params->ties == VOXCL_TIES_LOWEST};
+    if (!choose_order(job, params, on_centres, &sampler->order, err) ||
         (params->antialias && !plan_antialiasing(job, map, sampler, err)))
         return false;
     const bool smoothed = vx_is_smoothed(sampler);
@@ -121,10 +120,9 @@ void vx_sampler_needs(const vx_job *job, const vx_sampler *sampler, const double
 
 void vx_sampler_define(const vx_job *job, const vx_sampler *sampler, const vx_piece *piece,
                        vx_defines *defines) {
-    const voxcl_resample_params *params = job->params;
-    vx_define_pixels(defines, job, piece, params->rounding);
+    vx_define_pixels(defines, job, piece, sampler->rounding);
     if (sampler->order == VX_LABEL_ORDER)
-        vx_define(defines, "LOWEST_WINS_TIES=%d", params->ties == VOXCL_TIES_LOWEST);
+        vx_define(defines, "LOWEST_WINS_TIES=%d", sampler->lowest_wins_ties);
     vx_define(defines, "ORDER=%d", sampler->order);
     vx_define(defines, "PREFILTERED=%d", sampler->prefiltered);
     vx_define(defines, "MIRRORED=%d", sampler->mirrored);

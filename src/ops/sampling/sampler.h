@@ -4,14 +4,16 @@
 
 #include "base/affine.h"
 #include "engine/pixel_io.h"
+#include "voxcl/resample.h"
 
-extern const vx_source vx_cl_resample_args, vx_cl_sample, vx_cl_sample_spline, vx_cl_sample_label;
+extern const vx_source vx_cl_sampling_args, vx_cl_sample, vx_cl_sample_spline, vx_cl_sample_label,
+    vx_cl_sample_simd;
 
 /* A sampling program begins with these. They give `volume`, `point`, is_inside(), sample(),
  * `source_t` and SOURCE_COMPONENTS. A kernel's own path for linear samples belongs under
- * `#if LINEAR`, since order 1 may also read a prefiltered source. */
+ * `#if LINEAR`, since order 1 may also read a prefiltered source. A CPU's adds sample_simd.cl. */
 #define VX_SAMPLER_SOURCES \
-    &vx_cl_pixel_io, &vx_cl_resample_args, &vx_cl_sample, &vx_cl_sample_spline, &vx_cl_sample_label
+    &vx_cl_pixel_io, &vx_cl_sampling_args, &vx_cl_sample, &vx_cl_sample_spline, &vx_cl_sample_label
 
 enum {
     VX_LABEL_ORDER = -1
@@ -22,6 +24,9 @@ typedef struct vx_sampler {
     bool prefiltered; /* the source is one component, filtered into the scratch */
     bool mirrored;    /* order 1 as a B-spline, which mirrors where linear holds the edge value */
     double sigma[3];  /* of the antialiasing, in input voxels */
+    voxcl_rounding rounding;
+    bool lowest_wins_ties;
+    uint64_t fill; /* the bits of the output's value outside the input; the caller sets it */
 } vx_sampler;
 
 /* What the kernel takes for the whole image: its positions count from `box.start`. */
@@ -35,11 +40,11 @@ typedef struct vx_sampled {
 /* Of voxcl_resample_params. */
 bool vx_sampler_check(const void *params, voxcl_error *err);
 
-/* For a job with voxcl_resample_params and its output's type set; it gives the warnings about
+/* For a job whose output's type is set; it gives the warnings about
  * interpolation. `map` takes an output index to an input index; for a warp it is the linear part.
  * `on_centres` says that every sample falls on a voxel centre. */
-bool vx_sampler_plan(vx_job *job, const vx_affine *map, bool on_centres, vx_sampler *sampler,
-                     voxcl_error *err);
+bool vx_sampler_plan(vx_job *job, const voxcl_resample_params *params, const vx_affine *map,
+                     bool on_centres, vx_sampler *sampler, voxcl_error *err);
 
 /* Sets the first input's box and both scratch sizes, for samples whose input indices lie between
  * `low` and `high`. These may be outside the input, or infinite. */

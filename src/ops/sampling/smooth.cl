@@ -17,7 +17,7 @@ typedef real lanes;
 #define X_STEP get_global_size(0)
 #endif
 
-VX_INLINE real bell(int distance, float sigma, int reach) {
+VX_INLINE real gaussian(int distance, float sigma, int reach) {
     const real scaled = distance ? distance / (real)sigma : 0;
     return distance < -reach || distance > reach ? 0 : exp(-scaled * scaled / 2);
 }
@@ -29,19 +29,19 @@ kernel void smooth_taps(global real *scratch, long offset, float sigma, int reac
         return;
     real total = 0, sum = 0;
     for (int k = reach; k > 0; k--)
-        total += 2 * bell(k, sigma, reach);
+        total += 2 * gaussian(k, sigma, reach);
 #if ORDER == 1
-    sum = bell(tap, sigma, reach);
+    sum = gaussian(tap, sigma, reach);
 #else
     real first = GAIN, second = SECOND_GAIN;
     for (int k = 0; k <= RADIUS; k++, first *= POLE, second *= SECOND_POLE)
         sum += (first + second) *
-               (bell(tap - k, sigma, reach) + (k ? bell(tap + k, sigma, reach) : 0));
+               (gaussian(tap - k, sigma, reach) + (k ? gaussian(tap + k, sigma, reach) : 0));
 #endif
     scratch[offset + tap] = sum / (total + 1);
 }
 
-/* Copies rows with their mirrored ends, so that smooth_rows meets no border. */
+/* Copies rows with a mirrored halo, so that smooth_rows needs no bounds checks. */
 kernel void widen_rows(global const in_t *restrict source, global real *restrict output,
                        const vx_prefilter_args args) {
     const int y = get_global_id(1), z = get_global_id(2);
@@ -50,25 +50,32 @@ kernel void widen_rows(global const in_t *restrict source, global real *restrict
     source += args.source_offset + y * args.source_stride[1] + z * args.source_stride[2];
     output += y * args.output_stride[1] + z * args.output_stride[2];
     for (int x = FIRST_X; x < args.size[0]; x += X_STEP)
-        output[x] = to_real(source[(offset_t)HELD(args.first + x) * COMPONENTS]);
+        output[x] = to_real(source[(offset_t)MIRROR(args, args.first + x) * COMPONENTS]);
 }
 
-/* AT(k) is where the samples k steps from the centre lie. Gaps are treated as in prefilter.cl. */
-#define SMOOTH(out, AT)                                                                         \
-    do {                                                                                        \
-        lanes sums = 0;                                                                         \
-        for (int k = args.radius; k > 0; k--)                                                   \
-            sums = VX_MADD(LOAD_LANES(AT(-k)) + LOAD_LANES(AT(k)), (lanes)taps[k], sums);       \
-        sums = VX_MADD(LOAD_LANES(AT(0)), (lanes)taps[0], sums);                                \
-        *(global lanes *)(out) = sums;                                                          \
-        for (int lane = 0; IN_FLOAT && lane < LANES && ANY_NOT_FINITE(sums); lane++) {          \
-            const real centre = AT(0)[lane];                                                    \
-            real sum = 0;                                                                       \
-            for (int k = args.radius; k > 0; k--)                                               \
-                sum = VX_MADD(finite_or(AT(-k)[lane], centre) + finite_or(AT(k)[lane], centre), \
-                              taps[k], sum);                                                    \
-            (out)[lane] = NOT_FINITE(centre) ? centre : VX_MADD(centre, taps[0], sum);          \
-        }                                                                                       \
+/* `at` is an expression in `k`: where the samples k steps from the centre lie. The slow path for a
+ * NaN or an infinity is that of CONVOLVE_NEAR_NAN. */
+#define SMOOTH(out, taps, radius, k, at)                                               \
+    do {                                                                               \
+        lanes before, after, sums = 0;                                                 \
+        for (int apart = radius; apart > 0; apart--) {                                 \
+            VX_EVALUATE(before, LOAD_LANES(at), k, -apart);                            \
+            VX_EVALUATE(after, LOAD_LANES(at), k, apart);                              \
+            sums = VX_MADD(before + after, (lanes)taps[apart], sums);                  \
+        }                                                                              \
+        VX_EVALUATE(before, LOAD_LANES(at), k, 0);                                     \
+        sums = VX_MADD(before, (lanes)taps[0], sums);                                  \
+        *(global lanes *)(out) = sums;                                                 \
+        for (int lane = 0; IN_FLOAT && lane < LANES && ANY_NOT_FINITE(sums); lane++) { \
+            real centre, low, high, sum = 0;                                           \
+            VX_EVALUATE(centre, (at)[lane], k, 0);                                     \
+            for (int apart = radius; apart > 0; apart--) {                             \
+                VX_EVALUATE(low, finite_or((at)[lane], centre), k, -apart);            \
+                VX_EVALUATE(high, finite_or((at)[lane], centre), k, apart);            \
+                sum = VX_MADD(low + high, taps[apart], sum);                           \
+            }                                                                          \
+            (out)[lane] = NOT_FINITE(centre) ? centre : VX_MADD(centre, taps[0], sum); \
+        }                                                                              \
     } while (0)
 
 /* The taps lie at the end of `scratch`, which is also the source or the output. */
@@ -80,9 +87,8 @@ kernel void smooth_rows(global const real *source, global real *output,
     global const real *taps = scratch + args.taps_offset;
     source += args.radius + y * args.source_stride[1] + z * args.source_stride[2];
     output += y * args.output_stride[1] + z * args.output_stride[2];
-#define IN_ROW(k) (source + x + (k))
     for (int x = FIRST_X; x < args.size[0]; x += LANES * X_STEP)
-        SMOOTH(output + x, IN_ROW);
+        SMOOTH(output + x, taps, args.radius, k, source + x + k);
 }
 
 kernel void smooth_columns(global const real *source, global real *output,
@@ -97,12 +103,11 @@ kernel void smooth_columns(global const real *source, global real *output,
     const int middle = args.first + along;
     if (middle - args.radius >= args.held_first && middle + args.radius <= args.held_last) {
         source += (middle - args.held_first) * stride;
-#define IN_COLUMN(k) (source + (x + (k)*stride))
         for (int x = FIRST_X; x < args.size[1]; x += LANES * X_STEP)
-            SMOOTH(output + x, IN_COLUMN);
+            SMOOTH(output + x, taps, args.radius, k, source + (x + k * stride));
     } else {
-#define IN_MIRRORED_COLUMN(k) (source + (x + HELD(middle + (k)) * stride))
         for (int x = FIRST_X; x < args.size[1]; x += LANES * X_STEP)
-            SMOOTH(output + x, IN_MIRRORED_COLUMN);
+            SMOOTH(output + x, taps, args.radius, k,
+                   source + (x + MIRROR(args, middle + k) * stride));
     }
 }

@@ -9,21 +9,31 @@
 typedef struct all_rows {
     vx_chain_row each[STEPS + 1];
 } all_rows;
-#define ROWS_PARAMETER const all_rows rows
-#define ROWS rows.each
+typedef const all_rows rows_parameter;
+#define ROWS_OF(rows) rows.each
 #else
-#define ROWS_PARAMETER row_t rows
-#define ROWS rows
+typedef row_t rows_parameter;
+#define ROWS_OF(rows) rows
 #endif
 
-#define EACH_LATTICE(X) \
-    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define LATTICE_PARAMETER(s) , global const float *restrict lattice_##s
-#define LATTICE_NAME(s) lattice_##s,
-#define CHAIN_PARAMETERS \
-    const vx_warp_args args, ROWS_PARAMETER, global uint *report EACH_LATTICE(LATTICE_PARAMETER)
-#define CHAIN_OF_PARAMETERS \
-    { ROWS, {EACH_LATTICE(LATTICE_NAME)}, .window.cell = -2, .negligible = args.negligible }
+/* A kernel cannot take an array of buffers, so the lattices are the parameters `name`0 to 15. */
+// clang-format off
+#define EACH_LATTICE(X, name) \
+    X(name##0) X(name##1) X(name##2) X(name##3) X(name##4) X(name##5) X(name##6) X(name##7) \
+    X(name##8) X(name##9) X(name##10) X(name##11) X(name##12) X(name##13) X(name##14) X(name##15)
+// clang-format on
+#define LATTICE_PARAMETER(name) , global const float *restrict name
+#define LATTICE_ENTRY(name) name,
+
+/* The parameters that chain_run.c passes, under these names, and the initialiser of a `chain`. */
+#define CHAIN_PARAMETERS(args, rows, report, lattices) \
+    const vx_warp_args args, rows_parameter rows,      \
+        global uint *report EACH_LATTICE(LATTICE_PARAMETER, lattices)
+#define CHAIN_OF(args, rows, lattices)                                                        \
+    {                                                                                         \
+        ROWS_OF(rows), {EACH_LATTICE(LATTICE_ENTRY, lattices)}, .window.cell = -2,            \
+                                                                .negligible = args.negligible \
+    }
 
 #define MOST_ITERATIONS 60
 
@@ -69,7 +79,7 @@ VX_INLINE float inner_product(float4 a, float4 b) {
     return VX_MADD(a.z, b.z, VX_MADD(a.y, b.y, a.x * b.x));
 }
 
-/* Of the vectors of steps `first` to before `end`. */
+/* What the vectors of steps `first` to before `end` add to a row's position. */
 VX_INLINE float4 mixed(const chain *c, int row, int first, int end) {
     float4 sum = 0;
     EACH_STEP(s) {
@@ -83,7 +93,7 @@ VX_INLINE float4 mixed(const chain *c, int row, int first, int end) {
     _Pragma("unroll") for (int row = 0; row <= STEPS; row++) \
         _Pragma("unroll") for (int a = 0; a < 3; a++)
 
-/* Along WALK_AXIS. */
+/* Moves by `count` voxels along WALK_AXIS. A GPU updates the positions incrementally. */
 VX_INLINE void move(chain *c, int count) {
     c->voxel[WALK_AXIS] += count;
 #if !VX_CPU
@@ -93,8 +103,7 @@ VX_INLINE void move(chain *c, int count) {
 #endif
 }
 
-/* A CPU has too few registers to carry the positions along, so it keeps those of the run's start.
- */
+/* A CPU would spill positions that it updated, so it computes them from the run's start. */
 VX_INLINE long exact_part(const chain *c, int row, int axis) {
 #if VX_CPU
     return c->exact[row].at[axis] +
@@ -104,7 +113,7 @@ VX_INLINE long exact_part(const chain *c, int row, int axis) {
 #endif
 }
 
-/* NaN, and the FLT_MAX with which ANTs marks a point, end up far outside. */
+/* Saturates, so that NaN, and the FLT_MAX with which ANTs marks a point, end up far outside. */
 VX_INLINE long to_fixed(float offset) {
 #if VX_CPU
     offset = offset > -0x1p30f ? offset : -0x1p30f;
@@ -149,8 +158,8 @@ VX_INLINE int inner_end(int inverse) {
 
 #if INVERSES
 
-/* Broyden's method: `guess` learns the inverse of the Jacobian from the steps taken, so the
- * lattices need no derivatives. A step that makes the error worse is halved.
+/* Broyden's method: `guess` approximates the inverse Jacobian from the steps taken, so the
+ * lattices need no derivatives. Backtracking halves a step that raises the error.
  *
  * A warp jumps to zero at the edge of its grid, which leaves some points with no solution. They
  * come from beyond that edge, so they get the first trial that left the grid. */
@@ -191,7 +200,7 @@ VX_INLINE void invert(chain *c, int s) {
             best_error = error;
             best_square = square;
             length = 1;
-            /* As good as float gets. */
+            /* Converged, to the precision of float. */
             if (inner_product(error, error) <= VX_MADD(inner_product(best, best), 1e-12f, 1e-12f))
                 break;
         } else if ((length *= 0.5f) < 1e-3f) {
@@ -200,7 +209,7 @@ VX_INLINE void invert(chain *c, int s) {
             guess = identity();
         }
         trial = SCALED_ADD(add_product(guess, best_error, 0), -length, best);
-        /* The host has sized the pieces for this range, which holds every solution. */
+        /* Clamps to the range that holds every solution, for which the pieces are sized. */
         trial = trial > least ? trial : least;
         trial = trial < most ? trial : most;
     }
@@ -252,7 +261,7 @@ VX_INLINE index_t output_offset(const chain *c, const vx_warp_args *args) {
            (int)c->voxel[2] * (index_t)args->output_stride[2];
 }
 
-/* For a voxel whose result matters. */
+/* Counts a voxel at which an inverse did not converge, for the warning. */
 VX_INLINE void tally_failure(chain *c) {
     if (INVERSES && c->residual > c->negligible) {
         c->failures++;

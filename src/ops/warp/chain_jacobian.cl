@@ -1,4 +1,4 @@
-/* A chain's derivatives by the output point. */
+/* A chain's Jacobian by the output point, by the chain rule. A `rate` is such a derivative. */
 
 VX_INLINE matrix add_products(matrix a, matrix b, matrix sum) {
 #pragma unroll
@@ -32,7 +32,7 @@ VX_INLINE matrix solve(matrix m, matrix b) {
     return b;
 }
 
-/* Of a step's vector, along its lattice's axes. */
+/* The derivatives of a step's vector, along its lattice's axes. */
 VX_INLINE matrix gradient_of(const chain *c, int s) {
     row_t row = c->rows + s;
     const place q = place_of(c, s);
@@ -57,12 +57,12 @@ VX_INLINE matrix mixed_rates(const chain *c, int row, const matrix *rates, int f
     return sum;
 }
 
-/* Of a row's position, by the output point. */
 VX_INLINE matrix rate_of_row(const chain *c, int row, const matrix *rates) {
     return mixed_rates(c, row, rates, 0, row, matrix_at(c->rows[row].slope));
 }
 
-/* An inverse's vector w solves w = f(x, w), so its rate is (1 - df/dw)^-1 df/dx. */
+/* Implicit differentiation: an inverse's vector w solves w = f(x, w), so its rate is (1 - df/dw)^-1
+ * df/dx. */
 VX_INLINE matrix rate_of_inverse(chain *c, int s, matrix *rates) {
     const int end = inner_end(s);
     matrix by_own[STEPS + 1];

@@ -32,8 +32,8 @@ VX_INLINE void write_voxel(chain *c, global float *output) {
 
 #endif
 
-kernel void derive(global float *restrict output, CHAIN_PARAMETERS) {
-    chain c = CHAIN_OF_PARAMETERS;
+kernel void derive(global float *restrict output, CHAIN_PARAMETERS(args, rows, report, lattices)) {
+    chain c = CHAIN_OF(args, rows, lattices);
 #pragma unroll 1
     for (int left = begin_run(&c, &args); left > 0; left--, move(&c, 1)) {
         take_steps(&c);

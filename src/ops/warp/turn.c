@@ -7,21 +7,17 @@
 #include "base/listener.h"
 #include "base/memory.h"
 #include "base/polar.h"
+#include "engine/pixel_io.h"
 #include "model/grid.h"
 #include "model/pixel.h"
-#include "ops/resample/resample.h"
 
 extern const vx_source vx_cl_chain_jacobian, vx_cl_turn;
 
 /* Below this, a matrix is the identity to within the rounding of its grids. */
 #define UNTURNED 1e-9
 
-static const vx_chains *chains_of(const vx_job *job) {
-    return &((const vx_resampling *)job->state)->chains;
-}
-
-static bool is_warp(const vx_job *job) {
-    return chains_of(job)->chains->count > 0;
+static bool is_warp(const vx_turning *turning) {
+    return turning->chains->chains->count > 0;
 }
 
 /* Of the matrix that fits the transform best over the output, by least squares on 5^3 points. */
@@ -45,8 +41,8 @@ static vx_affine fitted_slope(const voxcl_transform *bound, const voxcl_grid *ou
 }
 
 /* What a frame's transform does to a step in the output, leaving out any warp. */
-static vx_affine linear_part(const vx_job *job, int64_t frame) {
-    const vx_chain *chain = vx_chain_of(chains_of(job), frame);
+static vx_affine linear_part(const vx_job *job, const vx_turning *turning, int64_t frame) {
+    const vx_chain *chain = vx_chain_of(turning->chains, frame);
     const vx_affine to_world = vx_grid_affine(&voxcl_image_describe(job->inputs[0])->grid);
     vx_affine slope = vx_grid_affine(&job->output.grid);
     vx_affine_invert(&slope, &slope);
@@ -54,24 +50,23 @@ static vx_affine linear_part(const vx_job *job, int64_t frame) {
     return vx_affine_compose(&to_world, &slope);
 }
 
-static bool turns_anything(const vx_job *job) {
-    for (int64_t frame = 0; frame < chains_of(job)->count; frame++) {
-        const vx_affine slope = linear_part(job, frame);
+static bool turns_anything(const vx_job *job, const vx_turning *turning) {
+    for (int64_t frame = 0; frame < turning->chains->count; frame++) {
+        const vx_affine slope = linear_part(job, turning, frame);
         if (!vx_affine_is_near(&slope, NULL, UNTURNED))
             return true;
     }
-    return is_warp(job);
+    return is_warp(turning);
 }
 
 /* A warp with no matrix beside it may have one folded in, which a fit finds. */
-static bool rotation_of_frame(const vx_job *job, int64_t frame, vx_affine *rotation,
-                              voxcl_error *err) {
-    vx_affine slope = linear_part(job, frame);
-    if (is_warp(job) && vx_affine_is_near(&slope, NULL, UNTURNED)) {
+static bool rotation_of_frame(const vx_job *job, const vx_turning *turning, int64_t frame,
+                              vx_affine *rotation, voxcl_error *err) {
+    vx_affine slope = linear_part(job, turning, frame);
+    if (is_warp(turning) && vx_affine_is_near(&slope, NULL, UNTURNED)) {
         voxcl_transform *bound =
-            vx_transform_bind(((const voxcl_resample_params *)job->params)->transform,
-                              &voxcl_image_describe(job->inputs[0])->grid, &job->output.grid, frame,
-                              job->output.frames, err);
+            vx_transform_bind(turning->transform, &voxcl_image_describe(job->inputs[0])->grid,
+                              &job->output.grid, frame, job->output.frames, err);
         if (!bound)
             return false;
         slope = fitted_slope(bound, &job->output.grid);
@@ -90,7 +85,8 @@ static bool plan_table(const vx_job *job, vx_turning *turning, voxcl_error *err)
         return err->code == VOXCL_OK;
     vx_affine rotation = vx_affine_identity();
     for (int64_t volume = 0; volume < vx_volume_count(&job->output); volume++) {
-        if (volume < chains_of(job)->count && !rotation_of_frame(job, volume, &rotation, err))
+        if (volume < turning->chains->count &&
+            !rotation_of_frame(job, turning, volume, &rotation, err))
             return false;
         /* The transform leads from the output to the input, so the transpose turns the anatomy. */
         double *direction = turning->table[volume].direction, old[3];
@@ -99,7 +95,7 @@ static bool plan_table(const vx_job *job, vx_turning *turning, voxcl_error *err)
             direction[c] =
                 rotation.m[0][c] * old[0] + rotation.m[1][c] * old[1] + rotation.m[2][c] * old[2];
     }
-    if (is_warp(job))
+    if (is_warp(turning))
         vx_warn(vx_listener(job->ctx),
                 "a warp turns each voxel differently, so no diffusion table is exact: the "
                 "gradients are turned by the transform's linear part");
@@ -124,19 +120,19 @@ static bool plan_voxels(vx_job *job, vx_turning *turning, voxcl_error *err) {
                 "for directions keep");
     job->extra_passes = 1;
     turning->matrices = vx_buffer_from_table(job->ctx, columns, sizeof columns, err);
-    if (!turning->matrices || is_warp(job))
+    if (!turning->matrices || is_warp(turning))
         return turning->matrices != NULL;
     vx_chains *linear = &turning->linear;
-    const size_t bytes = (size_t)chains_of(job)->count * sizeof(vx_chain);
-    *linear = (vx_chains){.count = chains_of(job)->count, .chains = vx_allocate(bytes, err)};
+    const size_t bytes = (size_t)turning->chains->count * sizeof(vx_chain);
+    *linear = (vx_chains){.count = turning->chains->count, .chains = vx_allocate(bytes, err)};
     if (linear->chains)
-        memcpy(linear->chains, chains_of(job)->chains, bytes);
+        memcpy(linear->chains, turning->chains->chains, bytes);
     return linear->chains && vx_chains_upload(job, linear, err);
 }
 
 /* What the caller says that the components are overrules the marks, but not their convention. */
-static bool choose_layout(const vx_job *job, vx_directions *directions, voxcl_error *err) {
-    const voxcl_directions asked = ((const voxcl_resample_params *)job->params)->directions;
+static bool choose_layout(const vx_job *job, voxcl_directions asked, vx_directions *directions,
+                          voxcl_error *err) {
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
     *directions = vx_directions_of(job->inputs[0]);
     if (asked == VOXCL_DIRECTIONS_AUTO)
@@ -158,13 +154,14 @@ static bool choose_layout(const vx_job *job, vx_directions *directions, voxcl_er
                    voxcl_type_name(input->type));
 }
 
-bool vx_turn_plan(vx_job *job, voxcl_error *err) {
-    vx_turning *turning = &((vx_resampling *)job->state)->turning;
-    const voxcl_resample_params *params = job->params;
+bool vx_turn_plan(vx_job *job, const vx_chains *chains, const voxcl_transform *transform,
+                  voxcl_directions asked, vx_turning *turning, voxcl_error *err) {
+    turning->transform = transform;
+    turning->chains = chains;
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
-    if (params->directions == VOXCL_DIRECTIONS_KEEP)
+    if (asked == VOXCL_DIRECTIONS_KEEP)
         return true;
-    if (!choose_layout(job, &turning->directions, err))
+    if (!choose_layout(job, asked, &turning->directions, err))
         return false;
     const bool has_table = vx_has_gradients(job->inputs[0]),
                has_layout = turning->directions.layout;
@@ -172,7 +169,7 @@ bool vx_turn_plan(vx_job *job, voxcl_error *err) {
                           (input->components == 3 || input->components == 6) &&
                           !voxcl_image_meta(job->inputs[0], VX_META_COMPONENTS);
     const bool turns =
-        params->transform && (has_table || has_layout || might_be) && turns_anything(job);
+        transform && (has_table || has_layout || might_be) && turns_anything(job, turning);
     if (turns && !has_table && !has_layout)
         vx_note(job->ctx,
                 "the components are taken for channels, and do not turn with the image; else ask "
@@ -182,27 +179,24 @@ bool vx_turn_plan(vx_job *job, voxcl_error *err) {
                       (!has_layout || plan_voxels(job, turning, err)));
 }
 
-bool vx_turn_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
+bool vx_turn_piece(vx_job *job, const vx_turning *turning, uint64_t fill, const vx_piece *piece,
+                   voxcl_error *err) {
     static const vx_source *const sources[] = {&vx_cl_pixel_io, VX_CHAIN_SOURCES,
                                                &vx_cl_chain_jacobian, &vx_cl_turn, NULL};
-    const vx_resampling *state = job->state;
-    const vx_turning *turning = &state->turning;
     if (!turning->matrices)
         return true;
     const vx_component_layout *layout = turning->directions.layout;
-    vx_chain_launch launch = {.source = turning->matrices, .args = {.fill = state->fill}};
+    vx_chain_launch launch = {.source = turning->matrices, .args = {.fill = fill}};
     for (int a = 0; a < 3; a++)
         launch.args.source_size[a] = (int32_t)voxcl_image_describe(job->inputs[0])->grid.size[a];
     vx_defines defines = {0};
-    if (!vx_chain_prepare(job, is_warp(job) ? &state->chains : &turning->linear, piece, &launch,
-                          &defines, err))
+    if (!vx_chain_prepare(job, is_warp(turning) ? turning->chains : &turning->linear, piece,
+                          &launch, &defines, err))
         return false;
-    vx_define_type(&defines, job->ctx, "IN", job->output.type);
-    vx_define_type(&defines, job->ctx, "OUT", job->output.type);
-    vx_define(&defines, "REAL_T=%s",
-              vx_type(vx_real_type(job->ctx, job->output.type))->kernel_name);
-    vx_define(&defines, "OFFSET_T=INDEX_T");
-    vx_define(&defines, "TRUNCATE=0");
+    /* Its offsets are of the chain's index_t. */
+    vx_define_pixel_io(&defines, job->ctx,
+                       (vx_pixel_io){job->output.type, .output = job->output.type,
+                                     .components = job->output.components});
     vx_define(&defines, "AXES=%d", layout->axes);
     vx_define(&defines, "VARIANCE=%d", layout->variance);
     vx_define(&defines, "ENTRIES=0x%s", layout->entries);
@@ -210,13 +204,13 @@ bool vx_turn_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     return vx_chain_launch_all(job, piece, &launch, err);
 }
 
-bool vx_turn_annotate(const vx_job *job, voxcl_image *result, voxcl_error *err) {
-    const vx_turning *turning = &((const vx_resampling *)job->state)->turning;
+bool vx_turn_annotate(const vx_job *job, const vx_turning *turning, voxcl_image *result,
+                      voxcl_error *err) {
     const vx_component_layout *layout = turning->directions.layout;
     if (layout && (layout != vx_directions_of(job->inputs[0]).layout ||
                    (!turning->directions.guessed && vx_directions_of(result).guessed)))
         voxcl_image_set_meta(result, VX_META_COMPONENTS, layout->name, err);
-    /* A part of one frame has no table. */
+    /* A piece of one frame has no table. */
     if (turning->replaces_table && vx_has_gradients(result))
         vx_gradients_set(result, turning->table, err);
     return err->code == VOXCL_OK;

@@ -60,8 +60,8 @@ VX_INLINE real length_of(const real *values) {
     return sqrt(sum);
 }
 
-/* The Jacobian leads from the output to the input, so the anatomy moves by its inverse. Where a
- * warp collapses there is none, and the values stay. */
+/* The Jacobian leads from the output to the input, so the anatomy moves by its inverse. Where it is
+ * singular, the values stay. */
 VX_INLINE void turn_entries(matrix jacobian, real *entries) {
     const matrix m = IS_TENSOR   ? rotation_of(jacobian)
                      : IS_VECTOR ? inverse_transpose(jacobian)
@@ -93,8 +93,9 @@ VX_INLINE bool is_well_inside(const chain *c, const vx_warp_args *args) {
 }
 
 /* `matrices` holds the one from input indices to the stored axes, then that from those to LPS. */
-kernel void turn(global const matrix *matrices, global out_t *restrict output, CHAIN_PARAMETERS) {
-    chain c = CHAIN_OF_PARAMETERS;
+kernel void turn(global const matrix *matrices, global out_t *restrict output,
+                 CHAIN_PARAMETERS(args, rows, report, lattices)) {
+    chain c = CHAIN_OF(args, rows, lattices);
     const matrix to_stored = matrices[0], to_lps = matrices[1];
 #pragma unroll 1
     for (int left = begin_run(&c, &args); left > 0; left--, move(&c, 1)) {

@@ -4,11 +4,9 @@
 
 #include "model/grid.h"
 #include "model/pixel.h"
-#include "ops/resample/resample.h"
 #include "ops/warp/lattice_cache.h"
 
-extern const vx_source vx_cl_runs, vx_cl_warp, vx_cl_warp_cpu, vx_cl_warp_polynomials,
-    vx_cl_warp_gpu;
+extern const vx_source vx_cl_warp, vx_cl_warp_cpu, vx_cl_warp_polynomials, vx_cl_warp_gpu;
 
 /* With fewer, a table of the cells' polynomials would outgrow the output. */
 #define LEAST_VOXELS_IN_CELL VX_TABLE_ENTRY
@@ -47,8 +45,7 @@ static bool probe(const vx_job *job, bool *hit, voxcl_error *err) {
 }
 
 /* Batches pay where the chain is short and the samples are linear. */
-static bool takes_batches(const vx_job *job, const vx_chain *chain) {
-    const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
+static bool takes_batches(const vx_job *job, const vx_sampler *sampler, const vx_chain *chain) {
     return !vx_traits(job->ctx)->cpu_shape && chain->count == 1 && sampler->order == 1 &&
            !sampler->prefiltered && job->output.components == 1;
 }
@@ -67,29 +64,20 @@ static bool has_large_cells(const vx_job *job, const vx_chain *chain) {
     return cells_in_voxel * LEAST_VOXELS_IN_CELL <= 1;
 }
 
-bool vx_warp_plan(vx_job *job, voxcl_error *err) {
-    vx_resampling *state = job->state;
-    vx_chain *chain = state->chains.chains;
-    if (!vx_sampler_plan(job, &chain->rows[chain->count].exact, false, &state->sampler, err))
-        return false;
-    for (; chain < state->chains.chains + state->chains.count; chain++)
-        chain->tabulated =
-            takes_batches(job, chain) && is_oblique_spline(chain) && has_large_cells(job, chain);
-    return vx_chains_upload(job, &state->chains, err) && probe(job, &state->hit, err);
+bool vx_warp_plan(vx_job *job, vx_chains *chains, const vx_sampler *sampler, bool *hit,
+                  voxcl_error *err) {
+    for (vx_chain *chain = chains->chains; chain < chains->chains + chains->count; chain++)
+        chain->tabulated = takes_batches(job, sampler, chain) && is_oblique_spline(chain) &&
+                           has_large_cells(job, chain);
+    return vx_chains_upload(job, chains, err) && probe(job, hit, err);
 }
 
-void vx_warp_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
-    const vx_resampling *state = job->state;
-    const vx_reach reach = vx_chains_needs(&state->chains, output, needs);
-    vx_sampler_needs(job, &state->sampler, reach.low, reach.high, needs);
-}
-
-static int batch_for(const vx_job *job, const vx_chain *chain) {
+static int batch_for(const vx_job *job, const vx_sampler *sampler, const vx_chain *chain) {
     if (chain->tabulated)
         return 4;
     /* The others have enough loads of their own under way. */
     const bool few_loads = chain->separable || chain->steps[0].kind == VX_STEP_VOXEL;
-    return takes_batches(job, chain) && few_loads ? 2 : 1;
+    return takes_batches(job, sampler, chain) && few_loads ? 2 : 1;
 }
 
 static bool tabulate(vx_program *program, const vx_piece *piece, const vx_chain_launch *launch,
@@ -107,34 +95,35 @@ static bool tabulate(vx_program *program, const vx_piece *piece, const vx_chain_
     return vx_launch(vx_kernel_get(program, "tabulate", err), &range, list, VX_COUNT(list), err);
 }
 
-bool vx_warp_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
-    static const vx_source *const for_cpu[] = {
-        VX_SAMPLER_SOURCES, &vx_cl_runs, VX_CHAIN_SOURCES, &vx_cl_warp, &vx_cl_warp_cpu, NULL};
+bool vx_warp_piece(vx_job *job, const vx_chains *chains, const vx_sampler *sampler, bool watch,
+                   const vx_piece *piece, voxcl_error *err) {
+    static const vx_source *const for_cpu[] = {VX_SAMPLER_SOURCES, &vx_cl_sample_simd,
+                                               VX_CHAIN_SOURCES,   &vx_cl_warp,
+                                               &vx_cl_warp_cpu,    NULL};
     static const vx_source *const for_gpu[] = {VX_SAMPLER_SOURCES, VX_CHAIN_SOURCES,
                                                &vx_cl_warp,        &vx_cl_warp_polynomials,
                                                &vx_cl_warp_gpu,    NULL};
     const vx_source *const *sources = vx_traits(job->ctx)->cpu_shape ? for_cpu : for_gpu;
-    const vx_resampling *state = job->state;
-    vx_chain_launch launch = {.args = {.fill = state->fill, .watch = !state->hit}};
+    vx_chain_launch launch = {.args = {.fill = sampler->fill, .watch = watch}};
     vx_defines defines = {0};
-    if (!vx_chain_prepare(job, &state->chains, piece, &launch, &defines, err))
+    if (!vx_chain_prepare(job, chains, piece, &launch, &defines, err))
         return false;
-    vx_sampler_define(job, &state->sampler, piece, &defines);
-    const vx_chain *chain = vx_chain_of(&state->chains, piece->output.box.frame);
-    vx_define(&defines, "BATCH=%d", batch_for(job, chain));
-    vx_define(&defines, "RUN=8"); /* for runs.cl */
+    vx_sampler_define(job, sampler, piece, &defines);
+    const vx_chain *chain = vx_chain_of(chains, piece->output.box.frame);
+    vx_define(&defines, "BATCH=%d", batch_for(job, sampler, chain));
     /* Left to choose, NVIDIA's compiler saves registers by making loads wait for each other. */
-    if (takes_batches(job, chain) && (chain->tabulated || chain->steps[0].kind == VX_STEP_VOXEL) &&
+    if (takes_batches(job, sampler, chain) &&
+        (chain->tabulated || chain->steps[0].kind == VX_STEP_VOXEL) &&
         vx_type_fits_float(voxcl_image_describe(job->inputs[0])->type))
         vx_limit_registers(job->ctx, &defines, chain->tabulated ? 96 : 72);
     vx_program *program = vx_program_get(job->ctx, sources, &defines, err);
     launch.kernel = vx_kernel_get(program, "warp", err);
     if (!launch.kernel || (chain->tabulated && !tabulate(program, piece, &launch, err)))
         return false;
-    job->passes = vx_sampler_passes(job, &state->sampler);
+    job->passes = vx_sampler_passes(job, sampler);
     for (; launch.component < job->passes; launch.component++) {
         vx_sampled source;
-        if (!vx_sampler_source(job, &state->sampler, piece, launch.reach.low, launch.reach.high,
+        if (!vx_sampler_source(job, sampler, piece, launch.reach.low, launch.reach.high,
                                launch.component, &source, err))
             return false;
         launch.source = source.buffer;
@@ -148,10 +137,4 @@ bool vx_warp_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
             return false;
     }
     return true;
-}
-
-bool vx_warp_finish(vx_job *job, bool *hit, voxcl_error *err) {
-    const vx_resampling *state = job->state;
-    *hit = state->hit;
-    return vx_chains_report(job, &state->chains, state->hit ? NULL : hit, err);
 }

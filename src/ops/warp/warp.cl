@@ -2,8 +2,7 @@
  * of voxels. warp_run(), which the device's own file defines, goes through them in the way that
  * suits the device. Every path does the arithmetic of sample(). */
 
-#define EACH_OF_BATCH(n) _Pragma("unroll") for (int n = 0; n < BATCH; n++)
-
+/* What is left of a run. */
 typedef struct walk {
     int left;
     global out_t *output; /* of the chain's voxel */
@@ -22,7 +21,7 @@ VX_INLINE point point_of(const chain *c) {
     return (point){p.at[0], p.at[1], p.at[2]};
 }
 
-/* Of the voxel `n` further on. */
+/* The source position of the voxel `n` further on. */
 VX_INLINE point point_ahead(chain *c, int n) {
     move(c, n);
     take_steps(c);
@@ -45,10 +44,10 @@ VX_INLINE bool write_sample(volume v, point p, out_t fill, global out_t *output)
 VX_INLINE bool warp_run(chain *c, walk *w, volume v);
 
 kernel void warp(global const source_t *restrict source, global out_t *restrict output,
-                 CHAIN_PARAMETERS) {
+                 CHAIN_PARAMETERS(args, rows, report, lattices)) {
     const volume v = {source, args.source_offset, args.source_stride[1], args.source_stride[2],
                       (int3)(args.source_size[0], args.source_size[1], args.source_size[2])};
-    chain c = CHAIN_OF_PARAMETERS;
+    chain c = CHAIN_OF(args, rows, lattices);
     c.source_size = v.size;
     const int count = begin_run(&c, &args);
     if (!count)

@@ -1,5 +1,5 @@
-/* A CPU finds a stretch of a row's points first, and then samples them, so that neither waits for
- * the other's long chain of latencies. Linear samples go eight at a time, with runs.cl's helpers.
+/* A CPU's warp_run(). Loop fission keeps the dependency chains short: one loop finds the points of
+ * a stretch of a row, and another samples them. Linear samples go eight at a time (sample_simd.cl).
  */
 
 #define STRETCH 64
@@ -9,7 +9,7 @@ typedef union positions {
     uint16 halves[STRETCH / 8];
 } positions;
 
-#if SEPARABLE && STEPS == 1 && VECTOR_RUNS
+#if SEPARABLE && STEPS == 1 && SIMD
 
 /* How many of eight voxels from `q` on share its cell, and like it lie inside the spline or not. */
 VX_INLINE int share_cell(row_t row, place q) {
@@ -77,13 +77,14 @@ VX_INLINE void find_points(chain *c, int count, positions *x, positions *y, posi
 
 #endif
 
-#if LINEAR && VECTOR_RUNS
+#if LINEAR && SIMD
 
 /* False, with nothing stored, if a point is near the border or a value is not finite. */
 VX_INLINE bool sample_eight(volume v, uint16 x, uint16 y, uint16 z, global out_t *output) {
     const int8 i = as_int8(x.odd), j = as_int8(y.odd), k = as_int8(z.odd);
     /* On a flat source only k = 0 with no fraction is clear of the border. */
     const int8 last_k = v.size.z > 1 ? (int8)(v.size.z - 2) : -as_int8(z.even >> 1);
+    /* A sign bit is set for each bounds check that fails. */
     const int8 signs = i | j | k | (v.size.x - 2 - i) | (v.size.y - 2 - j) | (last_k - k);
     const int4 folded = signs.lo | signs.hi;
     if ((folded.x | folded.y | folded.z | folded.w) < 0)
@@ -102,8 +103,8 @@ VX_INLINE bool sample_eight(volume v, uint16 x, uint16 y, uint16 z, global out_t
 
 #endif
 
-/* The chain's matrix is guess enough for where the next rows lie. */
-#define AHEAD(a) (FORESEEN_ROWS * (c->rows[STEPS].step[1][a] + c->rows[STEPS].step[2][a]))
+/* The prefetch distance along axis `a`. It leaves out the warp, which is close enough. */
+#define AHEAD(c, a) (PREFETCH_ROWS * (c->rows[STEPS].step[1][a] + c->rows[STEPS].step[2][a]))
 
 VX_INLINE bool warp_run(chain *c, walk *w, volume v) {
     bool hit = false;
@@ -111,8 +112,9 @@ VX_INLINE bool warp_run(chain *c, walk *w, volume v) {
         const int count = w->left < STRETCH ? w->left : STRETCH;
         positions x, y, z;
         find_points(c, count, &x, &y, &z);
-        for (int n = 0; n < count; n += FORESEEN_VOXELS)
-            foresee(v, (point){x.each[n] + AHEAD(0), y.each[n] + AHEAD(1), z.each[n] + AHEAD(2)});
+        for (int n = 0; n < count; n += PREFETCH_STEP)
+            prefetch_at(v, (point){x.each[n] + AHEAD(c, 0), y.each[n] + AHEAD(c, 1),
+                                   z.each[n] + AHEAD(c, 2)});
         for (int first = 0, eight = 0; first < count; first += 8, eight++) {
             if (first + 8 <= count &&
                 sample_eight(v, x.halves[eight], y.halves[eight], z.halves[eight],

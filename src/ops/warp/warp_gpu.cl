@@ -1,11 +1,11 @@
-/* A GPU waits for memory, so where the chain is one step, it starts the loads of BATCH linear
- * samples before it uses any. */
+/* A GPU's warp_run(). To hide memory latency where the chain is one step, it issues the loads of
+ * BATCH linear samples before it uses any. */
 
 #if !TABULATED
 
-/* Returns how many of the points hold. */
+/* Returns how many of the points are valid. */
 VX_INLINE int batch_points(chain *c, point *points) {
-    EACH_OF_BATCH(n) {
+    VX_EACH(n, BATCH) {
         points[n] = point_ahead(c, n);
     }
     return BATCH;
@@ -22,7 +22,7 @@ VX_INLINE bool is_clear_of_border(volume v, point p) {
            (((uint)cell_of(p.z) < (uint)(v.size.z - 1)) | on_flat_source);
 }
 
-/* What sample() gives wherever that is finite, with no branch for a load to wait behind. */
+/* What sample() gives wherever that is finite, but branchless, so that loads can overlap. */
 VX_INLINE real plain_sample(volume v, point p) {
     const offset_t corner = voxel_offset(v, cell_of(p.x), cell_of(p.y), cell_of(p.z));
     real rows[4];
@@ -36,7 +36,7 @@ VX_INLINE real plain_sample(volume v, point p) {
 
 VX_INLINE bool all_clear(volume v, const point *points) {
     bool clear = true;
-    EACH_OF_BATCH(n) {
+    VX_EACH(n, BATCH) {
         clear &= is_clear_of_border(v, points[n]);
     }
     return clear;
@@ -45,12 +45,12 @@ VX_INLINE bool all_clear(volume v, const point *points) {
 /* False, with nothing stored, if a value is not finite. */
 VX_INLINE bool sample_batch(volume v, const point *points, int count, const walk *w) {
     real values[BATCH], total = 0;
-    EACH_OF_BATCH(n) {
+    VX_EACH(n, BATCH) {
         total += values[n] = plain_sample(v, points[n]);
     }
     if (IN_FLOAT && NOT_FINITE(total))
         return false;
-    EACH_OF_BATCH(n) {
+    VX_EACH(n, BATCH) {
         if (n < count)
             w->output[n * w->stride] = from_real(values[n]);
     }
@@ -67,14 +67,14 @@ VX_INLINE bool warp_run(chain *c, walk *w, volume v) {
         const int found = batch_points(c, points), count = BATCH > 1 ? min(found, w->left) : 1;
 #if BATCH > 1
         if (finite & all_clear(v, points)) {
-            /* A batch that fails finds its points again, so that they need no registers here. */
+            /* A batch that fails recomputes its points, which saves registers here. */
             finite = sample_batch(v, points, count, w);
             advance(c, w, finite ? count : 0);
             hit = true;
             continue;
         }
 #endif
-        EACH_OF_BATCH(n) {
+        VX_EACH(n, BATCH) {
             if (n < count)
                 hit |= write_sample(v, points[n], w->fill, w->output + n * w->stride);
         }

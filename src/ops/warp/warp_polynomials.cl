@@ -6,7 +6,7 @@
 
 #if TABULATED
 
-/* As a sum, because Oclgrind gets the switch wrong that a choice compiles to. */
+/* As a sum, because Oclgrind miscompiles the switch that basis() becomes for a variable power. */
 VX_INLINE float4 basis_of(int power) {
     float4 sum = 0;
 #pragma unroll
@@ -30,13 +30,13 @@ kernel void tabulate(global const float4 *restrict points, global float *restric
     table[32] = sum.z;
 }
 
-/* Of the batch that begins at `q`. Returns how many of its voxels share the first one's cell, or
- * like it lie outside the spline. */
+/* Finds the fractions and z weights of the batch that begins at `q`. Returns how many of its voxels
+ * share the first one's cell, or like it lie outside the spline. */
 VX_INLINE int locate_batch(row_t row, place q, float t[BATCH][2], float4 weights[BATCH]) {
     const place first = q;
     bool same_cell = true;
     int count = 0;
-    EACH_OF_BATCH(n) {
+    VX_EACH(n, BATCH) {
 #pragma unroll
         for (int a = 0; a < 3; a++) {
             q.at[a] += n ? row->step[WALK_AXIS][a] : 0;
@@ -62,13 +62,13 @@ VX_INLINE int locate_batch(row_t row, place q, float t[BATCH][2], float4 weights
     return count;
 }
 
-/* The voxels of a batch share the loads. Returns how many of the vectors hold. */
+/* The voxels of a batch share the loads. Returns how many of the vectors are valid. */
 VX_INLINE int batch_vectors(const chain *c, float vectors[BATCH][3]) {
     row_t row = c->rows;
     float t[BATCH][2];
     float4 weights[BATCH];
     const int count = locate_batch(row, c->exact[0], t, weights);
-    EACH_OF_BATCH(n) {
+    VX_EACH(n, BATCH) {
         vectors[n][0] = vectors[n][1] = vectors[n][2] = 0;
     }
     if (!covers(row, c->exact[0]))
@@ -82,12 +82,12 @@ VX_INLINE int batch_vectors(const chain *c, float vectors[BATCH][3]) {
 #pragma unroll
             for (int y = 3; y >= 0; y--) {
                 const float4 p = ONE_POINT(entry + z * stride_of(row, 2) + 16 * a + 4 * y);
-                EACH_OF_BATCH(n) {
+                VX_EACH(n, BATCH) {
                     const float x = t[n][0], line = fma(fma(fma(p.w, x, p.z), x, p.y), x, p.x);
                     sheets[n] = y == 3 ? line : fma(sheets[n], t[n][1], line);
                 }
             }
-            EACH_OF_BATCH(n) {
+            VX_EACH(n, BATCH) {
                 vectors[n][a] = fma(sheets[n], ((const float *)&weights[n])[z], vectors[n][a]);
             }
         }
@@ -97,7 +97,7 @@ VX_INLINE int batch_vectors(const chain *c, float vectors[BATCH][3]) {
 VX_INLINE int batch_points(chain *c, point *points) {
     float vectors[BATCH][3];
     const int count = batch_vectors(c, vectors);
-    EACH_OF_BATCH(n) {
+    VX_EACH(n, BATCH) {
         c->vectors[0] = (float4)(vectors[n][0], vectors[n][1], vectors[n][2], 0);
         points[n] = point_of(c);
         move(c, 1);

@@ -9,7 +9,7 @@ from conftest import data_files
 from filter_support import SHAPES, SPACING, assert_same_in_pieces, oblique
 from numpy.testing import assert_allclose, assert_array_equal
 from python_support import noise
-from samples import sitk
+from samples import load, save, sitk
 from scipy import ndimage
 from scipy.special import ndtr
 
@@ -101,6 +101,20 @@ def test_coefficients(shape, order):
     values = noise(*shape)
     expected = ndimage.spline_filter(values.astype(float), order, mode="mirror")
     assert_allclose(voxcl.coefficients(oblique(values), order=order), expected, atol=2e-2)
+
+
+@pytest.mark.parametrize("disabled", ["", "cpu-kernels"])
+@pytest.mark.parametrize("shape", [(31, 1, 1), (1, 31, 1), (1, 1, 31)])
+def test_a_coefficient_takes_its_own_value_for_a_nan(command, tmp_path, shape, disabled):
+    line = noise(31)
+    line[12] = np.nan
+    source = save(tmp_path / "in.nii", line.reshape(shape), np.eye(4))
+    command("coefficients", source, "out.nii", env={"VOXCL_DISABLE": disabled})
+    expected = [
+        ndimage.spline_filter1d(np.nan_to_num(line, nan=own), mode="mirror")[i]
+        for i, own in enumerate(line)
+    ]
+    assert_allclose(load(tmp_path / "out.nii").ravel(), expected, atol=2e-2)
 
 
 def plain_bilateral(values, guide, voxels, spread):

@@ -1,14 +1,16 @@
-/* Launches the resampling kernel on one piece. */
+#include "ops/resample/matrix.h"
+
 #include <math.h>
 
 #include "base/sizes.h"
-#include "engine/pixel_io.h"
 #include "model/grid.h"
 #include "model/pixel.h"
-#include "ops/resample/resample.h"
-#include "ops/sampling/resample_args.h"
+#include "ops/resample/resample_args.h"
+#include "ops/sampling/sampling_args.h"
 
-extern const vx_source vx_cl_runs, vx_cl_aligned, vx_cl_resample;
+extern const vx_source vx_cl_resample_args, vx_cl_runs, vx_cl_run_nearest, vx_cl_run_linear,
+    vx_cl_run_label, vx_cl_run_linear_cpu, vx_cl_run_label_cpu, vx_cl_aligned_cpu,
+    vx_cl_resample_cpu, vx_cl_resample_gpu;
 
 enum {
     CPU_BUNDLE = 8,
@@ -31,21 +33,16 @@ typedef struct launch_shape {
 
 /* What the launches of one piece share. */
 typedef struct sampling {
+    const vx_sampler *sampler;
+    const vx_affine *map;
     vx_kernel *kernel;
     launch_shape shape;
     vx_sampled source;
     int component;
     size_t
         staged_bytes; /* of local memory for a group; 0 if the kernel reads the source directly */
-    vx_sample_args args; /* as far as all launches share them */
+    vx_resample_args args; /* as far as all launches share them */
 } sampling;
-
-void vx_resample_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
-    const vx_resampling *state = job->state;
-    double low[3], high[3];
-    vx_box_bounds(output, &state->map, low, high);
-    vx_sampler_needs(job, &state->sampler, low, high, needs);
-}
 
 /* The output voxels of one work group. */
 static voxcl_box group_box(const launch_shape *shape) {
@@ -58,18 +55,17 @@ static int64_t to_fixed(double value, float *error) {
     return fixed;
 }
 
-/* Rounds at the corner of the part's tile, and goes on from there in whole numbers, so that no
- * position depends on where the part begins. */
-static void set_positions(const vx_job *job, const voxcl_box *part, const sampling *s,
-                          vx_sample_args *args) {
+/* Rounds at the corner of the box's tile, and goes on from there in whole numbers, so that no
+ * position depends on where the box begins. */
+static void set_positions(const voxcl_box *box, const sampling *s, vx_resample_args *args) {
     const voxcl_box *source = &s->source.box;
-    const vx_affine *map = &((const vx_resampling *)job->state)->map;
+    const vx_affine *map = s->map;
     double corner[3], low[3], high[3];
-    vx_box_bounds(part, map, low, high);
+    vx_box_bounds(box, map, low, high);
     for (int a = 0; a < 3; a++) {
-        args->in_tile[a] = (int32_t)(part->start[a] % VX_TILE);
-        corner[a] = (double)(part->start[a] - args->in_tile[a]);
-        /* A part that misses the source may be too far off for fixed point. */
+        args->in_tile[a] = (int32_t)(box->start[a] % VX_TILE);
+        corner[a] = (double)(box->start[a] - args->in_tile[a]);
+        /* A box that misses the source may be too far off for fixed point. */
         if (high[a] < (double)source->start[a] - 1 ||
             low[a] > (double)(source->start[a] + source->size[a])) {
             args->position[0] = -2 * VX_ONE_VOXEL;
@@ -88,7 +84,7 @@ static void set_positions(const vx_job *job, const voxcl_box *part, const sampli
 }
 
 /* Gives how far the skews go back, along y and z. */
-static void set_group(const launch_shape *shape, vx_sample_args *args, int64_t back[2]) {
+static void set_group(const launch_shape *shape, vx_resample_args *args, int64_t back[2]) {
     voxcl_box eight = group_box(shape);
     eight.size[0] = VX_MIN(eight.size[0], VX_SKEW_ITEMS);
     for (int n = 0; n * VX_SKEW_ITEMS < shape->group[0]; n++) {
@@ -118,27 +114,26 @@ static uint64_t interior_end(int order, int axis, int64_t size) {
     return (uint64_t)(size * VX_ONE_VOXEL - VX_HALF_VOXEL);
 }
 
-static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
+static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *user,
                        voxcl_error *err) {
     const sampling *s = user;
-    const vx_resampling *state = job->state;
     const vx_view *output = &piece->output;
-    vx_sample_args args = s->args;
+    vx_resample_args args = s->args;
     args.source_offset = s->source.offset;
-    args.output_offset = vx_view_offset(output, part->start, job->output.components) + s->component;
-    args.fill = state->fill;
+    args.output_offset = vx_view_offset(output, box->start, job->output.components) + s->component;
+    args.fill = s->sampler->fill;
     for (int a = 0; a < 3; a++) {
-        args.interior[a] = interior_end(state->sampler.order, a, s->source.box.size[a]);
+        args.interior[a] = interior_end(s->sampler->order, a, s->source.box.size[a]);
         args.source_stride[a] = s->source.stride[a];
         args.output_stride[a] =
             a ? args.output_stride[a - 1] * output->box.size[a - 1] : job->output.components;
         args.source_size[a] = (int32_t)s->source.box.size[a];
-        args.size[a] = (int32_t)part->size[a];
+        args.size[a] = (int32_t)box->size[a];
     }
-    set_positions(job, part, s, &args);
+    set_positions(box, s, &args);
     int64_t back[2] = {0};
     set_group(&s->shape, &args, back);
-    const int64_t *size = part->size;
+    const int64_t *size = box->size;
     const int *group = s->shape.group;
     const vx_range cpu = {
         {1, vx_divide_up(size[1], CPU_BUNDLE), vx_divide_up(size[2], CPU_BUNDLE)}, {1, 1, 1}, {0}};
@@ -159,21 +154,20 @@ static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *part
 /* A GPU stages spline coefficients if those that a group reads fit its local memory. They do unless
  * the output is coarser than the input. */
 static void plan_staging(const vx_job *job, sampling *s) {
-    const vx_resampling *state = job->state;
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
-    if (vx_traits(job->ctx)->cpu_shape || state->sampler.order < 2 || input->grid.size[1] == 1 ||
+    if (vx_traits(job->ctx)->cpu_shape || s->sampler->order < 2 || input->grid.size[1] == 1 ||
         input->grid.size[2] == 1)
         return;
     const voxcl_box covered = group_box(&s->shape);
     double low[3], high[3];
-    vx_box_bounds(&covered, &state->map, low, high);
-    vx_sample_args *args = &s->args;
+    vx_box_bounds(&covered, s->map, low, high);
+    vx_resample_args *args = &s->args;
     for (int a = 0; a < 3; a++) {
         /* The cells that it can cross, the other taps, and along x the alignment of a quad. */
         args->staged_size[a] = (int32_t)VX_MIN(ceil(high[a] - low[a] + 2 * POSITION_SLACK), 1000) +
-                               state->sampler.order + 1 + (a ? 0 : 3);
+                               s->sampler->order + 1 + (a ? 0 : 3);
     }
-    /* Half a row more, so that the two rows that run together use different banks. */
+    /* Half a row of padding avoids bank conflicts between the two rows of a warp. */
     args->staged_stride = args->staged_size[2] * VX_STAGED_ROW + VX_STAGED_ROW / 2;
     const size_t bytes = (size_t)args->staged_stride * (size_t)args->staged_size[1] *
                          voxcl_type_size(vx_real_type(job->ctx, input->type));
@@ -182,29 +176,27 @@ static void plan_staging(const vx_job *job, sampling *s) {
         s->staged_bytes = bytes;
 }
 
-/* Lays a GPU's row of work items along a row of the source, so that its loads touch fewer lines. */
-static void plan_skew(const vx_job *job, const voxcl_box *output, launch_shape *shape) {
-    const vx_resampling *state = job->state;
+/* Lays a GPU's row of work items along a row of the source, so that its loads coalesce. */
+static void plan_skew(const vx_job *job, const voxcl_box *output, sampling *s) {
     vx_affine inverse;
-    if (vx_traits(job->ctx)->cpu_shape || state->sampler.order != 1 || state->sampler.prefiltered ||
+    if (vx_traits(job->ctx)->cpu_shape || s->sampler->order != 1 || s->sampler->prefiltered ||
         VX_MIN(output->size[1], output->size[2]) < LEAST_SKEWED_SIZE ||
-        !vx_affine_invert(&state->map, &inverse))
+        !vx_affine_invert(s->map, &inverse))
         return;
     const double slopes[2] = {inverse.m[1][0] / inverse.m[0][0], inverse.m[2][0] / inverse.m[0][0]};
     if (!(fabs(slopes[0]) <= STEEPEST_SKEW && fabs(slopes[1]) <= STEEPEST_SKEW))
         return;
     for (int a = 0; a < 2; a++)
         for (int n = 0; n < SKEWS; n++)
-            shape->skew[a][n] =
+            s->shape.skew[a][n] =
                 (int)lround(VX_SKEW_ITEMS * slopes[a] * (slopes[a] > 0 ? SKEWS - 1 - n : -n));
 }
 
-static launch_shape shape_for(const vx_job *job) {
+static launch_shape shape_for(const vx_job *job, const vx_sampler *sampler) {
     if (vx_traits(job->ctx)->cpu_shape)
         return (launch_shape){8, .group = {1, 1, 1}};
     if (job->output.grid.size[2] == 1)
         return (launch_shape){1, .group = {32, 8, 1}};
-    const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
     if (sampler->prefiltered)
         return (launch_shape){8, .group = {16, 16, 1}};
     return sampler->order == 1 ? (launch_shape){6, .group = {32, 4, 1}}
@@ -213,20 +205,27 @@ static launch_shape shape_for(const vx_job *job) {
 
 static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, const sampling *s,
                              voxcl_error *err) {
-    static const vx_source *const sources[] = {VX_SAMPLER_SOURCES, &vx_cl_runs, &vx_cl_aligned,
-                                               &vx_cl_resample, NULL};
-    const vx_sampler *sampler = &((const vx_resampling *)job->state)->sampler;
+#define RUN_SOURCES \
+    &vx_cl_resample_args, &vx_cl_runs, &vx_cl_run_nearest, &vx_cl_run_linear, &vx_cl_run_label
+    static const vx_source *const for_cpu[] = {
+        VX_SAMPLER_SOURCES,   &vx_cl_sample_simd, RUN_SOURCES,         &vx_cl_run_linear_cpu,
+        &vx_cl_run_label_cpu, &vx_cl_aligned_cpu, &vx_cl_resample_cpu, NULL};
+    static const vx_source *const for_gpu[] = {VX_SAMPLER_SOURCES, RUN_SOURCES, &vx_cl_resample_gpu,
+                                               NULL};
+    const vx_sampler *sampler = s->sampler;
     vx_defines defines = {0};
     vx_sampler_define(job, sampler, piece, &defines);
     vx_define(&defines, "RUN=%d", s->shape.run);
     vx_define(&defines, "STAGED=%d", s->staged_bytes > 0);
     vx_define(&defines, "BUNDLE=%d", CPU_BUNDLE);
-    /* Linear runs wait for memory, and gain more from a full GPU than they lose by a few spills. */
+    /* Linear runs wait for memory, and gain more from occupancy than they lose by spills. */
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
     if (sampler->order == 1 && !sampler->prefiltered && input->components == 1 &&
         vx_type_fits_float(input->type))
         vx_limit_registers(job->ctx, &defines, 32);
-    return vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "resample", err);
+    return vx_kernel_get(
+        vx_program_get(job->ctx, vx_traits(job->ctx)->cpu_shape ? for_cpu : for_gpu, &defines, err),
+        "resample", err);
 }
 
 static bool sample_all(vx_job *job, const vx_piece *piece, sampling *s, voxcl_error *err) {
@@ -236,10 +235,10 @@ static bool sample_all(vx_job *job, const vx_piece *piece, sampling *s, voxcl_er
     return launched;
 }
 
-bool vx_resample_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
-    const vx_resampling *state = job->state;
-    sampling s = {.shape = shape_for(job)};
-    plan_skew(job, &piece->output.box, &s.shape);
+bool vx_matrix_piece(vx_job *job, const vx_sampler *sampler, const vx_affine *map,
+                     const vx_piece *piece, voxcl_error *err) {
+    sampling s = {sampler, map, .shape = shape_for(job, sampler)};
+    plan_skew(job, &piece->output.box, &s);
     plan_staging(job, &s);
     if (!s.staged_bytes && s.shape.group[1] == 16) {
         /* Half the group may fit, though it stages more for each voxel. */
@@ -250,11 +249,10 @@ bool vx_resample_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     if (!s.kernel)
         return false;
     double low[3], high[3];
-    vx_box_bounds(&piece->output.box, &state->map, low, high);
-    job->passes = vx_sampler_passes(job, &state->sampler);
+    vx_box_bounds(&piece->output.box, map, low, high);
+    job->passes = vx_sampler_passes(job, sampler);
     for (; s.component < job->passes; s.component++)
-        if (!vx_sampler_source(job, &state->sampler, piece, low, high, s.component, &s.source,
-                               err) ||
+        if (!vx_sampler_source(job, sampler, piece, low, high, s.component, &s.source, err) ||
             !sample_all(job, piece, &s, err))
             return false;
     return true;

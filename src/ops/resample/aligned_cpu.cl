@@ -1,14 +1,15 @@
 /* A CPU's path for output rows that run along the source's rows, as after a change of spacing. The
- * source rows are blended into one line with plain vectors, and only that line is sampled. */
+ * source rows are blended into one line with contiguous loads, not gathers, and only that line is
+ * sampled. */
 
-#define ALIGNED_SPANS (VECTOR_RUNS && (LINEAR || ORDER == 3))
+#define ALIGNED_SPANS (SIMD && (LINEAR || ORDER == 3))
 
 #if ALIGNED_SPANS
 
 #define LONGEST_SPAN 128
 #define WIDEST_STEP 4 /* beyond it, most of the line would go unused */
 
-VX_INLINE bool rows_align(const vx_sample_args *args) {
+VX_INLINE bool rows_align(const vx_resample_args *args) {
     const long step = args->step[0][0];
     return !args->step[0][1] && !args->step[0][2] && step <= WIDEST_STEP * VX_ONE_VOXEL &&
            step >= -WIDEST_STEP * VX_ONE_VOXEL;
@@ -16,18 +17,18 @@ VX_INLINE bool rows_align(const vx_sample_args *args) {
 
 #if ORDER == 1
 
-#define NEEDS_NO_CHECK(p) is_interior(args, p)
+#define NEEDS_NO_CHECK(args, v, p) is_interior(args, p)
 
 VX_INLINE void blend_line(volume v, point p, int first_x, int count, float *line) {
     global const in_t *near = voxel_at(v, first_x, cell_of(p.y), cell_of(p.z)),
                       *far = near + v.stride_z;
     const float ty = fraction_of(p.y, 0), tz = fraction_of(p.z, 0);
-#define EIGHT(row) VX_CONVERT(float8, VX_LOAD(global, IN_T, 8, row + x))
+#define EIGHT(at) VX_CONVERT(float8, VX_LOAD(global, IN_T, 8, at))
     for (int next = 0; next < count; next += 8) {
         const int x = next + 8 <= count ? next : count - 8;
         VX_STORE(private, float, 8, line + x,
-                 BLEND_SIDE(EIGHT(near), EIGHT(near + v.stride_y), EIGHT(far),
-                            EIGHT(far + v.stride_y), ty, tz));
+                 BLEND_SIDE(EIGHT(near + x), EIGHT(near + v.stride_y + x), EIGHT(far + x),
+                            EIGHT(far + v.stride_y + x), ty, tz));
     }
 }
 
@@ -38,7 +39,7 @@ VX_INLINE float8 sample_line(const float *line, const int *at, float8 t) {
 
 #else
 
-#define NEEDS_NO_CHECK(p) is_inside(v, p)
+#define NEEDS_NO_CHECK(args, v, p) is_inside(v, p)
 
 DEFINE_BLEND_COLUMNS(8)
 
@@ -63,16 +64,16 @@ VX_INLINE float8 sample_line(const float *line, const int *at, float8 t) {
 
 /* Does as many whole runs as it can of the `left` voxels from `first`, and returns how many voxels
  * that was. It sets `*clean` to false where it meets a value that is not finite. */
-VX_INLINE int aligned_span(const vx_sample_args *args, volume v, point first, int left,
+VX_INLINE int aligned_span(const vx_resample_args *args, volume v, point first, int left,
                            global out_t *output, bool *clean) {
     const long step = args->step[0][0];
-    if (!NEEDS_NO_CHECK(first))
+    if (!NEEDS_NO_CHECK(args, v, first))
         return 0;
     int count = (left < LONGEST_SPAN ? left : LONGEST_SPAN) / 8 * 8;
     point last = first;
     for (; count > 0; count -= 8) {
         last.x = first.x + (count - 1) * step;
-        if (NEEDS_NO_CHECK(last))
+        if (NEEDS_NO_CHECK(args, v, last))
             break;
     }
     const int low = cell_of(step < 0 ? last.x : first.x),
