@@ -36,6 +36,8 @@ typedef enum voxcl_counter {
     VOXCL_COUNT_ALLOCATIONS,     /* device memory that was asked of the driver, not reused */
     VOXCL_COUNT_BYTES_HELD,      /* device memory now, in use or kept for reuse */
     VOXCL_COUNT_BYTES_PEAK,
+    VOXCL_COUNT_TABLES, /* transfers of kernels' small tables and flags, either way */
+    VOXCL_COUNT_WAITS,  /* times that the host waited for the device */
 } voxcl_counter;
 
 /* `options` may be NULL. The listener is kept, so its `user` must last until the release. */

@@ -1,6 +1,7 @@
 /* Transforms map points of the output to points of the input, in world space.
- * They never change, so threads may share them. Each function copies the arrays that it is given,
- * and the caller owns the transform that it returns. A chain holds at most 32 stages. */
+ * Only a live field ever changes, so threads may share them. Each function copies the arrays that
+ * it is given, and the caller owns the transform that it returns. A chain holds at most 32 stages.
+ */
 #ifndef VOXCL_TRANSFORM_H
 #define VOXCL_TRANSFORM_H
 
@@ -36,6 +37,12 @@ VOXCL_API voxcl_transform *voxcl_transform_bspline(const voxcl_grid *grid, int o
  * FLT_MAX marks a point as outside the input. */
 VOXCL_API voxcl_transform *voxcl_transform_field(const voxcl_grid *grid, const float *vectors,
                                                  voxcl_error *err);
+
+/* A field whose vectors are the pixels that the image has when the transform is used, so one that
+ * is made on a device warps there with no transfer. The image is float32, with 3 components or 2 in
+ * 2D, and the transform keeps a reference to it. A vector that is not finite leads outside.
+ * Points, inverses, packing and jobs in pieces download the vectors. */
+VOXCL_API voxcl_transform *voxcl_transform_live_field(voxcl_image *vectors, voxcl_error *err);
 
 /* Reads a transform file of ITK, ANTs, Slicer, elastix or FSL, with the files that it links to.
  * `listener`, which may be NULL, is warned of what had to be guessed. */
@@ -88,7 +95,7 @@ typedef struct voxcl_result_hints {
 VOXCL_API bool voxcl_transform_hints(const voxcl_transform *transform, voxcl_result_hints *hints);
 
 /* A transform as bytes, to send to another process that runs the same version of voxcl; it is no
- * file format. Returns their number, and writes them if `room` holds them all. */
+ * file format. Returns their number, and writes them if `room` holds them all; 0 if that fails. */
 VOXCL_API size_t voxcl_transform_pack(const voxcl_transform *transform, void *bytes, size_t room);
 VOXCL_API voxcl_transform *voxcl_transform_unpack(const void *bytes, size_t size, voxcl_error *err);
 

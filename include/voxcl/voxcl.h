@@ -21,6 +21,7 @@
 #include "voxcl/plan.h"
 #include "voxcl/points.h"
 #include "voxcl/pointwise.h"
+#include "voxcl/prepared.h"
 #include "voxcl/preview.h"
 #include "voxcl/project.h"
 #include "voxcl/reconstruct.h"

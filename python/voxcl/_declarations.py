@@ -17,8 +17,8 @@ voxcl_device_kind = ('cpu', 'gpu', 'other')
 class voxcl_device_info(Structure): _fields_ = [('name', c_char * 256), ('platform', c_char * 256), ('driver', c_char * 256), ('kind', c_int), ('compute_units', c_uint32), ('clock_mhz', c_uint32), ('shares_host_memory', c_bool), ('has_float64', c_bool), ('memory', c_uint64), ('largest_allocation', c_uint64)]
 class DeviceListHandle(Handle): release = 'voxcl_device_list_release'
 class voxcl_context_options(Structure): _fields_ = [('struct_size', c_size_t), ('device', c_char_p), ('memory', c_uint64), ('listener', voxcl_listener), ('note', P)]
-[COUNT_UPLOADS, COUNT_DOWNLOADS, COUNT_LAUNCHES, COUNT_PIECES, COUNT_PROGRAMS_BUILT, COUNT_PROGRAMS_LOADED, COUNT_ALLOCATIONS, COUNT_BYTES_HELD, COUNT_BYTES_PEAK] = range(9)
-voxcl_counter = ('uploads', 'downloads', 'launches', 'pieces', 'programs_built', 'programs_loaded', 'allocations', 'bytes_held', 'bytes_peak')
+[COUNT_UPLOADS, COUNT_DOWNLOADS, COUNT_LAUNCHES, COUNT_PIECES, COUNT_PROGRAMS_BUILT, COUNT_PROGRAMS_LOADED, COUNT_ALLOCATIONS, COUNT_BYTES_HELD, COUNT_BYTES_PEAK, COUNT_TABLES, COUNT_WAITS] = range(11)
+voxcl_counter = ('uploads', 'downloads', 'launches', 'pieces', 'programs_built', 'programs_loaded', 'allocations', 'bytes_held', 'bytes_peak', 'tables', 'waits')
 class ContextHandle(Handle): release = 'voxcl_context_release'
 [SPACE_SCANNER, SPACE_ALIGNED, SPACE_TALAIRACH, SPACE_MNI, SPACE_TEMPLATE] = range(5)
 voxcl_space = ('scanner', 'aligned', 'talairach', 'mni', 'template')
@@ -89,6 +89,7 @@ class TransformHandle(Handle): release = 'voxcl_transform_release'
 [POINTS_SAME, POINTS_TRANSFORMIX] = range(2)
 voxcl_points_layout = ('same', 'transformix')
 class voxcl_points_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('fixed', POINTER(voxcl_grid)), ('moving', POINTER(voxcl_grid)), ('layout', c_int), ('reserved', c_int32)]
+class PreparedHandle(Handle): release = 'voxcl_prepared_release'
 class voxcl_preview_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('window', POINTER(c_double)), ('at', POINTER(c_double)), ('labels', P), ('frame', c_int64), ('size', c_int64)]
 [BEAM_CONE, BEAM_PARALLEL] = range(2)
 voxcl_beam = ('cone', 'parallel')
@@ -229,6 +230,7 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_transform_per_frame': [TransformHandle, P, c_size_t, P],
     'voxcl_transform_bspline': [TransformHandle, P, c_int, P, P],
     'voxcl_transform_field': [TransformHandle, P, P, P],
+    'voxcl_transform_live_field': [TransformHandle, P, P],
     'voxcl_transform_read': [TransformHandle, c_char_p, P, P],
     'voxcl_transform_read_with': [TransformHandle, c_char_p, P, P],
     'voxcl_transform_chain': [TransformHandle, P, P, P],
@@ -242,6 +244,11 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_transform_release': [None, P],
     'voxcl_transform_points': [c_bool, P, P, c_size_t, c_int, P, P, P],
     'voxcl_transform_point_file': [c_bool, P, c_char_p, c_char_p, P, P, P],
+    'voxcl_pipeline_prepare': [PreparedHandle, P, P, P, P],
+    'voxcl_prepared_enqueue': [ImageHandle, P, P, P, P],
+    'voxcl_prepared_collect': [c_bool, P, P],
+    'voxcl_prepared_replays': [c_bool, P],
+    'voxcl_prepared_release': [None, P],
     'voxcl_preview': [ImageHandle, P, P, P],
     'voxcl_scan_create': [ScanHandle, c_int, P, P, c_size_t, P],
     'voxcl_scan_orbit': [ScanHandle, P, P],

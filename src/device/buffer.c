@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "device/driver.h"
+#include "device/recording.h"
 
 static const uint64_t buffer_shape[4] = {0};
 
@@ -55,7 +56,7 @@ vx_buffer *vx_buffer_hold(voxcl_context *ctx, cl_mem mem, size_t bytes, const ui
         let_go(ctx, mem, bytes);
         return NULL;
     }
-    *buffer = (vx_buffer){1, vx_context_ref(ctx), mem, bytes, NULL, shape != NULL, {0}};
+    *buffer = (vx_buffer){1, vx_context_ref(ctx), mem, bytes, NULL, shape != NULL, {0}, false};
     if (shape)
         memcpy(buffer->shape, shape, sizeof buffer->shape);
     return buffer;
@@ -75,24 +76,10 @@ vx_buffer *vx_buffer_share(voxcl_context *ctx, void *host, size_t bytes, voxcl_e
 }
 
 vx_buffer *vx_buffer_create(voxcl_context *ctx, size_t bytes, voxcl_error *err) {
-    return vx_buffer_share(ctx, NULL, bytes, err);
-}
-
-vx_buffer *vx_buffer_from_table(voxcl_context *ctx, const void *table, size_t bytes,
-                                voxcl_error *err) {
-    vx_buffer *buffer = vx_buffer_create(ctx, bytes, err);
-    if (buffer && vx_cl_ok(clEnqueueWriteBuffer(ctx->queue, buffer->handle, CL_TRUE, 0, bytes,
-                                                table, 0, NULL, NULL),
-                           "upload a table", err))
-        return buffer;
-    vx_buffer_release(buffer);
-    return NULL;
-}
-
-bool vx_buffer_to_table(vx_buffer *buffer, void *table, voxcl_error *err) {
-    return vx_cl_ok(clEnqueueReadBuffer(buffer->ctx->queue, buffer->handle, CL_TRUE, 0,
-                                        buffer->bytes, table, 0, NULL, NULL),
-                    "download a table", err);
+    vx_buffer *buffer = vx_recording_recycle(ctx, bytes);
+    if (!buffer && (buffer = vx_buffer_share(ctx, NULL, bytes, err)))
+        buffer->is_scratch = vx_is_recording();
+    return buffer;
 }
 
 vx_buffer *vx_buffer_retain(vx_buffer *buffer) {
@@ -108,7 +95,7 @@ void vx_buffer_release(vx_buffer *buffer) {
     if (vx_lock(ctx, NULL)) {
         /* The owner frees the shared memory next, and kernels may still be using it. */
         if (buffer->shared)
-            clFinish(ctx->queue);
+            vx_finish(ctx, ctx->queue);
         if (buffer->reusable)
             vx_pool_give(ctx, buffer->handle, buffer->bytes, buffer->shape);
         else

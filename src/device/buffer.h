@@ -15,6 +15,7 @@ typedef struct vx_buffer {
     void *shared;         /* the host memory that it lives in, or NULL */
     atomic_bool reusable; /* goes to the pool; false once the caller has seen the handle */
     uint64_t shape[4];    /* its key there */
+    bool is_scratch;      /* of a recording, whose commands write it before they read it */
 } vx_buffer;
 
 /* The content is undefined. */
@@ -53,11 +54,12 @@ bool vx_buffer_transfer_aside(vx_buffer *buffer, const voxcl_event *idle, void *
                               const vx_layout *host_layout, const vx_extent *extent, bool upward,
                               voxcl_error *err);
 
-/* The reverse of vx_buffer_from_table, and not counted either. */
-bool vx_buffer_to_table(vx_buffer *buffer, void *table, voxcl_error *err);
-
-/* A new buffer that holds a copy of a small table. Not counted as an upload. */
+/* A new buffer that holds a copy of a small table, which no replay writes again. It does not wait
+ * for the device. */
 vx_buffer *vx_buffer_from_table(voxcl_context *ctx, const void *table, size_t bytes,
                                 voxcl_error *err);
+
+/* The reverse, which waits. */
+bool vx_buffer_to_table(vx_buffer *buffer, void *table, voxcl_error *err);
 
 #endif

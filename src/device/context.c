@@ -93,6 +93,7 @@ void vx_context_unref(voxcl_context *ctx) {
     if (ctx->queue) {
         clFinish(ctx->queue);
         vx_staging_clear(ctx);
+        vx_tables_clear(ctx);
         vx_pool_clear(ctx);
         vx_programs_clear(ctx);
         clReleaseCommandQueue(ctx->queue);
@@ -126,10 +127,20 @@ void vx_unlock(voxcl_context *ctx) {
     pthread_mutex_unlock(&ctx->lock);
 }
 
+cl_int vx_finish(voxcl_context *ctx, cl_command_queue queue) {
+    vx_count(ctx, VOXCL_COUNT_WAITS);
+    return clFinish(queue);
+}
+
+cl_int vx_wait(voxcl_context *ctx, cl_event event) {
+    vx_count(ctx, VOXCL_COUNT_WAITS);
+    return clWaitForEvents(1, &event);
+}
+
 bool voxcl_context_finish(voxcl_context *ctx, voxcl_error *err) {
     VX_ENTER(err, false);
     return vx_given(ctx, err) && vx_driver_usable(err) &&
-           vx_cl_ok(clFinish(ctx->queue), "finish its work", err);
+           vx_cl_ok(vx_finish(ctx, ctx->queue), "finish its work", err);
 }
 
 const voxcl_device_info *voxcl_context_device(const voxcl_context *ctx) {
@@ -142,8 +153,8 @@ uint64_t voxcl_context_count(const voxcl_context *ctx, voxcl_counter counter) {
 
 const char *voxcl_counter_name(voxcl_counter counter) {
     static const char *const names[VX_COUNTERS] = {
-        "uploads",         "downloads",   "launches",   "pieces",    "programs_built",
-        "programs_loaded", "allocations", "bytes_held", "bytes_peak"};
+        "uploads",     "downloads",  "launches",   "pieces", "programs_built", "programs_loaded",
+        "allocations", "bytes_held", "bytes_peak", "tables", "waits"};
     return (size_t)counter < VX_COUNTERS ? names[counter] : NULL;
 }
 
@@ -151,8 +162,14 @@ void vx_count(voxcl_context *ctx, voxcl_counter counter) {
     ctx->counts[counter]++;
 }
 
+static _Thread_local bool muted;
+
+void vx_mute(bool mute) {
+    muted = mute;
+}
+
 void vx_note(const voxcl_context *ctx, const char *format, ...) {
-    if (!ctx->note)
+    if (!ctx->note || muted)
         return;
     char message[1024];
     va_list args;
@@ -163,7 +180,8 @@ void vx_note(const voxcl_context *ctx, const char *format, ...) {
 }
 
 const voxcl_listener *vx_listener(const voxcl_context *ctx) {
-    return &ctx->listener;
+    static const voxcl_listener deaf;
+    return muted ? &deaf : &ctx->listener;
 }
 
 uint64_t vx_budget(voxcl_context *ctx, uint64_t own_bytes) {

@@ -26,6 +26,9 @@ const voxcl_listener *vx_listener(const voxcl_context *ctx);
 /* Tells of a choice that gives the right result. What may be wrong is a warning. */
 void vx_note(const voxcl_context *ctx, const char *format, ...) VX_PRINTF(2);
 
+/* Of this thread's notes, warnings and progress, for plans that are made again later. */
+void vx_mute(bool mute);
+
 /* What one operation may use now, given that `own_bytes` of the memory in use are its inputs. */
 uint64_t vx_budget(voxcl_context *ctx, uint64_t own_bytes);
 

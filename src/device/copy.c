@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "device/buffer.h"
 #include "device/driver.h"
+#include "device/recording.h"
 
 enum {
     LONGEST_PATTERN = 128,
@@ -22,6 +23,7 @@ static void corner_of(const vx_layout *layout, size_t corner[3]) {
 bool vx_buffer_copy(vx_buffer *to, const vx_layout *to_layout, vx_buffer *from,
                     const vx_layout *from_layout, const vx_extent *extent, voxcl_error *err) {
     voxcl_context *ctx = to->ctx;
+    vx_recording_spoil();
     if (!vx_lock(ctx, err))
         return false;
     cl_int status;
@@ -43,8 +45,8 @@ bool vx_buffer_copy(vx_buffer *to, const vx_layout *to_layout, vx_buffer *from,
 }
 
 /* Writes some repeats, and doubles them. */
-static bool fill_by_doubling(vx_buffer *buffer, size_t offset, size_t bytes, const void *pattern,
-                             size_t size, voxcl_error *err) {
+static bool fill_by_doubling(const vx_buffer *buffer, size_t offset, size_t bytes,
+                             const void *pattern, size_t size, voxcl_error *err) {
     size_t done = VX_MIN(bytes, VX_MAX(SEED_BYTES / size, 1) * size);
     char *seed = vx_allocate(done, err);
     if (!seed)
@@ -55,6 +57,7 @@ static bool fill_by_doubling(vx_buffer *buffer, size_t offset, size_t bytes, con
     cl_mem mem = buffer->handle;
     cl_int status = clEnqueueWriteBuffer(queue, mem, CL_TRUE, offset, done, seed, 0, NULL, NULL);
     free(seed);
+    vx_count(buffer->ctx, VOXCL_COUNT_WAITS);
     for (size_t step; status == CL_SUCCESS && done < bytes; done += step) {
         step = VX_MIN(VX_MIN(done, bytes - done), LONGEST_COPY / size * size);
         status = clEnqueueCopyBuffer(queue, mem, mem, offset, offset + done, step, 0, NULL, NULL);
@@ -62,8 +65,12 @@ static bool fill_by_doubling(vx_buffer *buffer, size_t offset, size_t bytes, con
     return vx_cl_accepted(status, "fill a buffer", err);
 }
 
-bool vx_buffer_fill(vx_buffer *buffer, size_t offset, size_t bytes, const void *pattern,
-                    size_t size, voxcl_error *err) {
+/* `span` is the offset and the length. The arguments are the buffer and the pattern. */
+static bool queue_fill(const void *span, const vx_arg *args, size_t count, voxcl_error *err) {
+    const vx_buffer *buffer = args[0].value;
+    const void *pattern = args[1].value;
+    const size_t offset = ((const size_t *)span)[0], bytes = ((const size_t *)span)[1],
+                 size = args[1].size;
     if (!vx_lock(buffer->ctx, err))
         return false;
     /* OpenCL takes only some patterns, and NVIDIA's driver cuts offsets and sizes to 32 bits. */
@@ -75,6 +82,13 @@ bool vx_buffer_fill(vx_buffer *buffer, size_t offset, size_t bytes, const void *
             : fill_by_doubling(buffer, offset, bytes, pattern, size, err);
     vx_unlock(buffer->ctx);
     return filled;
+}
+
+bool vx_buffer_fill(vx_buffer *buffer, size_t offset, size_t bytes, const void *pattern,
+                    size_t size, voxcl_error *err) {
+    const size_t span[] = {offset, bytes};
+    const vx_arg args[] = {VX_MEMORY(buffer), {size, pattern}};
+    return vx_queue(buffer->ctx, queue_fill, (vx_arg)VX_VALUE(span), args, VX_COUNT(args), err);
 }
 
 bool vx_buffer_zero(vx_buffer *buffer, voxcl_error *err) {

@@ -14,7 +14,7 @@ enum {
     VX_MOST_PLATFORMS = 32,
     VX_POOL_SIZE = 16,
     VX_STAGING_SLOTS = 4,
-    VX_COUNTERS = VOXCL_COUNT_BYTES_PEAK + 1
+    VX_COUNTERS = VOXCL_COUNT_WAITS + 1
 };
 
 /* Memory that is free for reuse, oldest first. */
@@ -58,6 +58,8 @@ struct voxcl_context {
     _Atomic uint64_t counts[VX_COUNTERS];
     vx_pool pool;
     vx_staging_slot staging[VX_STAGING_SLOTS];
+    struct vx_sent_table *sent_tables; /* the newest first */
+    size_t sent_bytes;
     struct vx_program *programs;     /* the last used first */
     voxcl_capabilities capabilities; /* zeros until asked for */
 };
@@ -73,6 +75,10 @@ bool vx_cl_accepted(cl_int status, const char *task, voxcl_error *err);
 /* Every use of the queue is inside these. Locking fails after a fork. */
 bool vx_lock(voxcl_context *ctx, voxcl_error *err);
 void vx_unlock(voxcl_context *ctx);
+
+/* clFinish and clWaitForEvents, counted. */
+cl_int vx_finish(voxcl_context *ctx, cl_command_queue queue);
+cl_int vx_wait(voxcl_context *ctx, cl_event event);
 
 /* With no cl_context or queue yet. */
 voxcl_context *vx_context_create(cl_device_id device, const voxcl_context_options *options,
@@ -134,6 +140,7 @@ vx_buffer *vx_buffer_hold(voxcl_context *ctx, cl_mem mem, size_t bytes, const ui
 
 void vx_pool_clear(voxcl_context *ctx);
 void vx_staging_clear(voxcl_context *ctx);
+void vx_tables_clear(voxcl_context *ctx);
 void vx_programs_clear(voxcl_context *ctx);
 
 #endif

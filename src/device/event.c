@@ -39,7 +39,7 @@ bool voxcl_event_is_done(const voxcl_event *event) {
 bool voxcl_event_wait(const voxcl_event *event, voxcl_error *err) {
     VX_ENTER(err, false);
     return vx_given(event, err) &&
-           (!event->marker || (vx_driver_usable(err) && vx_cl_ok(clWaitForEvents(1, &event->marker),
+           (!event->marker || (vx_driver_usable(err) && vx_cl_ok(vx_wait(event->ctx, event->marker),
                                                                  "finish a transfer", err)));
 }
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "device/program_parts.h"
+#include "device/recording.h"
 
 static void query(const vx_kernel *kernel, cl_kernel_work_group_info key, size_t size, void *value,
                   cl_int *status) {
@@ -97,42 +98,61 @@ bool vx_kernel_fit(const vx_kernel *kernel, const int usual[3], int group[3], ui
 /* Releases the event. */
 static bool confirm_launch(vx_kernel *kernel, cl_event event, voxcl_error *err) {
     cl_int outcome = CL_COMPLETE;
-    const cl_int status = clWaitForEvents(1, &event);
+    const cl_int status = vx_wait(kernel->ctx, event);
     clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof outcome, &outcome, NULL);
     clReleaseEvent(event);
     kernel->has_run = vx_cl_ok(status ? status : outcome, "link or run a kernel", err);
     return kernel->has_run;
 }
 
-bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,
-               voxcl_error *err) {
-    /* Before OpenCL 2.1, an empty range is an error. */
-    if (kernel && vx_volume(range->items) == 0)
-        return err->code == VOXCL_OK;
-    /* A kernel holds its arguments, so setting them and queueing must not be interleaved. */
-    if (!kernel || !vx_lock(kernel->ctx, err))
-        return false;
+typedef struct launch {
+    vx_kernel *kernel;
     size_t group[3], items[3], offset[3];
-    fit_group(kernel, range->group, group);
-    if (kernel->required_group[0])
-        memcpy(group, kernel->required_group, sizeof group);
-    for (int a = 0; a < 3; a++) {
-        items[a] = (size_t)vx_round_up(range->items[a], (int64_t)group[a]);
-        offset[a] = (size_t)range->offset[a];
-    }
+} launch;
+
+static cl_int set_arg(const vx_kernel *kernel, cl_uint index, vx_arg arg) {
+    const vx_buffer *buffer = arg.value;
+    return arg.size == VX_MEMORY_ARG ? clSetKernelArg(kernel->handle, index, sizeof(cl_mem),
+                                                      buffer ? &buffer->handle : NULL)
+                                     : clSetKernelArg(kernel->handle, index, arg.size, arg.value);
+}
+
+static bool queue_launch(const void *operands, const vx_arg *args, size_t count, voxcl_error *err) {
+    const launch *shape = operands;
+    vx_kernel *kernel = shape->kernel;
+    /* A kernel holds its arguments, so setting them and queueing must not be interleaved. */
+    if (!vx_lock(kernel->ctx, err))
+        return false;
     const bool confirms = !kernel->has_run && vx_quirks_links_at_launch(&kernel->ctx->info);
     cl_event event = NULL;
     cl_int status = CL_SUCCESS;
     for (cl_uint a = 0; status == CL_SUCCESS && a < count; a++)
-        status = clSetKernelArg(kernel->handle, a, args[a].size, args[a].value);
+        status = set_arg(kernel, a, args[a]);
     if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(kernel->ctx->queue, kernel->handle, 3, offset, items, group,
-                                        0, NULL, confirms ? &event : NULL);
+        status =
+            clEnqueueNDRangeKernel(kernel->ctx->queue, kernel->handle, 3, shape->offset,
+                                   shape->items, shape->group, 0, NULL, confirms ? &event : NULL);
     vx_count(kernel->ctx, VOXCL_COUNT_LAUNCHES);
     const bool launched = vx_cl_accepted(status, "launch a kernel", err) &&
                           (!event || confirm_launch(kernel, event, err));
     vx_unlock(kernel->ctx);
     return launched || vx_error_prefix(err, kernel->name);
+}
+
+bool vx_launch(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,
+               voxcl_error *err) {
+    /* Before OpenCL 2.1, an empty range is an error. */
+    if (!kernel || vx_volume(range->items) == 0)
+        return kernel && err->code == VOXCL_OK;
+    launch shape = {.kernel = kernel};
+    fit_group(kernel, range->group, shape.group);
+    if (kernel->required_group[0])
+        memcpy(shape.group, kernel->required_group, sizeof shape.group);
+    for (int a = 0; a < 3; a++) {
+        shape.items[a] = (size_t)vx_round_up(range->items[a], (int64_t)shape.group[a]);
+        shape.offset[a] = (size_t)range->offset[a];
+    }
+    return vx_queue(kernel->ctx, queue_launch, (vx_arg)VX_VALUE(shape), args, count, err);
 }
 
 bool vx_launch_groups(vx_kernel *kernel, const vx_range *range, const vx_arg *args, size_t count,

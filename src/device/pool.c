@@ -55,7 +55,7 @@ void vx_pool_note_allocation(voxcl_context *ctx, size_t bytes) {
 void vx_free_idle_memory(voxcl_context *ctx) {
     if (!vx_lock(ctx, NULL))
         return;
-    clFinish(ctx->queue);
+    vx_finish(ctx, ctx->queue);
     vx_pool_clear(ctx);
     vx_unlock(ctx);
 }

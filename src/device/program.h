@@ -2,7 +2,7 @@
 #ifndef VX_PROGRAM_H
 #define VX_PROGRAM_H
 
-#include "device/context.h"
+#include "device/buffer.h"
 
 /* The build embeds each `name.cl` as `vx_cl_name`, and each `name_args.h` as `vx_cl_name_args`. */
 typedef struct vx_source {
@@ -12,7 +12,7 @@ typedef struct vx_source {
 
 /* Compiler options. Specialise on types and methods, not on each size or value. */
 typedef struct vx_defines {
-    char text[1024];
+    char text[3072];
 } vx_defines;
 
 /* Appends one definition, such as vx_define(&defines, "ORDER=%d", 3). */
@@ -46,8 +46,15 @@ typedef struct vx_arg {
 
 #define VX_VALUE(lvalue) \
     { sizeof(lvalue), &(lvalue) }
-#define VX_MEMORY(buffer_or_texture) \
-    { sizeof(void *), &(buffer_or_texture)->handle }
+
+/* A vx_buffer of either kind, or NULL for one that the kernel leaves alone. */
+#define VX_MEMORY_ARG SIZE_MAX
+#define VX_MEMORY(buffer_or_texture)         \
+    {                                        \
+        VX_MEMORY_ARG, (const vx_buffer *) { \
+            buffer_or_texture                \
+        }                                    \
+    }
 
 /* `items` is rounded up to whole groups, so kernels check their bounds. A device that allows only
  * smaller groups gets those. Keep `group` constant: PoCL compiles again for each new one. */

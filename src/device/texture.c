@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 #include "device/driver.h"
-#include "device/program.h"
+#include "device/recording.h"
 #include "model/pixel.h"
 
 extern const vx_source vx_cl_repack;
@@ -79,23 +79,36 @@ static bool repack(const vx_texture *texture, vx_buffer *texels, vx_buffer *dens
                      &(vx_range){{pixels, 1, 1}, {128, 1, 1}, {0}}, args, VX_COUNT(args), err);
 }
 
-static bool copy_texels(const vx_texture *texture, const voxcl_box *box, vx_buffer *texels,
-                        bool storing, voxcl_error *err) {
-    voxcl_context *ctx = texels->ctx;
+typedef struct texel_copy {
     size_t origin[3], region[3];
-    for (int a = 0; a < 3; a++) {
-        origin[a] = (size_t)box->start[a];
-        region[a] = (size_t)box->size[a];
-    }
+    bool storing;
+} texel_copy;
+
+/* The arguments are the texture and the buffer. */
+static bool queue_copy(const void *operands, const vx_arg *args, size_t count, voxcl_error *err) {
+    const texel_copy *copy = operands;
+    const vx_buffer *image = args[0].value, *texels = args[1].value;
+    voxcl_context *ctx = texels->ctx;
     if (!vx_lock(ctx, err))
         return false;
-    cl_mem image = texture->memory->handle;
-    const cl_int status = storing ? clEnqueueCopyBufferToImage(ctx->queue, texels->handle, image, 0,
-                                                               origin, region, 0, NULL, NULL)
-                                  : clEnqueueCopyImageToBuffer(ctx->queue, image, texels->handle,
-                                                               origin, region, 0, 0, NULL, NULL);
+    const cl_int status =
+        copy->storing ? clEnqueueCopyBufferToImage(ctx->queue, texels->handle, image->handle, 0,
+                                                   copy->origin, copy->region, 0, NULL, NULL)
+                      : clEnqueueCopyImageToBuffer(ctx->queue, image->handle, texels->handle,
+                                                   copy->origin, copy->region, 0, 0, NULL, NULL);
     vx_unlock(ctx);
     return vx_cl_accepted(status, "copy between a buffer and a texture", err);
+}
+
+static bool copy_texels(const vx_texture *texture, const voxcl_box *box, vx_buffer *texels,
+                        bool storing, voxcl_error *err) {
+    texel_copy copy = {.storing = storing};
+    for (int a = 0; a < 3; a++) {
+        copy.origin[a] = (size_t)box->start[a];
+        copy.region[a] = (size_t)box->size[a];
+    }
+    const vx_arg args[] = {VX_MEMORY(texture->memory), VX_MEMORY(texels)};
+    return vx_queue(texels->ctx, queue_copy, (vx_arg)VX_VALUE(copy), args, VX_COUNT(args), err);
 }
 
 static bool exchange(const vx_texture *texture, const voxcl_box *box, vx_buffer *dense,

@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "device/buffer.h"
 #include "device/driver.h"
+#include "device/recording.h"
 
 enum {
     SLOT_BYTES = 8 << 20,
@@ -91,6 +92,7 @@ static cl_int move_staged(const transfer *t) {
         if (drained == 0)
             vx_block_touch(t->host, t->host_layout, t->extent);
         vx_staging_slot *slot = slot_for(t, drained);
+        vx_count(t->buffer->ctx, VOXCL_COUNT_WAITS);
         status = wait_for_slot(slot);
         if (status == CL_SUCCESS)
             vx_block_unpack(slot->pinned, t->host, t->host_layout, t->extent, drained,
@@ -146,13 +148,14 @@ static bool move(const transfer *t, bool wait, voxcl_error *err) {
     voxcl_context *ctx = t->buffer->ctx;
     if (!vx_lock(ctx, err))
         return false;
+    vx_recording_spoil();
     const double started = vx_stage_begin(ctx);
     const bool staged = wait && !ctx->traits.zero_copy &&
                         vx_layout_is_dense(t->device, t->extent) &&
                         vx_extent_bytes(t->extent) >= LEAST_STAGED_BYTES;
     cl_int status = staged ? move_staged(t) : move_direct(t);
     if (status == CL_SUCCESS && (staged ? t->queue != ctx->queue : wait))
-        status = clFinish(t->queue);
+        status = vx_finish(ctx, t->queue);
     /* The caller is about to free memory that part of the transfer may still use. */
     if (status != CL_SUCCESS)
         clFinish(t->queue);

@@ -43,15 +43,34 @@ bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_err
     return job->state && job->op->plan(job, err) && vx_job_check_output(job, err);
 }
 
+voxcl_image *vx_job_begin_blank(vx_job *job, const voxcl_image *model, const void *params,
+                                voxcl_error *err) {
+    job->blank_input = model ? voxcl_image_create_like(model, err) : NULL;
+    voxcl_image *result = err->code == VOXCL_OK && vx_job_begin(job, job->blank_input, params, err)
+                              ? vx_job_result(job, &job->output, err)
+                              : NULL;
+    job->subject = job->blank_input;
+    if (result)
+        vx_pass_on_lineage(job, result);
+    return result;
+}
+
+bool vx_job_finish(vx_job *job, voxcl_error *err) {
+    return !job->op->finish || job->op->finish(job, err);
+}
+
 void vx_job_end(vx_job *job) {
     if (job->state && job->op->release)
         job->op->release(job->state);
     voxcl_image_release(job->matched);
+    voxcl_image_release(job->blank_input);
     free(job->state);
     free((void *)job->params);
 }
 
 voxcl_image *vx_job_result(const vx_job *job, const voxcl_image_desc *desc, voxcl_error *err) {
+    if (job->model)
+        return vx_image_derive(job->model, desc, err);
     voxcl_image *result = vx_job_cuts_input(job, 0) ? vx_image_derive(job->inputs[0], desc, err)
                                                     : voxcl_image_create(desc, err);
     if (result)

@@ -11,7 +11,13 @@ bool vx_operation_enter(voxcl_context *ctx, const vx_operation *op, bool *outer,
 /* Checks the arguments and plans. The caller has set `ctx`, `op`, `ceiling` and `piecewise`, and
  * calls vx_job_end whatever the outcome. */
 bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err);
+bool vx_job_finish(vx_job *job, voxcl_error *err);
 void vx_job_end(vx_job *job);
+
+/* vx_job_begin on a blank image like `model`. It gives a blank one like the result, to release.
+ * Pixels are surveyed only if the caller has set `subject`. */
+voxcl_image *vx_job_begin_blank(vx_job *job, const voxcl_image *model, const void *params,
+                                voxcl_error *err);
 
 /* A blank image of `desc`, with the metadata of the job's result. */
 voxcl_image *vx_job_result(const vx_job *job, const voxcl_image_desc *desc, voxcl_error *err);

@@ -18,12 +18,11 @@ void vx_job_set_type(vx_job *job, voxcl_type asked, voxcl_type holding) {
 static bool settle_content(vx_job *job, voxcl_content_use use, voxcl_error *err) {
     vx_lineage *known = &job->lineage;
     voxcl_image *input = job->subject;
-    if (known->has_content)
+    if (known->has_content || (use == VOXCL_CONTENT_PASSES_ON && job->content_unwanted))
         return true;
-    if (vx_image_is_blank(input)) {
-        job->content_use = VX_MAX(job->content_use, use);
+    job->content_use = VX_MAX(job->content_use, use);
+    if (vx_image_is_blank(input))
         return true;
-    }
     const double started = vx_stage_begin(job->ctx);
     known->has_content = voxcl_image_content(input, &known->content, err);
     vx_stage_end(job->ctx, "survey", started);
@@ -88,7 +87,9 @@ void vx_drop_untrue_meta(const vx_job *job, voxcl_image *result) {
 }
 
 void vx_pass_on_lineage(const vx_job *job, voxcl_image *result) {
-    if (!job->subject)
+    if (job->model)
+        vx_image_set_lineage(result, vx_image_lineage(job->model));
+    if (job->model || !job->subject)
         return;
     const voxcl_type from = voxcl_image_describe(job->subject)->type, to = job->output.type;
     vx_lineage lineage = job->lineage;

@@ -9,7 +9,7 @@
 #include "voxcl/plan.h"
 
 enum {
-    VX_MOST_INPUTS = 3,
+    VX_MOST_INPUTS = 4,
     VX_MOST_SCRATCH = 3
 };
 
@@ -42,7 +42,11 @@ typedef struct vx_job {
     bool moves_anatomy;   /* so that a slice is no longer one that was acquired */
     voxcl_image *subject; /* the first input as the caller gave it, with its pixels if it has any */
     vx_lineage lineage;   /* what is known of it */
-    voxcl_content_use content_use;
+    voxcl_content_use content_use; /* of a survey, made or wished for */
+    bool content_unwanted;         /* of the result, so that no survey need serve that alone */
+    const voxcl_image
+        *model; /* a plan that owns others may give the result's metadata and lineage */
+    voxcl_image *blank_input; /* owned; the first input of a job that has none with pixels */
     voxcl_image *matched; /* the second input, if it had to be brought to the first one's axes */
     uint64_t budget;      /* device bytes in all; less after the device ran out of memory */
     uint64_t held_bytes;  /* of those, what the operation takes itself for the whole run */
@@ -90,7 +94,9 @@ struct vx_operation {
     void (*needs)(const vx_job *job, const voxcl_box *output, vx_needs *needs);
     /* Writes every value of the piece's output, the same whatever the pieces. */
     bool (*run)(vx_job *job, const vx_piece *piece, voxcl_error *err);
-    /* These two may be NULL. `finish` follows the last piece; `release` ends every job. */
+    /* These two may be NULL. `finish` reads the kernels' flags, clears them and warns. It follows
+     * the last piece, or any number of replays; then the first input is blank. `release` ends every
+     * job. */
     bool (*finish)(vx_job *job, voxcl_error *err);
     void (*release)(void *state);
 };

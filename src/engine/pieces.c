@@ -136,5 +136,5 @@ bool vx_run_pieces(vx_job *job, const vx_pieces *pieces, const vx_holder *first,
     }
     for (int s = 0; s < VX_MOST_SCRATCH; s++)
         vx_buffer_release(scratch[s]);
-    return ran && (!job->op->finish || job->op->finish(job, err));
+    return ran;
 }

@@ -10,7 +10,7 @@ typedef struct vx_holder {
     voxcl_box place;
 } vx_holder;
 
-/* `first` stands for the job's first input. Also lets the operation finish. */
+/* `first` stands for the job's first input. */
 bool vx_run_pieces(vx_job *job, const vx_pieces *pieces, const vx_holder *first,
                    const vx_holder *result, voxcl_error *err);
 

@@ -5,12 +5,11 @@
 
 #include "base/memory.h"
 #include "engine/job.h"
-#include "engine/meaning.h"
 #include "engine/pieces.h"
 
 struct voxcl_plan {
     vx_job job;
-    voxcl_image *input, *output; /* both blank */
+    voxcl_image *output; /* blank */
 };
 
 voxcl_plan *voxcl_plan_create(voxcl_context *ctx, const voxcl_operation *op, voxcl_image *input,
@@ -26,17 +25,12 @@ voxcl_plan *voxcl_plan_create(voxcl_context *ctx, const voxcl_operation *op, vox
                     .subject = input,
                     .ceiling = UINT64_MAX,
                     .piecewise = true};
-    plan->input = input ? voxcl_image_create_like(input, err) : NULL;
     bool outer;
-    if (vx_operation_enter(ctx, job->op, &outer, err) && err->code == VOXCL_OK &&
-        vx_job_begin(job, plan->input, params, err))
-        plan->output = vx_job_result(job, &job->output, err);
+    if (vx_operation_enter(ctx, job->op, &outer, err))
+        plan->output = vx_job_begin_blank(job, input, params, err);
     vx_family_leave(outer);
-    job->subject = plan->input;
-    if (plan->output) {
-        vx_pass_on_lineage(job, plan->output);
+    if (plan->output)
         return plan;
-    }
     voxcl_plan_release(plan);
     return NULL;
 }
@@ -46,7 +40,7 @@ voxcl_image *voxcl_plan_output(const voxcl_plan *plan) {
 }
 
 voxcl_content_use voxcl_plan_content_use(const voxcl_plan *plan) {
-    return plan ? plan->job.content_use : VOXCL_CONTENT_UNUSED;
+    return plan && !plan->job.lineage.has_content ? plan->job.content_use : VOXCL_CONTENT_UNUSED;
 }
 
 bool voxcl_plan_needs(const voxcl_plan *plan, const voxcl_box *output, voxcl_box *input,
@@ -55,9 +49,9 @@ bool voxcl_plan_needs(const voxcl_plan *plan, const voxcl_box *output, voxcl_box
     if (!vx_given(plan, err) || !vx_given(output, err) || !vx_given(input, err))
         return false;
     const vx_job *job = &plan->job;
-    if (!plan->input || job->inputs[0] != plan->input || !vx_job_cuts_input(job, 0) || job->survey)
+    if (job->inputs[0] != job->blank_input || !vx_job_cuts_input(job, 0) || job->survey)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
-                       "this %s cannot be run from parts of its input: run it on the whole image",
+                       "this %s cannot be run from pieces of its input: run it on the whole image",
                        job->op->info.name);
     if (!vx_box_check(&job->output, output, err))
         return false;
@@ -89,7 +83,8 @@ static voxcl_image *run_box(voxcl_plan *plan, const voxcl_box *output, const vx_
     const voxcl_image_desc desc = describe_box(&plan->job.output, output);
     const vx_holder result = {vx_job_result(&plan->job, &desc, err), *output};
     plan->job.voxels_done = 0;
-    if (result.image && vx_run_pieces(&plan->job, &pieces, first, &result, err))
+    if (result.image && vx_run_pieces(&plan->job, &pieces, first, &result, err) &&
+        vx_job_finish(&plan->job, err))
         return result.image;
     voxcl_image_release(result.image);
     return NULL;
@@ -100,7 +95,7 @@ voxcl_image *voxcl_plan_run(voxcl_plan *plan, const voxcl_box *output, voxcl_ima
     VX_ENTER(err, NULL);
     vx_holder first = {.image = source};
     if (!voxcl_plan_needs(plan, output, &first.place, err) || !vx_given(source, err) ||
-        !vx_piece_check(voxcl_image_describe(plan->input), &first.place,
+        !vx_piece_check(voxcl_image_describe(plan->job.blank_input), &first.place,
                         voxcl_image_describe(source), err))
         return NULL;
     bool outer;
@@ -116,6 +111,5 @@ void voxcl_plan_release(voxcl_plan *plan) {
         return;
     vx_job_end(&plan->job);
     voxcl_image_release(plan->output);
-    voxcl_image_release(plan->input);
     free(plan);
 }

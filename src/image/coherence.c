@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "device/recording.h"
 #include "image/state.h"
 
 static void settle(voxcl_image *image, voxcl_place place, voxcl_access access) {
@@ -53,6 +54,7 @@ static bool refresh_host(voxcl_image *image, voxcl_error *err) {
 }
 
 bool vx_acquire_host(voxcl_image *image, voxcl_access access, voxcl_error *err) {
+    vx_recording_spoil();
     const bool stale = !(image->valid & VX_IN(VOXCL_HOST));
     if (image->write_mapped && (stale || access != VOXCL_READ))
         return vx_fail(err, VOXCL_ERROR_STATE, "the image is mapped for writing: unmap it first");
@@ -89,7 +91,8 @@ static bool leave_other_context(const voxcl_context *ctx, voxcl_image *image, vo
 static bool allocate_buffer(voxcl_context *ctx, voxcl_image *image, voxcl_error *err) {
     const vx_device_traits *traits = vx_traits(ctx);
     void *shared = NULL;
-    if (traits->zero_copy) {
+    /* A recording outlives its intermediate images, and so their host memory. */
+    if (traits->zero_copy && !vx_is_recording()) {
         if (!vx_allocate_host(image, err))
             return false;
         const vx_extent extent = vx_box_extent(&image->desc, NULL);
@@ -98,7 +101,8 @@ static bool allocate_buffer(voxcl_context *ctx, voxcl_image *image, voxcl_error 
             (uintptr_t)image->host.data % traits->alignment == 0)
             shared = image->host.data;
     }
-    image->buffer = vx_buffer_share(ctx, shared, vx_image_bytes(&image->desc), err);
+    image->buffer = shared ? vx_buffer_share(ctx, shared, vx_image_bytes(&image->desc), err)
+                           : vx_buffer_create(ctx, vx_image_bytes(&image->desc), err);
     return image->buffer != NULL;
 }
 

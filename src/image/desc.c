@@ -51,6 +51,12 @@ bool vx_desc_complete(voxcl_image_desc *desc, voxcl_error *err) {
     return true;
 }
 
+bool vx_desc_equal(const voxcl_image_desc *a, const voxcl_image_desc *b) {
+    return vx_grid_equal(&a->grid, &b->grid) && a->grid.dimensions == b->grid.dimensions &&
+           a->type == b->type && a->components == b->components && a->frames == b->frames &&
+           a->colour == b->colour;
+}
+
 size_t vx_pixel_bytes(const voxcl_image_desc *desc) {
     return voxcl_type_size(desc->type) * (size_t)desc->components;
 }
@@ -122,9 +128,9 @@ bool vx_pixels_layout(const voxcl_pixels *pixels, const vx_extent *extent, vx_la
 }
 
 bool vx_piece_check(const voxcl_image_desc *whole, const voxcl_box *box,
-                    const voxcl_image_desc *part, voxcl_error *err) {
-    return (part->type == whole->type && part->components == whole->components &&
-            part->frames == 1 && memcmp(part->grid.size, box->size, sizeof box->size) == 0) ||
+                    const voxcl_image_desc *piece, voxcl_error *err) {
+    return (piece->type == whole->type && piece->components == whole->components &&
+            piece->frames == 1 && memcmp(piece->grid.size, box->size, sizeof box->size) == 0) ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT,
                    "the part must be one frame of %" PRId64 " x %" PRId64 " x %" PRId64
                    " pixels of %d x %s",

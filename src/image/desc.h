@@ -13,14 +13,15 @@
 bool vx_desc_complete(voxcl_image_desc *desc, voxcl_error *err);
 
 /* These take a completed description. */
+bool vx_desc_equal(const voxcl_image_desc *a, const voxcl_image_desc *b); /* but for `access` */
 size_t vx_pixel_bytes(const voxcl_image_desc *desc);
 size_t vx_image_bytes(const voxcl_image_desc *desc);
 bool vx_box_check(const voxcl_image_desc *desc, const voxcl_box *box, voxcl_error *err);
 bool vx_box_is_everything(const voxcl_image_desc *desc, const voxcl_box *box);
 
-/* Whether `part` describes the pixels of that box. */
+/* Whether `piece` describes the pixels of that box. */
 bool vx_piece_check(const voxcl_image_desc *whole, const voxcl_box *box,
-                    const voxcl_image_desc *part, voxcl_error *err);
+                    const voxcl_image_desc *piece, voxcl_error *err);
 
 /* A NULL box is the whole of all frames. */
 vx_extent vx_box_extent(const voxcl_image_desc *desc, const voxcl_box *box);

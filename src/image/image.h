@@ -31,6 +31,11 @@ void vx_image_drop_buffer(voxcl_image *image);
 voxcl_image *vx_image_derive(const voxcl_image *source, const voxcl_image_desc *desc,
                              voxcl_error *err);
 
+bool vx_meta_equal(const voxcl_image *a, const voxcl_image *b);
+
+/* Replaces all of the image's. */
+bool vx_image_copy_meta(voxcl_image *image, const voxcl_image *source, voxcl_error *err);
+
 /* Letter case is ignored. */
 bool vx_meta_is(const voxcl_image *image, const char *key, const char *value);
 

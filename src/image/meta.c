@@ -111,6 +111,21 @@ bool vx_meta_inherit(voxcl_image *image, const voxcl_image *source, voxcl_error 
     return true;
 }
 
+bool vx_meta_equal(const voxcl_image *a, const voxcl_image *b) {
+    bool equal = a->meta_count == b->meta_count;
+    for (size_t e = 0; equal && e < a->meta_count; e++)
+        equal = strcmp(a->meta[e].key, b->meta[e].key) == 0 &&
+                strcmp(a->meta[e].value, b->meta[e].value) == 0;
+    return equal;
+}
+
+bool vx_image_copy_meta(voxcl_image *image, const voxcl_image *source, voxcl_error *err) {
+    if (vx_meta_equal(image, source))
+        return true;
+    vx_image_drop_meta(image, "");
+    return vx_meta_inherit(image, source, err);
+}
+
 void vx_meta_clear(voxcl_image *image) {
     for (size_t e = 0; e < image->meta_count; e++) {
         free(image->meta[e].key);

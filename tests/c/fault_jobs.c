@@ -142,6 +142,39 @@ static voxcl_image *filters(voxcl_context *ctx, voxcl_error *err) {
     return then(ctx, image, "rescale", NULL, err);
 }
 
+/* A live field, a filter and two fused steps: recorded, replayed, and recorded anew. */
+static voxcl_image *prepared_steps(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *input = voxcl_image_read("small.mha", NULL, err),
+                *other = voxcl_image_read("small.nii.gz", NULL, err);
+    voxcl_transform *shift = voxcl_transform_read("shift.tfm", NULL, err);
+    voxcl_displacement_params vectors = voxcl_displacement_defaults();
+    vectors.transform = shift;
+    voxcl_image *field = voxcl_displacement(ctx, input, &vectors, err);
+    voxcl_transform *live = voxcl_transform_live_field(field, err);
+    voxcl_resample_params warp = voxcl_resample_defaults();
+    warp.transform = live;
+    voxcl_arithmetic_params plus = voxcl_arithmetic_defaults();
+    plus.other = other;
+    voxcl_pipeline *pipeline = voxcl_pipeline_create(err);
+    voxcl_pipeline_add(pipeline, voxcl_operation_find("resample"), &warp, err);
+    voxcl_pipeline_add(pipeline, voxcl_operation_find("gradient"), NULL, err);
+    voxcl_pipeline_add(pipeline, voxcl_operation_find("add"), &plus, err);
+    voxcl_pipeline_add(pipeline, voxcl_operation_find("multiply"), &plus, err);
+    voxcl_prepared *prepared = voxcl_pipeline_prepare(ctx, pipeline, input, err);
+    voxcl_image *result = voxcl_prepared_enqueue(prepared, input, NULL, err);
+    voxcl_image_set_meta(input, "note", "changed", err);
+    voxcl_image_release(voxcl_prepared_enqueue(prepared, input, result, err));
+    voxcl_prepared_collect(prepared, err);
+    voxcl_prepared_release(prepared);
+    voxcl_pipeline_release(pipeline);
+    voxcl_transform_release(live);
+    voxcl_transform_release(shift);
+    voxcl_image_release(field);
+    voxcl_image_release(other);
+    voxcl_image_release(input);
+    return result;
+}
+
 static voxcl_image *clamped_at_median(voxcl_context *ctx, voxcl_error *err) {
     voxcl_image *image = voxcl_image_read("small.mha", NULL, err);
     voxcl_stats_params wanted = voxcl_stats_defaults();
@@ -231,6 +264,7 @@ const fault_job fault_jobs[] = {
     {"a new context", from_a_new_context, "out.nii", "", 0, 0},
     {"warp", warp, "out.nii", "zero-copy", 0, 20000},
     {"filters", filters, "out.nii", "zero-copy", 0, 20000},
+    {"a prepared pipeline", prepared_steps, "out.nii", "zero-copy", 0, 0},
     {"statistics", clamped_at_median, "out.nii", "zero-copy", 0, 11000},
     {"render", render, "out.nii", "zero-copy", 0, 0},
 #if VOXCL_WITH_XRAYLIB

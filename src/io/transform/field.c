@@ -1,8 +1,10 @@
-/* Displacement fields in image files, as ANTs, ITK, Slicer and transformix write them. */
+/* Displacement fields in images and their files, as ANTs, ITK, Slicer and transformix write them.
+ */
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/memory.h"
 #include "base/polar.h"
 #include "base/sizes.h"
 #include "image/directions.h"
@@ -59,14 +61,42 @@ static void turn_to_lps(vx_lattice *lattice, const vx_affine *frame) {
     }
 }
 
-static voxcl_transform *from_image(voxcl_image *image, voxcl_error *err) {
-    const voxcl_image_desc *desc = voxcl_image_describe(image);
-    const vx_directions held = vx_directions_of(image);
-    voxcl_grid grid = desc->grid;
-    grid.dimensions = desc->components;
+static voxcl_grid grid_of(const voxcl_image_desc *field) {
+    voxcl_grid grid = field->grid;
+    grid.dimensions = field->components;
     /* Like ITK, a 2D field knows nothing of z. */
     for (int n = 0; grid.dimensions == 2 && n < 4; n++)
         grid.index_to_world[2][n] = grid.index_to_world[n % 3][2] = n == 2;
+    return grid;
+}
+
+voxcl_transform *voxcl_transform_live_field(voxcl_image *vectors, voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    if (!vx_given(vectors, err))
+        return NULL;
+    const voxcl_image_desc *desc = voxcl_image_describe(vectors);
+    const vx_directions held = vx_directions_of(vectors);
+    const voxcl_grid grid = grid_of(desc);
+    if (check(vectors, err) &&
+        (desc->type != VOXCL_FLOAT32 || !vx_affine_is_near(&held.frame, NULL, 0)))
+        vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                "the vectors must be float32 along the LPS axes, but are %s",
+                desc->type != VOXCL_FLOAT32 ? voxcl_type_name(desc->type) : "stored along others");
+    vx_lattice *lattice = err->code == VOXCL_OK && vx_grid_check(&grid, err)
+                              ? vx_allocate(sizeof *lattice, err)
+                              : NULL;
+    if (!lattice) {
+        vx_error_prefix(err, "a live field");
+        return NULL;
+    }
+    *lattice = (vx_lattice){.references = 1, .grid = grid, .image = voxcl_image_retain(vectors)};
+    return vx_transform_of_lattice(VX_STAGE_FIELD, lattice, grid.size[2] == 1, err);
+}
+
+static voxcl_transform *from_image(voxcl_image *image, voxcl_error *err) {
+    const voxcl_image_desc *desc = voxcl_image_describe(image);
+    const vx_directions held = vx_directions_of(image);
+    const voxcl_grid grid = grid_of(desc);
     voxcl_pixels pixels;
     if (!check(image, err) || !vx_grid_check(&grid, err) ||
         !vx_image_host(image, VOXCL_READ, &pixels, err))

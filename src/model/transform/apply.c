@@ -58,6 +58,8 @@ static bool displace(const vx_stage *stage, const double in[3], double out[3]) {
     memcpy(out, in, sizeof index);
     if (!covers(stage, index))
         return false;
+    if (lattice->image)
+        return true;
     for (int a = 0; a < 3 && stage->nearest; a++)
         index[a] = floor(index[a] + 0.5);
     const int order = stage->kind == VX_STAGE_FIELD ? 1 : lattice->order;

@@ -70,7 +70,15 @@ static size_t pack(const voxcl_transform *transform, char *bytes, size_t at) {
 
 size_t voxcl_transform_pack(const voxcl_transform *transform, void *bytes, size_t room) {
     const size_t size = transform ? pack(transform, NULL, 0) : 0;
-    return size && bytes && size <= room ? pack(transform, bytes, 0) : size;
+    if (!size || !bytes || size > room)
+        return size;
+    voxcl_error err = {0};
+    voxcl_transform *copy = vx_transform_join(transform, &(voxcl_transform){0}, &err);
+    if (copy)
+        copy->ends = transform->ends;
+    const size_t packed = copy && vx_transform_freeze(copy, &err) ? pack(copy, bytes, 0) : 0;
+    voxcl_transform_release(copy);
+    return packed;
 }
 
 typedef struct source {

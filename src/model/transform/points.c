@@ -54,8 +54,10 @@ bool voxcl_transform_points(const voxcl_transform *transform, double *points, si
         return vx_fail(err, VOXCL_ERROR_ARGUMENT, "points have 2 or 3 dimensions, not %d",
                        dimensions);
     voxcl_transform *bound = vx_transform_bind(transform, options.moving, options.fixed, 0, 1, err);
-    if (!bound)
+    if (!bound || !vx_transform_freeze(bound, err)) {
+        voxcl_transform_release(bound);
         return false;
+    }
     if (bound->lacks_directions)
         vx_warn(&options.listener, VX_LACKS_DIRECTIONS "; give that image");
     tally sum = {0};

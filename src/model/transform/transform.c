@@ -35,6 +35,7 @@ void vx_lattice_release(vx_lattice *lattice) {
     if (lattice->cache && release_cache)
         release_cache(lattice->cache);
     free(lattice->vectors);
+    voxcl_image_release(lattice->image);
     free(lattice);
 }
 

@@ -31,7 +31,7 @@ typedef enum vx_coordinates {
     VX_UNDIRECTED, /* world space if the image's direction were the identity */
 } vx_coordinates;
 
-/* Immutable once it is in a stage. */
+/* Immutable once it is in a stage, but for the pixels of `image`. */
 typedef struct vx_lattice {
     atomic_int references;
     voxcl_grid grid;    /* of the control points or voxels; a 2D one has size 1 along z */
@@ -39,6 +39,7 @@ typedef struct vx_lattice {
     vx_affine to_index; /* the inverse of `grid`, set when the lattice enters a stage */
     double valid_low[3], valid_high[3]; /* a B-spline's region, as indices: low <= q <= high */
     float *vectors;                     /* three LPS millimetre values a point, x fastest */
+    voxcl_image *image; /* in their place, of a live field. To the host its vectors look like 0 */
     /* A device copy that the layers above keep here, so that a second warp uploads nothing. */
     void *_Atomic cache;
     void (*_Atomic release_cache)(void *cache);
@@ -150,6 +151,13 @@ voxcl_transform *vx_transform_add(const voxcl_transform *first, const voxcl_tran
 voxcl_transform *vx_transform_bind(const voxcl_transform *transform, const voxcl_grid *input,
                                    const voxcl_grid *reference, int64_t frame, int64_t frames,
                                    voxcl_error *err);
+
+/* Calls `visit` for the image of each live field. `transform` may be NULL. */
+void vx_each_live_field(const voxcl_transform *transform,
+                        void (*visit)(void *user, voxcl_image *image), void *user);
+
+/* Of a transform that is not shared yet: replaces its live fields with their vectors of now. */
+bool vx_transform_freeze(voxcl_transform *transform, voxcl_error *err);
 
 /* In double, for a bound transform. Returns an inverse's residual in mm, else 0. */
 double vx_transform_apply(const voxcl_transform *transform, const double in[3], double out[3]);

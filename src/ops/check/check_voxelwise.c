@@ -2,6 +2,7 @@
 #include "ops/check/probe.h"
 #include "voxcl/arrange.h"
 #include "voxcl/colour.h"
+#include "voxcl/pipeline.h"
 #include "voxcl/pointwise.h"
 
 static double product(const vx_site *at, const void *unused) {
@@ -15,6 +16,10 @@ static double thresholded(const vx_site *at, const void *unused) {
 
 static double rescaled(const vx_site *at, const void *unused) {
     return fmin(fmax(round(0.75 * vx_probe_ramp(at, NULL) + 0.125), 0), 255);
+}
+
+static double fused(const vx_site *at, const void *unused) {
+    return thresholded(at, NULL) * vx_probe_ramp(at, NULL);
 }
 
 void vx_check_pointwise_family(voxcl_context *ctx, voxcl_error *err) {
@@ -37,6 +42,12 @@ void vx_check_pointwise_family(voxcl_context *ctx, voxcl_error *err) {
     line.offset = 0.125;
     line.type = VOXCL_UINT8;
     vx_probe_expect("rescale", voxcl_rescale(ctx, ramp, &line, err), rescaled, NULL, 0, err);
+    voxcl_pipeline *both = voxcl_pipeline_create(err);
+    voxcl_pipeline_add(both, voxcl_operation_find("threshold"), &band, err);
+    voxcl_pipeline_add(both, voxcl_operation_find("multiply"), &times, err);
+    vx_probe_expect("fused steps", voxcl_pipeline_run(ctx, both, speckle, err), fused, NULL, 0,
+                    err);
+    voxcl_pipeline_release(both);
     voxcl_image_release(speckle);
     voxcl_image_release(ramp);
 }

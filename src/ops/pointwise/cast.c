@@ -12,17 +12,8 @@ static bool check_cast(const void *given, voxcl_error *err) {
            vx_fail(err, VOXCL_ERROR_ARGUMENT, "cast needs `type`, such as float32 or uint8");
 }
 
-/* The kernel only raises a doubt. A second pass settles it, and finds the message's numbers. */
-static bool warn_if_clamped(vx_job *job, voxcl_error *err) {
-    const vx_pointwise *state = job->state;
-    static const int32_t none[VX_FLAGS];
-    int32_t flags[VX_FLAGS];
-    if (!state->flags)
-        return true;
-    if (!vx_buffer_to_table(state->flags, flags, err))
-        return false;
-    if (memcmp(flags, none, sizeof flags) == 0)
-        return true;
+/* A second pass finds the message's numbers. */
+static bool warn_with_range(const vx_job *job, voxcl_error *err) {
     const voxcl_cast_params *params = job->params;
     const char *type = voxcl_type_name(params->type);
     vx_value_range own;
@@ -40,10 +31,37 @@ static bool warn_if_clamped(vx_job *job, voxcl_error *err) {
     return true;
 }
 
-/* A limit of the output in the input's type, which must not round outwards. */
-static uint64_t safe_limit(double limit, voxcl_type input) {
-    return vx_bits_of(fabs(limit) > 0x1p24 ? limit * (1 - 0x1p-23) : limit, input,
-                      VOXCL_ROUND_NEAREST);
+static const int32_t no_flags[VX_FLAGS];
+
+static bool warn_if_clamped(vx_job *job, voxcl_error *err) {
+    const vx_pointwise *state = job->state;
+    int32_t flags[VX_FLAGS];
+    if (!state->flags)
+        return true;
+    if (!vx_buffer_to_table(state->flags, flags, err))
+        return false;
+    if (memcmp(flags, no_flags, sizeof flags) == 0)
+        return true;
+    if (!vx_image_is_blank(job->inputs[0]))
+        return warn_with_range(job, err);
+    vx_warn(vx_listener(job->ctx), "the values do not all fit %s and are clamped; NaN becomes 0",
+            voxcl_type_name(job->output.type));
+    return vx_buffer_zero(state->flags, err);
+}
+
+/* The input's last value that the output holds, towards its lowest (-1) or its highest (1). */
+static uint64_t last_to_fit(const voxcl_cast_params *params, voxcl_type input, int side) {
+    const vx_type_traits *to = vx_type(params->type);
+    const double rounded_off = !vx_type(input)->is_float                  ? 0
+                               : params->rounding == VOXCL_ROUND_TRUNCATE ? 1
+                                                                          : 0.5;
+    uint64_t bits = vx_bits_of((side < 0 ? to->lowest : to->highest) + side * rounded_off, input,
+                               VOXCL_ROUND_NEAREST),
+             result;
+    /* One less is the next value towards 0, for a float of either sign too. */
+    while (vx_cast(&result, params->type, &bits, input, 1, params->rounding))
+        bits--;
+    return bits;
 }
 
 static bool plan_cast(vx_job *job, voxcl_error *err) {
@@ -52,17 +70,17 @@ static bool plan_cast(vx_job *job, voxcl_error *err) {
     const vx_type_traits *from = vx_type(input), *to = vx_type(params->type);
     vx_job_set_type(job, params->type, input);
     vx_pointwise *state = vx_pointwise_plan(job, VX_CLAMP, params->rounding);
-    state->formula.from[0] = safe_limit(to->lowest, input);
-    state->formula.from[1] = safe_limit(to->highest, input);
+    state->formula.from[0] = last_to_fit(params, input, -1);
+    state->formula.from[1] = last_to_fit(params, input, 1);
     state->formula.to[0] = vx_bits_of(-INFINITY, params->type, params->rounding);
     state->formula.to[1] = vx_bits_of(INFINITY, params->type, params->rounding);
-    /* A run in parts never sees the whole input. */
+    /* A piecewise run never sees the whole input. */
     if ((from->lowest >= to->lowest && from->highest <= to->highest) || job->piecewise ||
         !vx_listener(job->ctx)->warning)
         return true;
-    job->held_bytes = VX_FLAGS * sizeof(int32_t);
-    state->flags = vx_buffer_create(job->ctx, job->held_bytes, err);
-    return state->flags && vx_buffer_zero(state->flags, err);
+    job->held_bytes = sizeof no_flags;
+    state->flags = vx_buffer_from_table(job->ctx, no_flags, sizeof no_flags, err);
+    return state->flags != NULL;
 }
 
 static void release(void *state) {

@@ -17,6 +17,11 @@ typedef struct vx_pointwise {
     vx_buffer *flags; /* VX_FLAGS integers, if the kernel is to watch the input's range */
 } vx_pointwise;
 
+/* The input's, if the job has no other image. */
+static inline const voxcl_image_desc *vx_other_desc(const vx_job *job) {
+    return voxcl_image_describe(job->inputs[job->inputs[1] != NULL]);
+}
+
 /* Begins a plan, once the job has its other image and its output's type. Gives the job's state. */
 vx_pointwise *vx_pointwise_plan(vx_job *job, int kind, voxcl_rounding rounding);
 
@@ -28,6 +33,11 @@ bool vx_plan_constant(const vx_job *job, const char *name, double value, uint64_
                       voxcl_error *err);
 
 bool vx_pointwise_run(vx_job *job, const vx_piece *piece, voxcl_error *err);
+
+/* One kernel for the jobs of several operations. Their other images are the inputs of `job` after
+ * the first, in order, and at most one has flags. */
+bool vx_stages_run(vx_job *job, const vx_job *stages, int count, const vx_piece *piece,
+                   voxcl_error *err);
 
 /* Entries of a table of parameters; `topic` names their struct. */
 #define VX_FIELD(topic, field) .offset = offsetof(voxcl_##topic##_params, field)

@@ -35,11 +35,14 @@ typedef struct vx_rows {
 /* So many that work groups seldom wait for each other to raise one. */
 #define VX_FLAGS 256
 
+#define VX_MOST_STAGES_FUSED 8
+#define VX_MOST_OTHERS 3
+
 typedef struct vx_pointwise_args {
-    vx_formula formula;
-    vx_rows input, other, output;
-    int64_t length; /* of a row, in values */
-    int64_t watch;  /* whether a value outside the formula's `from` raises a flag */
+    vx_rows input, output, others[VX_MOST_OTHERS];
+    int64_t length;  /* of a row, in values */
+    int64_t watched; /* the stage where a value outside the formula's `from` raises a flag, or -1 */
+    vx_formula formulas[VX_MOST_STAGES_FUSED];
 } vx_pointwise_args;
 
 #endif

@@ -37,6 +37,29 @@ static bool is_covered(const voxcl_transform *bound, const voxcl_grid *output, i
     return false;
 }
 
+static void add_bytes(void *sum, voxcl_image *field) {
+    *(uint64_t *)sum += vx_image_bytes(voxcl_image_describe(field));
+}
+
+/* Pieces and inverses need bounds on the vectors, which only the host finds. */
+static bool needs_bounds(const vx_job *job, const voxcl_transform *transform) {
+    uint64_t fields = 0, inverted = 0;
+    vx_each_live_field(transform, add_bytes, &fields);
+    for (int i = 0; i < transform->count; i++)
+        vx_each_live_field(transform->stages[i].inner, add_bytes, &inverted);
+    /* The input, and a spline's two scratch buffers of float64 with their margins. */
+    const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
+    uint64_t coefficients = sizeof(double);
+    for (int a = 0; a < 3; a++)
+        coefficients *= (uint64_t)input->grid.size[a] + (a == 0                    ? 32
+                                                         : input->grid.size[a] > 1 ? 8
+                                                                                   : 0);
+    const uint64_t read = vx_image_bytes(input), written = vx_image_bytes(&job->output);
+    return inverted > 0 || fields + read + written + 2 * coefficients > job->budget ||
+           fields > job->budget / 2 ||
+           VX_MAX(VX_MAX(fields, coefficients), read) > vx_traits(job->ctx)->largest_allocation;
+}
+
 bool vx_chains_build(vx_job *job, const voxcl_transform *transform, const voxcl_grid *input,
                      vx_chains *chains, voxcl_error *err) {
     const voxcl_grid *output = &job->output.grid;
@@ -53,7 +76,8 @@ bool vx_chains_build(vx_job *job, const voxcl_transform *transform, const voxcl_
                        fixed = input && vx_grid_equal(input, output) ? moving : (vx_placement){0};
     voxcl_transform *tied =
         transform ? vx_transform_between(transform, &fixed, &moving, err) : NULL;
-    bool built = err->code == VOXCL_OK;
+    bool built = err->code == VOXCL_OK &&
+                 (!tied || !needs_bounds(job, tied) || vx_transform_freeze(tied, err));
     for (int64_t frame = 0; built && frame < chains->count; frame++) {
         voxcl_transform *bound =
             vx_transform_bind(tied, input, output, frame, job->output.frames, err);
@@ -68,7 +92,7 @@ bool vx_chains_build(vx_job *job, const voxcl_transform *transform, const voxcl_
                 vx_chain_build(&chains->chains[frame], bound, output, &to_result, run_axis, err);
         voxcl_transform_release(bound);
     }
-    voxcl_transform_release(tied);
+    chains->transform = tied;
     return built;
 }
 
@@ -85,7 +109,7 @@ bool vx_chains_upload(vx_job *job, vx_chains *chains, voxcl_error *err) {
         const uint64_t bytes = vx_lattice_device_bytes(lattice, spline),
                        held = job->held_bytes + bytes;
         /* Fields stay whole as long as they leave a quarter of the budget to the pieces. */
-        if (!spline &&
+        if (!spline && !lattice->image &&
             (bytes > vx_traits(job->ctx)->largest_allocation || held > job->budget / 4 * 3))
             continue;
         chains->lattices[s] = vx_lattice_buffer(job->ctx, lattice, spline, err);
@@ -93,8 +117,9 @@ bool vx_chains_upload(vx_job *job, vx_chains *chains, voxcl_error *err) {
             return false;
         job->held_bytes = held;
     }
-    chains->report = vx_buffer_create(job->ctx, VX_REPORT_ENTRIES * sizeof(uint32_t), err);
-    return chains->report && vx_buffer_zero(chains->report, err);
+    static const uint32_t nothing[VX_REPORT_ENTRIES];
+    chains->report = vx_buffer_from_table(job->ctx, nothing, sizeof nothing, err);
+    return chains->report != NULL;
 }
 
 void vx_chains_release(vx_chains *chains) {
@@ -102,9 +127,10 @@ void vx_chains_release(vx_chains *chains) {
         vx_buffer_release(chains->lattices[s]);
     vx_buffer_release(chains->report);
     free(chains->chains);
+    voxcl_transform_release(chains->transform);
 }
 
-/* Whether each piece gets its own part of the step's field or table. */
+/* Whether each piece gets its own share of the step's field or table. */
 static bool travels(const vx_chains *chains, const vx_chain *chain, int s) {
     return chain->tabulated || (chain->steps[s].lattice && !chains->lattices[s]);
 }
@@ -150,11 +176,13 @@ bool vx_chain_prepare(vx_job *job, const vx_chains *chains, const vx_piece *piec
     const vx_chain *chain = vx_chain_of(chains, piece->output.box.frame);
     launch->chains = chains;
     launch->reach = vx_chain_reach(chain, &piece->output.box);
+    bool live = false;
     uint64_t kinds = 0,
              most_values = piece->output.buffer->bytes / voxcl_type_size(job->output.type);
     for (int s = 0; s < chain->count; s++) {
         const vx_step *step = &chain->steps[s];
         vx_buffer *buffer = buffer_of(chains, piece, s);
+        live |= step->lattice && step->lattice->image;
         kinds |= (uint64_t)(step->kind + (step->inner ? VX_STEP_INNER : 0)) << 4 * s;
         most_values = VX_MAX(most_values, buffer ? buffer->bytes / sizeof(float) : 0);
         const size_t offset =
@@ -167,6 +195,7 @@ bool vx_chain_prepare(vx_job *job, const vx_chains *chains, const vx_piece *piec
     vx_define(defines, "INDEX_T=%s", short_index ? "int" : "long");
     vx_define(defines, "STEPS=%d", chain->count);
     vx_define(defines, "KINDS=0x%" PRIx64, kinds);
+    vx_define(defines, "LIVE_FIELDS=%d", live);
     vx_define(defines, "INVERSES=%d", has_inverse(chain));
     vx_define(defines, "SEPARABLE=%d", chain->separable);
     vx_define(defines, "TABULATED=%d", chain->tabulated);
@@ -177,14 +206,14 @@ bool vx_chain_prepare(vx_job *job, const vx_chains *chains, const vx_piece *piec
 
 /* Packs them as the kernel takes them, and returns their bytes. */
 static size_t fill_rows(const vx_job *job, const vx_chain_launch *launch, const vx_chain *chain,
-                        const voxcl_box *part, vx_chain_row *rows) {
+                        const voxcl_box *box, vx_chain_row *rows) {
     for (int s = 0; s < chain->count; s++) {
         const bool partial = travels(launch->chains, chain, s);
-        vx_fill_step_row(&rows[s], chain, s, &job->output.grid, part,
+        vx_fill_step_row(&rows[s], chain, s, &job->output.grid, box,
                          partial ? &launch->reach.points[s] : NULL);
         rows[s].offset = partial ? scratch_offset(launch->chains, chain, &launch->reach, s) : 0;
     }
-    vx_fill_row(&rows[chain->count], &chain->rows[chain->count], &job->output.grid, part,
+    vx_fill_row(&rows[chain->count], &chain->rows[chain->count], &job->output.grid, box,
                 launch->origin);
     const size_t bytes =
         offsetof(vx_chain_row, mix) + (size_t)VX_MAX(chain->count, 1) * sizeof rows->mix[0];
@@ -193,14 +222,14 @@ static size_t fill_rows(const vx_job *job, const vx_chain_launch *launch, const 
     return ((size_t)chain->count + 1) * bytes;
 }
 
-static vx_range range_for(const vx_chain *chain, const voxcl_box *part, int32_t *run) {
+static vx_range range_for(const vx_chain *chain, const voxcl_box *box, int32_t *run) {
     static const int groups[3][3] = {{1, 8, 8}, {128, 1, 1}, {32, 4, 1}};
     const int axis = chain->run_axis;
     /* A long run makes the most of the control points that a B-spline's voxels share. */
     *run = axis == 0 ? VX_TILE : chain->steps[0].kind < VX_STEP_FIELD ? 64 : 16;
     vx_range range = {0};
     for (int a = 0; a < 3; a++) {
-        range.items[a] = vx_divide_up(part->size[a], a == axis ? *run : 1);
+        range.items[a] = vx_divide_up(box->size[a], a == axis ? *run : 1);
         range.group[a] = groups[axis][a];
     }
     return range;
@@ -213,7 +242,7 @@ static double negligible_residual(const voxcl_grid *output) {
     return fmin(fmin(spacing[0], spacing[1]), spacing[2]) / 10;
 }
 
-static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
+static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *user,
                        voxcl_error *err) {
     const vx_chain_launch *launch = user;
     const vx_chains *chains = launch->chains;
@@ -223,28 +252,24 @@ static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *part
     args.tally = launch->component == 0;
     args.negligible = (float)pow(negligible_residual(&job->output.grid), 2);
     args.output_offset =
-        vx_view_offset(output, part->start, job->output.components) + launch->component;
+        vx_view_offset(output, box->start, job->output.components) + launch->component;
     int64_t stride = job->output.components;
     for (int a = 0; a < 3; stride *= output->box.size[a++]) {
         args.output_stride[a] = stride;
-        args.size[a] = (int32_t)part->size[a];
+        args.size[a] = (int32_t)box->size[a];
     }
-    const vx_range range = range_for(chain, part, &args.run);
+    const vx_range range = range_for(chain, box, &args.run);
     vx_chain_row rows[VX_MOST_STEPS + 1];
-    const size_t bytes = fill_rows(job, launch, chain, part, rows);
+    const size_t bytes = fill_rows(job, launch, chain, box, rows);
     vx_buffer *uploaded = NULL;
     if (!rows_by_value(job, chain) &&
         !(uploaded = vx_buffer_from_table(job->ctx, rows, bytes, err)))
         return false;
     vx_arg list[5 + VX_MOST_STEPS] = {
-        VX_MEMORY(launch->source ? launch->source : chains->report), VX_MEMORY(output->buffer),
-        VX_VALUE(args), uploaded ? (vx_arg)VX_MEMORY(uploaded) : (vx_arg){bytes, rows},
-        VX_MEMORY(chains->report)};
-    for (int s = 0; s < VX_MOST_STEPS; s++) {
-        /* Any buffer will do for a step that reads none. */
-        const vx_buffer *buffer = buffer_of(chains, piece, s);
-        list[5 + s] = (vx_arg)VX_MEMORY(buffer ? buffer : chains->report);
-    }
+        VX_MEMORY(launch->source), VX_MEMORY(output->buffer), VX_VALUE(args),
+        uploaded ? (vx_arg)VX_MEMORY(uploaded) : (vx_arg){bytes, rows}, VX_MEMORY(chains->report)};
+    for (int s = 0; s < VX_MOST_STEPS; s++)
+        list[5 + s] = (vx_arg)VX_MEMORY(buffer_of(chains, piece, s));
     const size_t first = launch->source ? 0 : 1;
     const bool launched =
         vx_launch(launch->kernel, &range, list + first, VX_COUNT(list) - first, err);
@@ -274,5 +299,5 @@ bool vx_chains_report(vx_job *job, const vx_chains *chains, bool *hit, voxcl_err
                 "the inverse misses %" PRIu32
                 " voxel(s), by up to %.2g mm: the warp folds or ends there",
                 report[VX_REPORT_FAILURES], (double)residual);
-    return true;
+    return !(inverted || hit) || vx_buffer_zero(chains->report, err);
 }

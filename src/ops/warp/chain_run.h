@@ -16,6 +16,7 @@ enum {
 typedef struct vx_chains {
     int64_t count; /* 1, or one for each frame; all have the same lattices */
     vx_chain *chains;
+    voxcl_transform *transform;         /* owns the lattices */
     vx_buffer *lattices[VX_MOST_STEPS]; /* NULL for a field that travels with each piece */
     vx_buffer *report;
 } vx_chains;

@@ -20,7 +20,7 @@ static void set_columns(float columns[3][4], const vx_affine *affine) {
 }
 
 void vx_fill_row(vx_chain_row *row, const vx_form *form, const voxcl_grid *output,
-                 const voxcl_box *part, const int64_t origin[3]) {
+                 const voxcl_box *box, const int64_t origin[3]) {
     *row = (vx_chain_row){0};
     for (int s = 0; s < VX_MOST_STEPS; s++)
         set_columns(row->mix[s], &form->mix[s]);
@@ -28,16 +28,16 @@ void vx_fill_row(vx_chain_row *row, const vx_form *form, const voxcl_grid *outpu
     vx_affine_invert(&slope, &slope);
     slope = vx_affine_compose(&form->exact, &slope);
     set_columns(row->slope, &slope);
-    /* Rounding happens at the corner of the part's tile, so no position depends on the cut. */
+    /* Rounding happens at the corner of the box's tile, so no position depends on the pieces. */
     double corner[3];
     for (int a = 0; a < 3; a++)
-        corner[a] = (double)(part->start[a] - part->start[a] % VX_TILE);
+        corner[a] = (double)(box->start[a] - box->start[a] % VX_TILE);
     vx_affine_apply(&form->exact, corner, corner);
     for (int r = 0; r < 3; r++) {
         row->position[r] = fixed(corner[r]) - fixed((double)origin[r]);
         for (int c = 0; c < 3; c++) {
             row->step[c][r] = output->size[c] > 1 ? fixed(form->exact.m[r][c]) : 0;
-            row->position[r] += part->start[c] % VX_TILE * row->step[c][r];
+            row->position[r] += box->start[c] % VX_TILE * row->step[c][r];
         }
     }
 }
@@ -60,7 +60,7 @@ static void describe_spline(vx_chain_row *row, const vx_lattice *lattice, const 
 }
 
 static void describe_field(vx_chain_row *row, const vx_lattice *lattice, const voxcl_box *held) {
-    int64_t stride = 3;
+    int64_t stride = lattice->image ? voxcl_image_describe(lattice->image)->components : 3;
     for (int a = 0; a < 3; a++) {
         row->low[a] = fixed(-0.5 - EDGE_TOLERANCE) - fixed((double)held->start[a]);
         row->high[a] = row->low[a] + fixed((double)lattice->grid.size[a]);
@@ -71,12 +71,12 @@ static void describe_field(vx_chain_row *row, const vx_lattice *lattice, const v
 }
 
 void vx_fill_step_row(vx_chain_row *row, const vx_chain *chain, int s, const voxcl_grid *output,
-                      const voxcl_box *part, const voxcl_box *held) {
+                      const voxcl_box *box, const voxcl_box *held) {
     const vx_step *step = &chain->steps[s];
-    const voxcl_box box = held            ? *held
-                          : step->lattice ? vx_grid_box(&step->lattice->grid)
-                                          : (voxcl_box){0};
-    vx_fill_row(row, &chain->rows[s], output, part, box.start);
+    const voxcl_box points = held            ? *held
+                             : step->lattice ? vx_grid_box(&step->lattice->grid)
+                                             : (voxcl_box){0};
+    vx_fill_row(row, &chain->rows[s], output, box, points.start);
     for (int a = 0; a < 3; a++) {
         row->least[a] = (float)step->least[a];
         row->most[a] = (float)step->most[a];
@@ -84,5 +84,5 @@ void vx_fill_step_row(vx_chain_row *row, const vx_chain *chain, int s, const vox
     if (step->lattice && step->kind < VX_STEP_FIELD)
         describe_spline(row, step->lattice, held);
     else if (step->lattice)
-        describe_field(row, step->lattice, &box);
+        describe_field(row, step->lattice, &points);
 }

@@ -104,10 +104,14 @@ VX_INLINE float4 blend_taps(row_t row, global const float *at, float4 wx, float4
 #endif
 }
 
+VX_INLINE float4 taps_along(int order, long position, bool slopes) {
+    return slopes ? tap_slopes(order, position) : tap_weights(order, position);
+}
+
 /* The derivative along `axis`, or with -1 the vector itself. */
 VX_INLINE float4 spline_at(row_t row, global const float *points, int order, place q, int axis) {
-#define ALONG(a) (axis == a ? tap_slopes(order, q.at[a]) : tap_weights(order, q.at[a]))
-    return blend_taps(row, first_point(row, points, q), ALONG(0), ALONG(1), ALONG(2));
+    return blend_taps(row, first_point(row, points, q), taps_along(order, q.at[0], axis == 0),
+                      taps_along(order, q.at[1], axis == 1), taps_along(order, q.at[2], axis == 2));
 }
 
 /* Where a run moves along one axis of the lattice alone, the other two are blended once for each
@@ -149,21 +153,29 @@ VX_INLINE float4 spline_in_window(row_t row, global const float *points, int ord
     return FOUR_TAPS(float4, w->sheets[0], w->sheets[1], w->sheets[2], w->sheets[3], weights);
 }
 
-VX_INLINE float4 field_vector(global const float *at) {
-    return (float4)(at[0], at[1], at[2], 0);
+/* Floats for each vector. A live field is an image, which may have two. */
+VX_INLINE int vector_length(row_t row) {
+    return LIVE_FIELDS ? (int)row->stride[0] : 3;
+}
+
+VX_INLINE float4 field_vector(row_t row, global const float *at) {
+    return (float4)(at[0], at[1], vector_length(row) > 2 ? at[2] : 0, 0);
 }
 
 /* The edge value holds beyond the border. */
 VX_INLINE index_t field_offset(row_t row, int axis, int cell) {
     const int last = row->size[axis] - 1;
-    return (cell < 0 ? 0 : cell > last ? last : cell) * (axis ? (index_t)row->stride[axis] : 3);
+    return (cell < 0      ? 0
+            : cell > last ? last
+                          : cell) *
+           (axis ? (index_t)row->stride[axis] : vector_length(row));
 }
 
 VX_INLINE float4 field_voxel(row_t row, global const float *vectors, place q) {
-    return field_vector(vectors +
-                        ((index_t)row->offset + field_offset(row, 0, lattice_cell(q.at[0])) +
-                         field_offset(row, 1, lattice_cell(q.at[1])) +
-                         field_offset(row, 2, lattice_cell(q.at[2]))));
+    return field_vector(row, vectors + ((index_t)row->offset +
+                                        field_offset(row, 0, lattice_cell(q.at[0])) +
+                                        field_offset(row, 1, lattice_cell(q.at[1])) +
+                                        field_offset(row, 2, lattice_cell(q.at[2]))));
 }
 
 VX_INLINE float4 between(float4 a, float4 b, float t) {
@@ -171,11 +183,14 @@ VX_INLINE float4 between(float4 a, float4 b, float t) {
 }
 
 /* Between the vector at `offset` and, if they are `apart`, the next one. */
-VX_INLINE float4 field_edge(global const float *vectors, index_t offset, bool apart, float t) {
-#if VX_CPU
-    return between(field_vector(vectors + offset), field_vector(vectors + offset + 3 * apart), t);
+VX_INLINE float4 field_edge(row_t row, global const float *vectors, index_t offset, bool apart,
+                            float t) {
+#if VX_CPU || LIVE_FIELDS
+    return between(field_vector(row, vectors + offset),
+                   field_vector(row, vectors + offset + vector_length(row) * apart), t);
 #else
-    /* Scattered loads bound a GPU, and two aligned quads cost it less than six floats. */
+    /* Scattered loads bound a GPU, and two aligned quads cost it less than six floats. They may
+     * read past the last vector, which an image's buffer does not allow. */
     global const float4 *quads = (global const float4 *)vectors + (offset >> 2);
     const int skip = offset & 3;
     float4 low = quads[0], high = quads[1];
@@ -200,10 +215,13 @@ VX_INLINE float4 field_at(row_t row, global const float *vectors, place q) {
         /* A neighbour that has no weight passes on no NaN. */
         far[a] = field_offset(row, a, lattice_cell(q.at[a]) + (t[a] > 0));
     }
-#define EDGE(y, z) \
-    field_edge(vectors, (index_t)row->offset + near[0] + y + z, far[0] != near[0], t[0])
-    return between(between(EDGE(near[1], near[2]), EDGE(far[1], near[2]), t[1]),
-                   between(EDGE(near[1], far[2]), EDGE(far[1], far[2]), t[1]), t[2]);
+    const index_t x = (index_t)row->offset + near[0];
+    const bool apart = far[0] != near[0];
+    return between(between(field_edge(row, vectors, x + near[1] + near[2], apart, t[0]),
+                           field_edge(row, vectors, x + far[1] + near[2], apart, t[0]), t[1]),
+                   between(field_edge(row, vectors, x + near[1] + far[2], apart, t[0]),
+                           field_edge(row, vectors, x + far[1] + far[2], apart, t[0]), t[1]),
+                   t[2]);
 }
 
 /* Linear interpolation has no derivative at a voxel's centre, so this is the slope over one voxel

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/sizes.h"
+#include "image/image.h"
 #include "model/grid.h"
 #include "ops/warp/chain_args.h"
 
@@ -58,7 +59,7 @@ static void survey_row(const float *vectors, int64_t length, range *blocks) {
 }
 
 bool vx_lattice_survey(vx_lattice *lattice, voxcl_error *err) {
-    if (lattice->cache)
+    if (lattice->cache || lattice->image)
         return true;
     const int64_t *size = lattice->grid.size;
     const int64_t count[3] = {vx_divide_up(size[0], BLOCK), vx_divide_up(size[1], BLOCK),
@@ -86,6 +87,11 @@ bool vx_lattice_survey(vx_lattice *lattice, voxcl_error *err) {
 void vx_lattice_range(const vx_lattice *lattice, const voxcl_box *box, double low[3],
                       double high[3]) {
     const cache *c = lattice->cache;
+    if (lattice->image) {
+        for (int a = 0; a < 3; a++)
+            low[a] = -(high[a] = MARKS_OUTSIDE);
+        return;
+    }
     int64_t first[3], count[3];
     for (int a = 0; a < 3; a++) {
         first[a] = box->start[a] / BLOCK;
@@ -159,6 +165,10 @@ static vx_buffer *upload(voxcl_context *ctx, const vx_lattice *lattice, bool spl
 
 vx_buffer *vx_lattice_buffer(voxcl_context *ctx, vx_lattice *lattice, bool spline,
                              voxcl_error *err) {
+    if (lattice->image)
+        return vx_image_allows_kernel(lattice->image, VOXCL_READ, err)
+                   ? vx_image_buffer(ctx, lattice->image, VOXCL_READ, err)
+                   : NULL;
     cache *c = lattice->cache;
     pthread_mutex_lock(&c->lock);
     if (!c->buffer || c->buffer->ctx != ctx) {

@@ -16,7 +16,8 @@ enum {
 /* Comes before the others. */
 bool vx_lattice_survey(vx_lattice *lattice, voxcl_error *err);
 
-/* Bounds 0 and the vectors in a box, except those that put a point outside any image. */
+/* Bounds 0 and the vectors in a box, except those that put a point outside any image. Those
+ * of a live field may be anything. */
 void vx_lattice_range(const vx_lattice *lattice, const voxcl_box *box, double low[3],
                       double high[3]);
 

@@ -67,10 +67,11 @@ static bool rotation_of_frame(const vx_job *job, const vx_turning *turning, int6
         voxcl_transform *bound =
             vx_transform_bind(turning->transform, &voxcl_image_describe(job->inputs[0])->grid,
                               &job->output.grid, frame, job->output.frames, err);
-        if (!bound)
-            return false;
-        slope = fitted_slope(bound, &job->output.grid);
+        if (bound && vx_transform_freeze(bound, err))
+            slope = fitted_slope(bound, &job->output.grid);
         voxcl_transform_release(bound);
+        if (err->code != VOXCL_OK)
+            return false;
     }
     return vx_affine_rotation(&slope, rotation) ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT,
