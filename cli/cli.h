@@ -16,8 +16,12 @@ enum {
 enum {
     MOST_FLAGS = 64,
     MOST_USES = 256,
-    MOST_OPERANDS = 64
+    MOST_OPERANDS = 64,
+    FIRST_STEP = 2, /* among the operands of `run` and `batch` */
+    MOST_STEPS = MOST_OPERANDS - FIRST_STEP
 };
+
+#define GROUP_PIPELINES "Several steps, many files, your own code"
 
 typedef struct flag {
     const char *name;
@@ -30,6 +34,7 @@ typedef struct invocation invocation;
 
 typedef struct command {
     const char *name;
+    const char *group;    /* its heading in the help */
     const char *operands; /* as the help shows them; with "..." at the end, the last repeats */
     int operand_count;
     const char *summary;
@@ -45,40 +50,46 @@ struct invocation {
     const command *command;
     const char *operands[MOST_OPERANDS];
     int operand_count;
-    struct flag_use {
-        const char *name;
-        const char *value;
-    } uses[MOST_USES]; /* in the order typed */
+    voxcl_flag uses[MOST_USES]; /* in the order typed */
     int use_count;
     voxcl_context_options context;
     voxcl_read_options read;
     voxcl_write_options write;
 };
 
-/* commands.c: the fixed commands, then one for each operation. False past the last. The flags of
- * an operation's command are written to `storage`. */
-bool command_at(size_t index, command *found, flag storage[MOST_FLAGS]);
+/* What an operation's command points to. */
+typedef struct command_texts {
+    char operands[64];
+    flag flags[MOST_FLAGS];
+} command_texts;
+
+/* commands.c: the fixed commands, then one for each operation. False past the last. */
+bool command_at(size_t index, command *found, command_texts *storage);
 
 /* flags.c. Functions that return false here have printed a usage error. */
 size_t flags_of(const command *cmd, flag all[MOST_FLAGS]);
-bool split_flags(int argc, char **argv, invocation *call); /* parse_flags, less the shared flags */
+bool is_flag(const char *word, const char *name); /* "--name" or "--name=value" */
 bool parse_flags(int argc, char **argv, invocation *call);
 const char *flag_value(const invocation *call, const char *name); /* the last; "" for a switch */
 bool usage_error(const command *cmd, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Until it is left, usage errors begin with `place`. Two may nest. */
-void usage_enter(const char *place);
-void usage_leave(void);
+void usage_place(const char *place); /* begins usage errors from now on; NULL for none */
 
 /* names.c: the library's names for an enum, in its order, and then NULL. */
 extern const char *type_names[], *rounding_names[], *interp_names[];
 
-/* folders.c: makes the folders of a file that is to be written. A failure shows when it is. */
+/* files.c: makes the folders of a file that is to be written. A failure shows when it is. */
 void make_folders_for(const char *path);
 /* The first operand is a file with content, and none of the command's own flags is given. */
 bool asks_to_describe(const invocation *call);
+/* For an output whose name the command has made up. */
+bool spares_input(const char *output, const char *input, voxcl_error *err);
+/* A DICOM segmentation comes on the grid of the file `like`, which may be NULL. */
+voxcl_image *read_like(const invocation *call, const char *path, const char *like,
+                       voxcl_error *err);
 
 /* values.c */
 bool has_ending(const char *text, const char *ending); /* in any letter case */
+bool parse_param(const invocation *call, const voxcl_param_info *param, void *field);
 bool parse_choice(const command *cmd, const char *name, const char *text,
                   const char *const *choices, int *index);
 bool parse_numbers(const command *cmd, const char *name, const char *text, double *values, int most,
@@ -95,7 +106,8 @@ void print_overview(FILE *out);
 void print_help(const command *cmd);
 
 /* operation.c */
-command operation_command(const voxcl_operation *op, flag storage[MOST_FLAGS]);
+const voxcl_param_info *find_flag(const voxcl_operation *op, const char *name);
+command operation_command(const voxcl_operation *op, command_texts *storage);
 /* Writes the second operand, and releases `result` and `ctx`. */
 void write_and_close(const invocation *call, voxcl_context *ctx, voxcl_image *result,
                      voxcl_error *err);
@@ -105,8 +117,10 @@ voxcl_listener report_start(bool quiet, bool profile);
 void report_device(const voxcl_context *ctx);
 void report_transfers(const voxcl_context *ctx);
 void report_subject(const char *name);        /* of this thread's messages, or NULL */
-void report_mute(bool mute);                  /* this thread's warnings */
 void report_files(size_t done, size_t total); /* from now on, the bar counts files */
+/* Sets `err` unless it is set, and returns false. */
+bool fail(voxcl_error *err, voxcl_code code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 void report_warning(const char *message);
 void report_note(void *user, const char *message); /* once for each subject */
 void report_error(const voxcl_error *err);
@@ -114,9 +128,17 @@ void report_clear(void); /* makes way for other output */
 bool report_stopped(void);
 int report_end(const voxcl_error *err); /* gives the exit status */
 
-/* step.c: a DICOM segmentation comes on the grid of the file `like`, which may be NULL. */
-voxcl_image *read_like(const invocation *call, const char *path, const char *like,
-                       voxcl_error *err);
+/* steps.c */
+typedef char *word_filler(void *user, const char *word, voxcl_error *err); /* gives a new text */
+/* One of the operands of `run` or `batch`. NULL after a usage error. `fill` may be NULL. */
+voxcl_step *parse_step(const invocation *call, int index, word_filler *fill, void *user);
+bool *picture_switch(const voxcl_step *step); /* NULL if the operation gives no picture */
+/* Asks for a result fit to look at, if `output` is a PNG and the operation can give one. */
+void aim_step(voxcl_step *last, const char *output);
+/* `input` is the file that the steps' images go with, or NULL. */
+bool load_step(const invocation *call, voxcl_step *step, const char *input, voxcl_error *err);
+voxcl_pipeline *load_pipeline(const invocation *call, voxcl_step *const *steps, const char *input,
+                              voxcl_error *err);
 
 /* opener.c: opens the device on a thread of its own, while the input is read. */
 typedef struct opener opener;

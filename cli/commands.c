@@ -9,7 +9,7 @@ EACH_COMMAND(DECLARE)
 
 static const command *const fixed[] = {EACH_COMMAND(POINT_TO)};
 
-bool command_at(size_t index, command *found, flag storage[MOST_FLAGS]) {
+bool command_at(size_t index, command *found, command_texts *storage) {
     if (index < COUNT(fixed)) {
         *found = *fixed[index];
         return true;

@@ -57,23 +57,18 @@ size_t flags_of(const command *cmd, flag all[MOST_FLAGS]) {
     return count;
 }
 
-static const char *places[2];
-static size_t place_count;
+static const char *current_place;
 
-void usage_enter(const char *place) {
-    places[place_count++] = place;
-}
-
-void usage_leave(void) {
-    places[--place_count] = NULL;
+void usage_place(const char *place) {
+    current_place = place;
 }
 
 bool usage_error(const command *cmd, const char *format, ...) {
     va_list args;
     va_start(args, format);
     fputs("voxcl: error: ", stderr);
-    for (size_t p = 0; p < place_count; p++)
-        fprintf(stderr, "%s: ", places[p]);
+    if (current_place)
+        fprintf(stderr, "%s: ", current_place);
     vfprintf(stderr, format, args);
     va_end(args);
     fprintf(stderr, "\nSee `voxcl %s%s--help`.\n", cmd ? cmd->name : "", cmd ? " " : "");
@@ -103,12 +98,13 @@ static bool add_operand(invocation *call, const char *operand) {
     return true;
 }
 
-/* getopt also takes abbreviations, which a flag added later would break. */
-static bool is_spelt_out(const char *typed, const char *name) {
-    return strcspn(typed + 2, "=") == strlen(name);
+bool is_flag(const char *word, const char *name) {
+    const size_t length = strlen(name);
+    return strncmp(word, "--", 2) == 0 && strncmp(word + 2, name, length) == 0 &&
+           strchr("=", word[2 + length]);
 }
 
-bool split_flags(int argc, char **argv, invocation *call) {
+static bool split_flags(int argc, char **argv, invocation *call) {
     flag all[MOST_FLAGS];
     struct option options[MOST_FLAGS + 1] = {0};
     const size_t count = flags_of(call->command, all);
@@ -116,7 +112,6 @@ bool split_flags(int argc, char **argv, invocation *call) {
         options[f] = (struct option){all[f].name, all[f].value ? required_argument : no_argument,
                                      NULL, FIRST_FLAG_CODE + (int)f};
     opterr = 0;
-    optind = 0;
     for (int at = 1, code; (code = getopt_long(argc, argv, "-:h", options, NULL)) != -1;
          at = optind) {
         if (code == OPERAND_CODE) {
@@ -129,14 +124,15 @@ bool split_flags(int argc, char **argv, invocation *call) {
         const char *name = code == 'h'   ? "help"
                            : code == '?' ? NULL
                                          : all[code - FIRST_FLAG_CODE].name;
-        if (!name || (code != 'h' && !is_spelt_out(argv[at], name)))
+        /* getopt also takes abbreviations, which a flag added later would break. */
+        if (!name || (code != 'h' && !is_flag(argv[at], name)))
             return usage_error(call->command, "unknown flag %s%s", argv[at],
                                takes_steps(call->command)
                                    ? "; quote each step with its flags, as in 'gaussian --sigma 2'"
                                    : "");
         if (call->use_count == MOST_USES)
             return usage_error(call->command, "more than %d flags", MOST_USES);
-        call->uses[call->use_count++] = (struct flag_use){name, optarg ? optarg : ""};
+        call->uses[call->use_count++] = (voxcl_flag){name, optarg ? optarg : ""};
     }
     while (optind < argc)
         if (!add_operand(call, argv[optind++]))

@@ -2,44 +2,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "step.h"
+#include "cli.h"
 
 enum {
     HELP_COLUMN = 24,
     LINE_WIDTH = 100
 };
 
-/* The last takes the commands that no other names. */
-static const struct group {
-    const char *title, *names;
-} groups[] = {
-    {"Files and devices", " convert devices info preview stats "},
-    {"Several steps, many files, your own code", " batch kernel run "},
-    {"Grids and transforms",
-     " crop displacement jacobian pad points pyramid reorient resample shrink transformix "},
-    {"Filters", " bilateral close coefficients dilate erode gaussian gradient median open "},
-    {"X-rays and reconstruction",
-     " backproject fdk mesh phantom project render scan spectrum voxelize "},
-    {"Values", NULL},
-};
-
-static const struct group *group_of(const command *cmd) {
-    char word[64];
-    snprintf(word, sizeof word, " %s ", cmd->name);
-    const struct group *group = groups;
-    while (group->names && !strstr(group->names, word))
-        group++;
-    return group;
-}
+static const char *const groups[] = {VOXCL_GROUP_FILES,   GROUP_PIPELINES,   VOXCL_GROUP_GRIDS,
+                                     VOXCL_GROUP_FILTERS, VOXCL_GROUP_XRAYS, VOXCL_GROUP_VALUES};
 
 void print_overview(FILE *out) {
     fputs("Usage: voxcl COMMAND [INPUT [OUTPUT]] [flags]\n", out);
     command cmd;
-    flag storage[MOST_FLAGS];
-    for (const struct group *group = groups; group < groups + COUNT(groups); group++) {
-        fprintf(out, "\n%s:\n", group->title);
-        for (size_t c = 0; command_at(c, &cmd, storage); c++)
-            if (group_of(&cmd) == group)
+    command_texts storage;
+    for (size_t g = 0; g < COUNT(groups); g++) {
+        fprintf(out, "\n%s:\n", groups[g]);
+        for (size_t c = 0; command_at(c, &cmd, &storage); c++)
+            if (strcmp(cmd.group, groups[g]) == 0)
                 fprintf(out, "  %-14s%s\n", cmd.name, cmd.summary);
     }
     fputs(
@@ -86,8 +66,8 @@ static void print_default(const voxcl_param_info *param, const void *field) {
 
 /* Says what leaving the flag out does, unless its own help has. */
 static void print_absence(const voxcl_operation *op, const char *name) {
-    const voxcl_param_info *param = find_param(op, name);
-    if (!param || strstr(param->help, "default"))
+    const voxcl_param_info *param = find_flag(op, name);
+    if (!param || param->role == VOXCL_ROLE_DETECTOR || strstr(param->help, "default"))
         return;
     char *defaults = allocate(1, op->params_size);
     voxcl_operation_defaults(op, defaults, op->params_size);

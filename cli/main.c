@@ -2,7 +2,7 @@
 
 #include "cli.h"
 
-static bool find_command(const char *name, command *found, flag storage[MOST_FLAGS]) {
+static bool find_command(const char *name, command *found, command_texts *storage) {
     for (size_t c = 0; command_at(c, found, storage); c++)
         if (strcmp(found->name, name) == 0)
             return true;
@@ -52,9 +52,9 @@ static int run(int argc, char **argv) {
     if (strcmp(argv[1], "transformix") == 0)
         respell_transformix_flags(argc, argv);
     command cmd;
-    flag storage[MOST_FLAGS];
+    command_texts storage;
     invocation call = {.command = &cmd};
-    if (!find_command(argv[wants_help ? 2 : 1], &cmd, storage) ||
+    if (!find_command(argv[wants_help ? 2 : 1], &cmd, &storage) ||
         (!wants_help && !parse_flags(argc - 1, argv + 1, &call)))
         return EXIT_USAGE;
     if (wants_help || flag_value(&call, "help")) {

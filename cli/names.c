@@ -1,5 +1,5 @@
 /* Tables of flags are static, so the library's lists of choices are copied before main begins. */
-#include "step.h"
+#include "cli.h"
 
 enum {
     MOST_NAMES = 32
@@ -8,7 +8,7 @@ enum {
 const char *type_names[MOST_NAMES], *rounding_names[MOST_NAMES], *interp_names[MOST_NAMES];
 
 static void copy_choices(const char *param, const char **names) {
-    const char *const *choices = find_param(voxcl_operation_find("resample"), param)->choices;
+    const char *const *choices = find_flag(voxcl_operation_find("resample"), param)->choices;
     for (int c = 0; choices[c] && c < MOST_NAMES - 1; c++)
         names[c] = choices[c];
 }

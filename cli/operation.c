@@ -2,14 +2,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "step.h"
-#include "transforms.h"
-
-static const flag inverse_flag = INVERSE_FLAG;
-static const flag scan_flags[] = {
-    {"detector", "NU,NV", "the detector's columns and rows, for a scan file that lacks them", NULL},
-    {"pixel", "DU,DV", "a detector pixel's size in mm, for a scan file that lacks it", NULL},
-};
+#include "cli.h"
 
 /* A GPU's driver takes as long over this as the writing does. */
 static void *close_device(void *ctx) {
@@ -31,27 +24,58 @@ void write_and_close(const invocation *call, voxcl_context *ctx, voxcl_image *re
         close_device(ctx);
 }
 
-static void run_on_files(const invocation *call, const step *only, voxcl_error *err) {
+const voxcl_param_info *find_flag(const voxcl_operation *op, const char *name) {
+    const voxcl_param_info *param;
+    for (size_t f = 0; (param = voxcl_operation_flag_at(op, f)); f++)
+        if (strcmp(param->name, name) == 0)
+            break;
+    return param;
+}
+
+static bool takes_phantom(const voxcl_operation *op) {
+    return op->input.kind == VOXCL_PORT_PHANTOM;
+}
+
+/* NULL after a usage error. */
+static voxcl_step *parse_own_flags(const invocation *call) {
+    const voxcl_operation *op = call->command->op;
+    voxcl_flag own[MOST_USES + 1] = {0};
+    size_t count = 0;
+    if (takes_phantom(op))
+        own[count++] = (voxcl_flag){voxcl_operation_param_at(op, 0)->name, call->operands[0]};
+    for (int u = 0; u < call->use_count; u++)
+        if (find_flag(op, call->uses[u].name))
+            own[count++] = call->uses[u];
+    voxcl_error err = {0};
+    voxcl_step *step = voxcl_step_create(op, own, count, &call->read.listener, &err);
+    if (!step)
+        usage_error(call->command, "%s", err.message);
+    return step;
+}
+
+static void run_on_files(const invocation *call, const voxcl_step *step, voxcl_error *err) {
+    const voxcl_operation *op = call->command->op;
     opener *pending = opener_start(&call->context);
-    voxcl_image *input =
-        takes_phantom(only->op) ? NULL : step_read_input(call, call->operands[0], err);
+    voxcl_image *input = takes_phantom(op)
+                             ? NULL
+                             : read_like(call, call->operands[0], voxcl_step_input_like(step), err);
     voxcl_context *ctx = opener_finish(pending, err);
-    voxcl_image *output = voxcl_operation_run(ctx, only->op, input, only->params, err);
+    voxcl_image *output = voxcl_operation_run(ctx, op, input, voxcl_step_params(step), err);
     voxcl_image_release(input);
     write_and_close(call, ctx, output, err);
 }
 
 static int run(const invocation *call) {
-    step only;
+    voxcl_step *step = parse_own_flags(call);
+    if (!step)
+        return EXIT_USAGE;
+    aim_step(step, call->operands[1]);
     voxcl_error err = {0};
-    const bool parsed = step_parse(call, &only);
-    if (parsed)
-        step_aim(&only, call->operands[1]);
-    if (parsed && voxcl_image_can_write(call->operands[1], &err) &&
-        step_load(call, &only, call->operands[0], &err))
-        run_on_files(call, &only, &err);
-    step_release(&only);
-    return parsed ? report_end(&err) : EXIT_USAGE;
+    if (voxcl_image_can_write(call->operands[1], &err) &&
+        load_step(call, step, call->operands[0], &err))
+        run_on_files(call, step, &err);
+    voxcl_step_release(step);
+    return report_end(&err);
 }
 
 static bool has_unit(const voxcl_param_info *param, const char *unit) {
@@ -71,9 +95,9 @@ static const char *placeholder(const voxcl_param_info *param) {
                : has_unit(param, "1/mm") ? "PER_MM"
                                          : "V";
     case VOXCL_PARAM_NUMBERS:
-        return is_on_detector(param) ? "DU,DV" : in_mm ? "MM[,MM,MM]" : "V[,V,V]";
+        return in_mm ? "MM[,MM,MM]" : "V[,V,V]";
     case VOXCL_PARAM_COUNTS:
-        return is_on_detector(param) ? "NU,NV" : "N[,N,N]";
+        return "N[,N,N]";
     case VOXCL_PARAM_CHOICE:
         return "NAME";
     case VOXCL_PARAM_WHOLE:
@@ -87,26 +111,14 @@ static const char *placeholder(const voxcl_param_info *param) {
     }
 }
 
-static const char *operands_of(const voxcl_operation *op) {
-    if (takes_phantom(op))
-        return "PHANTOM OUT";
-    if (strcmp(op->name, "project") == 0)
-        return "VOLUME OUT";
-    return strcmp(op->name, "backproject") == 0 || strcmp(op->name, "fdk") == 0 ? "PROJECTIONS OUT"
-                                                                                : "IN OUT";
-}
-
-command operation_command(const voxcl_operation *op, flag storage[MOST_FLAGS]) {
-    flag *next = storage;
+command operation_command(const voxcl_operation *op, command_texts *storage) {
+    flag *next = storage->flags;
     const voxcl_param_info *param;
-    for (size_t p = takes_phantom(op); (param = voxcl_operation_param_at(op, p)); p++) {
+    for (size_t f = takes_phantom(op); (param = voxcl_operation_flag_at(op, f)); f++)
         *next++ = (flag){param->name, placeholder(param), param->help, param->choices};
-        if (param->kind == VOXCL_PARAM_TRANSFORM)
-            *next++ = inverse_flag;
-        for (size_t f = 0; param->kind == VOXCL_PARAM_SCAN && f < COUNT(scan_flags); f++)
-            if (!find_param(op, scan_flags[f].name))
-                *next++ = scan_flags[f];
-    }
     *next = (flag){0};
-    return (command){op->name, operands_of(op), 2, op->summary, op->help, storage, true, run, op};
+    snprintf(storage->operands, sizeof storage->operands, "%s %s", op->input.name, op->output.name);
+    return (command){op->name,    op->group, storage->operands, 2,
+                     op->summary, op->help,  storage->flags,    true,
+                     run,         op};
 }

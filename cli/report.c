@@ -5,6 +5,7 @@
 #include <search.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +35,6 @@ static struct {
 static atomic_int stop_signal;
 static sem_t stop_asked;
 static _Thread_local const char *subject;
-static _Thread_local bool muted;
 
 static double now(void) {
     struct timespec time;
@@ -66,10 +66,6 @@ static void print_message(const char *kind, const char *message) {
     pthread_mutex_unlock(&report.lock);
 }
 
-void report_mute(bool mute) {
-    muted = mute;
-}
-
 static int compare_texts(const void *first, const void *second) {
     return strcmp(first, second);
 }
@@ -86,17 +82,28 @@ static bool is_news(const char *message) {
 }
 
 void report_warning(const char *message) {
-    if (!muted && !report.quiet && is_news(message))
+    if (!report.quiet && is_news(message))
         print_message("warning", message);
 }
 
 void report_note(void *user, const char *message) {
-    if (!muted && !report.quiet && is_news(message))
+    if (!report.quiet && is_news(message))
         print_message("note", message);
 }
 
 static void print_warning(void *user, const char *message) {
     report_warning(message);
+}
+
+bool fail(voxcl_error *err, voxcl_code code, const char *format, ...) {
+    if (err->code != VOXCL_OK)
+        return false;
+    err->code = code;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->message, sizeof err->message, format, args);
+    va_end(args);
+    return false;
 }
 
 void report_error(const voxcl_error *err) {

@@ -1,12 +1,9 @@
 #include "batch/cohort.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#include "batch/clashes.h"
 
 enum {
     MOST_LIST_BYTES = 64 << 20
@@ -54,38 +51,41 @@ static bool may_hold_decimal_comma(const char *cell) {
     return length > 0 && !cell[length + (*cell == '-')];
 }
 
-static bool print_cell(FILE *out, const filling *at, const char *name) {
+static bool print_cell(FILE *out, const filling *at, const char *name, voxcl_error *err) {
     const file_list *list = &at->all->list;
-    const command *cmd = at->all->call->command;
     const char *cell = NULL;
     for (size_t c = 0; c < list->column_count; c++) {
         if (strcasecmp(list->names[c], name) != 0)
             continue;
         if (cell)
-            return usage_error(cmd, "two columns are called \"%s\"", name);
+            return fail(err, VOXCL_ERROR_ARGUMENT, "two columns are called \"%s\"", name);
         cell = list_cell(list, at->row, c);
-        at->all->column_used[c] = true;
+        /* Once the threads run, all that they find is known. */
+        if (!at->all->column_used[c])
+            at->all->column_used[c] = true;
     }
     if (!cell && strcasecmp(name, "name") == 0) {
         print_stem(out, cohort_input(at->all, at->row));
         return true;
     }
     if (!cell)
-        return usage_error(cmd, "the list has no column \"%s\"; write {{ for a brace", name);
+        return fail(err, VOXCL_ERROR_ARGUMENT,
+                    "the list has no column \"%s\"; write {{ for a brace", name);
     if (!*cell)
-        return usage_error(cmd, "the cell of \"%s\" is empty", name);
+        return fail(err, VOXCL_ERROR_ARGUMENT, "the cell of \"%s\" is empty", name);
     if (cell[0] == '#' && (strchr("!?", cell[strlen(cell) - 1]) || strcasecmp(cell, "#N/A") == 0))
-        return usage_error(cmd, "the cell of \"%s\" holds a spreadsheet's error, %s", name, cell);
+        return fail(err, VOXCL_ERROR_ARGUMENT, "the cell of \"%s\" holds a spreadsheet's error, %s",
+                    name, cell);
     if (may_hold_decimal_comma(cell))
-        return usage_error(cmd,
-                           "\"%s\" may be one number or two; write a decimal point, or a space "
-                           "after the comma",
-                           cell);
+        return fail(err, VOXCL_ERROR_ARGUMENT,
+                    "\"%s\" may be one number or two; write a decimal point, or a space "
+                    "after the comma",
+                    cell);
     return fputs(cell, out) >= 0;
 }
 
 /* Replaces each {column}. A cell is never split or searched in its turn. */
-static char *fill_in(const char *pattern, void *user) {
+static char *fill_in(void *user, const char *pattern, voxcl_error *err) {
     char *text = NULL;
     size_t size;
     FILE *out = or_exit(open_memstream(&text, &size));
@@ -99,7 +99,7 @@ static char *fill_in(const char *pattern, void *user) {
             continue;
         }
         char *name = formatted("%.*s", (int)(close - next - 1), next + 1);
-        filled = print_cell(out, user, name);
+        filled = print_cell(out, user, name, err);
         free(name);
         next = close;
     }
@@ -110,35 +110,32 @@ static char *fill_in(const char *pattern, void *user) {
     return NULL;
 }
 
-static char *output_of(cohort *all, size_t row) {
+static char *output_of(cohort *all, size_t row, voxcl_error *err) {
     const char *pattern = all->call->operands[1];
     if (strchr(pattern, '{'))
-        return fill_in(pattern, &(filling){all, row});
+        return fill_in(&(filling){all, row}, pattern, err);
     char *base = base_name(cohort_input(all, row));
     char *path = formatted("%s%s%s", pattern, has_ending(pattern, "/") ? "" : "/", base);
     free(base);
     return path;
 }
 
-bool cohort_steps(cohort *all, size_t row, typed_step *steps[MOST_STEPS]) {
-    static pthread_mutex_t parsing = PTHREAD_MUTEX_INITIALIZER;
+bool cohort_steps(cohort *all, size_t row, voxcl_step *steps[MOST_STEPS]) {
     memcpy(steps, all->shared, sizeof all->shared);
     bool parsed = true;
-    pthread_mutex_lock(&parsing);
     for (int s = 0; parsed && s < all->step_count; s++)
         if (!steps[s])
-            parsed = (steps[s] = typed_step_parse(all->call, s, fill_in, &(filling){all, row}));
-    pthread_mutex_unlock(&parsing);
+            parsed = (steps[s] = parse_step(all->call, s, fill_in, &(filling){all, row}));
     const int last = all->step_count - 1;
     if (parsed && !all->shared[last])
-        step_aim(&steps[last]->step, all->outputs[row]);
+        aim_step(steps[last], all->outputs[row]);
     return parsed;
 }
 
-void cohort_steps_release(const cohort *all, typed_step *steps[MOST_STEPS]) {
+void cohort_steps_release(const cohort *all, voxcl_step *steps[MOST_STEPS]) {
     for (int s = 0; s < all->step_count; s++)
         if (!all->shared[s])
-            typed_step_release(steps[s]);
+            voxcl_step_release(steps[s]);
 }
 
 static bool read_list(cohort *all, voxcl_error *err) {
@@ -159,11 +156,7 @@ static bool read_list(cohort *all, voxcl_error *err) {
         problem = "it lists no files";
     if (file)
         fclose(file);
-    if (problem) {
-        err->code = VOXCL_ERROR_FILE;
-        snprintf(err->message, sizeof err->message, "%s: %s", path, problem);
-    }
-    return !problem;
+    return !problem || fail(err, VOXCL_ERROR_FILE, "%s: %s", path, problem);
 }
 
 /* A step with no braces is the same for all, unless it depends on the output's format. */
@@ -171,40 +164,65 @@ static bool parse_shared(cohort *all) {
     for (int s = 0; s < all->step_count; s++) {
         if (strpbrk(all->call->operands[FIRST_STEP + s], "{}"))
             continue;
-        typed_step *typed = typed_step_parse(all->call, s, NULL, NULL);
-        if (!typed)
+        voxcl_step *step = parse_step(all->call, s, NULL, NULL);
+        if (!step)
             return false;
-        if (s == all->step_count - 1 && step_can_aim(&typed->step))
-            typed_step_release(typed);
+        if (s == all->step_count - 1 && picture_switch(step))
+            voxcl_step_release(step);
         else
-            all->shared[s] = typed;
+            all->shared[s] = step;
     }
     return true;
 }
 
-static void note_files(const typed_step *typed, size_t line, file_uses *uses) {
-    for (const flag *own = typed->flags; own->name; own++)
-        for (int u = 0; u < typed->call.use_count; u++)
-            if (strcmp(typed->call.uses[u].name, own->name) == 0 && own->value &&
-                strcmp(own->value, "FILE") == 0)
-                note_use(uses, typed->call.uses[u].value, line, false);
+/* The files of all rows, and the line that names each. */
+typedef struct file_uses {
+    voxcl_file_use *items;
+    size_t *lines;
+    size_t count, room;
+} file_uses;
+
+static void note_use(file_uses *uses, const char *path, size_t line, bool writes) {
+    if (uses->count == uses->room) {
+        uses->room = 2 * uses->room + 64;
+        uses->items = or_exit(reallocarray(uses->items, uses->room, sizeof *uses->items));
+        uses->lines = or_exit(reallocarray(uses->lines, uses->room, sizeof *uses->lines));
+    }
+    uses->lines[uses->count] = line;
+    uses->items[uses->count++] = (voxcl_file_use){formatted("%s", path), writes};
 }
 
 static bool check_row(cohort *all, size_t row, file_uses *uses) {
     const size_t line = all->list.rows[row].line;
     if (!*cohort_input(all, row))
         return usage_error(all->call->command, "the cell of \"input\" is empty");
-    if (!(all->outputs[row] = output_of(all, row)))
-        return false;
+    voxcl_error err = {0};
+    if (!(all->outputs[row] = output_of(all, row, &err)))
+        return usage_error(all->call->command, "%s", err.message);
     note_use(uses, cohort_input(all, row), line, false);
     note_use(uses, all->outputs[row], line, true);
-    typed_step *steps[MOST_STEPS];
+    voxcl_step *steps[MOST_STEPS];
     const bool parsed = cohort_steps(all, row, steps);
     for (int s = 0; parsed && s < all->step_count; s++)
-        if (row == 0 || !all->shared[s])
-            note_files(steps[s], line, uses);
+        for (size_t f = 0; (row == 0 || !all->shared[s]) && voxcl_step_file_at(steps[s], f); f++)
+            note_use(uses, voxcl_step_file_at(steps[s], f), line, false);
     cohort_steps_release(all, steps);
     return parsed;
+}
+
+static bool check_uses(const command *cmd, const file_uses *uses) {
+    voxcl_error err = {0};
+    size_t clash[2];
+    if (!voxcl_find_clash(uses->items, uses->count, clash, &err))
+        return err.code == VOXCL_OK || usage_error(cmd, "%s", err.message);
+    const voxcl_file_use *other = &uses->items[clash[1]];
+    if (other->writes)
+        return usage_error(cmd,
+                           "lines %zu and %zu would both write %s; put a column that tells "
+                           "them apart in OUT, as in out/{subject}.nii.gz",
+                           uses->lines[clash[0]], uses->lines[clash[1]], other->path);
+    return usage_error(cmd, "line %zu would write over %s, which line %zu reads; change OUT",
+                       uses->lines[clash[0]], other->path, uses->lines[clash[1]]);
 }
 
 static bool check_rows(cohort *all) {
@@ -213,13 +231,16 @@ static bool check_rows(cohort *all) {
     all->outputs = allocate(all->list.row_count, sizeof *all->outputs);
     for (size_t row = 0; valid && row < all->list.row_count; row++) {
         char *place = formatted("%s, line %zu", all->call->operands[0], all->list.rows[row].line);
-        usage_enter(place);
+        usage_place(place);
         valid = check_row(all, row, &uses);
-        usage_leave();
+        usage_place(NULL);
         free(place);
     }
     valid = valid && check_uses(all->call->command, &uses);
-    file_uses_release(&uses);
+    for (size_t u = 0; u < uses.count; u++)
+        free((void *)uses.items[u].path);
+    free(uses.items);
+    free(uses.lines);
     return valid;
 }
 
@@ -251,7 +272,7 @@ int cohort_open(const invocation *call, cohort *all, voxcl_error *err) {
 
 void cohort_release(cohort *all) {
     for (int s = 0; s < all->step_count; s++)
-        typed_step_release(all->shared[s]);
+        voxcl_step_release(all->shared[s]);
     for (size_t row = 0; all->outputs && row < all->list.row_count; row++)
         free(all->outputs[row]);
     free(all->outputs);

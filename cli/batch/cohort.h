@@ -3,7 +3,6 @@
 #define CLI_COHORT_H
 
 #include "batch/list.h"
-#include "pipeline.h"
 
 typedef struct cohort {
     const invocation *call;
@@ -12,7 +11,7 @@ typedef struct cohort {
     bool column_used[MOST_COLUMNS];
     char **outputs;
     int step_count;
-    typed_step *shared[MOST_STEPS]; /* NULL for a step that differs from row to row */
+    voxcl_step *shared[MOST_STEPS]; /* NULL for a step that differs from row to row */
 } cohort;
 
 /* Reads the list and checks all of it, but no file that it names. Gives an exit status. */
@@ -23,8 +22,8 @@ const char *cohort_input(const cohort *all, size_t row);
 
 /* Fills `steps` for one row; threads may call it. False after a usage error, which cannot happen
  * once the cohort is open. Give them back with cohort_steps_release either way. */
-bool cohort_steps(cohort *all, size_t row, typed_step *steps[MOST_STEPS]);
-void cohort_steps_release(const cohort *all, typed_step *steps[MOST_STEPS]);
+bool cohort_steps(cohort *all, size_t row, voxcl_step *steps[MOST_STEPS]);
+void cohort_steps_release(const cohort *all, voxcl_step *steps[MOST_STEPS]);
 
 /* pool.c: lends each of the batch's devices to one thread at a time. */
 typedef struct device_pool device_pool;

@@ -1,5 +1,4 @@
-/* The two kinds of text that pipelines come with: a step's words, and a list of files.
- * Both are cut up in place, and neither prints. */
+/* A list of files, which is split in place. It prints nothing. */
 #ifndef CLI_LIST_H
 #define CLI_LIST_H
 
@@ -8,10 +7,6 @@
 enum {
     MOST_COLUMNS = 1024
 };
-
-/* words.c: splits at blanks, with a shell's quotes and backslashes and none of its expansions.
- * `words` needs room for strlen(text) / 2 + 1. Gives the count, or -1 if a quote is left open. */
-int split_words(char *text, char **words);
 
 /* A plain list is a table whose one column is "input". */
 typedef struct file_list {
@@ -25,7 +20,7 @@ typedef struct file_list {
     char problem[200];
 } file_list;
 
-/* list.c. `text` has a NUL after its `size` bytes, and must outlive the list. `is_table` says that
+/* `text` has a NUL after its `size` bytes, and must outlive the list. `is_table` says that
  * the file's name promises columns. On failure `problem` says why. */
 bool list_parse(char *text, size_t size, bool is_table, file_list *list);
 const char *list_cell(const file_list *list, size_t row, size_t column); /* never NULL */

@@ -38,28 +38,29 @@ typedef struct batch {
 } batch;
 
 /* NULL with no error if there is no device. */
-static voxcl_image *compute(batch *work, size_t row, typed_step **steps, voxcl_error *err) {
-    const cohort *all = &work->all;
-    for (int s = 0; s < all->step_count; s++)
-        if (!all->shared[s])
-            typed_step_load(steps[s], cohort_input(all, row), err);
-    voxcl_image *image = step_read_input(&steps[0]->call, cohort_input(all, row), err);
+static voxcl_image *compute(batch *work, size_t row, voxcl_step **steps, voxcl_error *err) {
+    const invocation *call = work->all.call;
+    const char *input = cohort_input(&work->all, row);
+    voxcl_pipeline *pipeline = load_pipeline(call, steps, input, err);
+    voxcl_image *image = read_like(call, input, voxcl_step_input_like(steps[0]), err);
     voxcl_context *ctx = image ? pool_borrow(work->pool) : NULL;
-    if (!ctx) {
+    voxcl_image *result = NULL;
+    if (ctx) {
+        result = voxcl_pipeline_consume(ctx, pipeline, image, err);
+        voxcl_image_place(NULL, result, VOXCL_HOST, err);
+        pool_return(work->pool, ctx);
+    } else {
         voxcl_image_release(image);
-        return NULL;
     }
-    image = pipeline_run(ctx, steps, all->step_count, image, err);
-    voxcl_image_place(NULL, image, VOXCL_HOST, err);
-    pool_return(work->pool, ctx);
-    return image;
+    voxcl_pipeline_release(pipeline);
+    return result;
 }
 
 static outcome process(batch *work, size_t row) {
     cohort *all = &work->all;
     const char *output = all->outputs[row];
     voxcl_error err = {0};
-    typed_step *steps[MOST_STEPS];
+    voxcl_step *steps[MOST_STEPS];
     make_folders_for(output);
     voxcl_image *result = cohort_steps(all, row, steps) && voxcl_image_can_write(output, &err)
                               ? compute(work, row, steps, &err)
@@ -112,7 +113,7 @@ static void grow_team(batch *work, int size) {
 
 static void process_all(batch *work, int jobs, voxcl_error *err) {
     for (int s = 0; s < work->all.step_count; s++)
-        if (work->all.shared[s] && !typed_step_load(work->all.shared[s], NULL, err))
+        if (work->all.shared[s] && !load_step(work->all.call, work->all.shared[s], NULL, err))
             return;
     work->pool = pool_create();
     report_files(0, work->pending);
@@ -163,9 +164,10 @@ static bool summarise(const batch *work) {
 }
 
 static int run(const invocation *call) {
-    static const voxcl_param_info jobs_range = {.name = "jobs", .minimum = 1, .maximum = MOST_JOBS};
+    static const voxcl_param_info jobs_range = {
+        .name = "jobs", .kind = VOXCL_PARAM_WHOLE, .minimum = 1, .maximum = MOST_JOBS};
     int32_t jobs = 0;
-    if (!parse_whole(call->command, &jobs_range, flag_value(call, "jobs"), &jobs))
+    if (!parse_param(call, &jobs_range, &jobs))
         return EXIT_USAGE;
     batch *work = allocate(1, sizeof *work);
     voxcl_error err = {0};
@@ -187,6 +189,7 @@ static int run(const invocation *call) {
 
 const command batch_command = {
     .name = "batch",
+    .group = GROUP_PIPELINES,
     .operands = "LIST OUT 'STEP'...",
     .operand_count = 3,
     .summary = "Run the same steps on many files, on all GPUs",

@@ -13,10 +13,9 @@ static void check_like(const invocation *call, const voxcl_image *image, voxcl_e
     voxcl_series_list *list =
         was_drawn ? voxcl_series_list_read(call->operands[0], NULL, err) : NULL;
     if (err->code == VOXCL_OK && !voxcl_series_at(list, 0)) {
-        err->code = VOXCL_ERROR_ARGUMENT;
-        snprintf(err->message, sizeof err->message,
-                 "%s: --like is for a DICOM SEG or structure set; use resample for an image",
-                 call->operands[0]);
+        fail(err, VOXCL_ERROR_ARGUMENT,
+             "%s: --like is for a DICOM SEG or structure set; use resample for an image",
+             call->operands[0]);
     }
     voxcl_series_list_release(list);
 }
@@ -68,6 +67,7 @@ static int run(const invocation *call) {
 
 const command convert_command = {
     .name = "convert",
+    .group = VOXCL_GROUP_FILES,
     .operands = "IN OUT",
     .operand_count = 2,
     .summary = "Change an image's file format or pixel type",

@@ -164,6 +164,7 @@ static int run(const invocation *call) {
 
 const command devices_command = {
     .name = "devices",
+    .group = VOXCL_GROUP_FILES,
     .operands = "",
     .summary = "List the OpenCL devices",
     .help = "A star marks the one in use: that of --device, else of VOXCL_DEVICE, else the saved "

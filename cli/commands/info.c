@@ -208,6 +208,7 @@ static int run(const invocation *call) {
 
 const command info_command = {
     .name = "info",
+    .group = VOXCL_GROUP_FILES,
     .operands = "FILE",
     .operand_count = 1,
     .summary = "Print an image's grid and metadata, or a folder's DICOM series",

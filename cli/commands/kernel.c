@@ -81,8 +81,7 @@ static bool parse_values(const command *cmd, const voxcl_kernel_param *param, co
 
 static bool bind_values(session *s) {
     const command *cmd = s->call->command;
-    for (const struct flag_use *use = s->call->uses; use < s->call->uses + s->call->use_count;
-         use++) {
+    for (const voxcl_flag *use = s->call->uses; use < s->call->uses + s->call->use_count; use++) {
         if (strcmp(use->name, "arg") != 0)
             continue;
         const size_t length = strcspn(use->value, "=");
@@ -278,6 +277,7 @@ static int run(const invocation *call) {
 
 const command kernel_command = {
     .name = "kernel",
+    .group = GROUP_PIPELINES,
     .operands = "FILE.cl NAME IN OUT",
     .operand_count = 4,
     .summary = "Run your own OpenCL kernel on an image",

@@ -34,6 +34,7 @@ static int run(const invocation *call) {
 
 const command mesh_command = {
     .name = "mesh",
+    .group = VOXCL_GROUP_XRAYS,
     .operands = "PHANTOM OUT.stl",
     .operand_count = 2,
     .summary = "Write a phantom's shapes as watertight triangles",

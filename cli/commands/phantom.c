@@ -62,6 +62,7 @@ static int run(const invocation *call) {
 
 const command phantom_command = {
     .name = "phantom",
+    .group = VOXCL_GROUP_XRAYS,
     .operands = "PHANTOM",
     .operand_count = 1,
     .summary = "Describe a phantom, or write it as a scene",

@@ -1,4 +1,4 @@
-#include "transforms.h"
+#include "cli.h"
 
 static voxcl_image *read_header(const invocation *call, const char *name, voxcl_error *err) {
     const char *path = flag_value(call, name);
@@ -16,7 +16,8 @@ static int run(const invocation *call) {
     voxcl_points_options options = voxcl_points_defaults();
     options.listener = call->read.listener;
     options.fixed = fixed ? &voxcl_image_describe(fixed)->grid : NULL;
-    voxcl_transform *read = read_transforms(call, "transform", &err),
+    voxcl_transform *read = voxcl_transform_from_flags("transform", call->uses,
+                                                       (size_t)call->use_count, &call->read, &err),
                     *transform = voxcl_transform_between(read, fixed, moving, &err);
     double residual = 0;
     voxcl_transform_point_file(transform, call->operands[0], call->operands[1], &options, &residual,
@@ -33,6 +34,7 @@ static int run(const invocation *call) {
 
 const command points_command = {
     .name = "points",
+    .group = VOXCL_GROUP_GRIDS,
     .operands = "POINTS OUT",
     .operand_count = 2,
     .summary = "Transform the points of a CSV file or an elastix point file",
@@ -42,7 +44,7 @@ const command points_command = {
     .flags =
         (const flag[]){
             {"transform", "FILE", "maps the points; of several, the first acts first", NULL},
-            INVERSE_FLAG,
+            {"inverse", "FILE", "like --transform, but use the file's inverse", NULL},
             {"fixed", "FILE", "the image that the points are in, for indices and FSL matrices",
              NULL},
             {"moving", "FILE", "the image that they go to, for FSL matrices", NULL},

@@ -56,6 +56,7 @@ static int run(const invocation *call) {
 
 const command preview_command = {
     .name = "preview",
+    .group = VOXCL_GROUP_FILES,
     .operands = "IN OUT.png",
     .operand_count = 2,
     .summary = "Draw three orthogonal slices as a picture",

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "batch/clashes.h"
+#include "cli.h"
 
 enum {
     MOST_LEVELS = VOXCL_PYRAMID_MOST_LEVELS
@@ -13,7 +13,7 @@ static const char *const pixel_types[] = {"same", "float32", "float64", NULL};
 /* Each use of the flag is a level's x, y and z. `levels` stays 0 without the flag. */
 static bool parse_schedule(const invocation *call, const char *name, double least, bool whole,
                            double values[3 * MOST_LEVELS], int *levels) {
-    for (const struct flag_use *use = call->uses; use < call->uses + call->use_count; use++) {
+    for (const voxcl_flag *use = call->uses; use < call->uses + call->use_count; use++) {
         if (strcmp(use->name, name) != 0)
             continue;
         if (*levels == MOST_LEVELS)
@@ -22,6 +22,9 @@ static bool parse_schedule(const invocation *call, const char *name, double leas
         int count;
         if (!parse_numbers(call->command, name, use->value, level, 3, &count))
             return false;
+        if (!whole && count == 2 && !strchr(use->value, '.'))
+            return usage_error(call->command, "--%s %s is ambiguous: write a decimal point", name,
+                               use->value);
         for (int a = 0; a < count; a++)
             if (!(level[a] >= least && level[a] <= 1e6) || (whole && level[a] != floor(level[a])))
                 return usage_error(call->command,
@@ -113,6 +116,7 @@ static int run(const invocation *call) {
 
 const command pyramid_command = {
     .name = "pyramid",
+    .group = VOXCL_GROUP_GRIDS,
     .operands = "IN OUT",
     .operand_count = 2,
     .summary = "Write a smoothed, shrunk image for each level",

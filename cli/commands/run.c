@@ -1,33 +1,33 @@
-#include "pipeline.h"
+#include "cli.h"
 
-static void run_on_files(const invocation *call, typed_step *const *steps, int count,
-                         voxcl_error *err) {
+static void run_on_files(const invocation *call, voxcl_step *const *steps, voxcl_error *err) {
     opener *pending = opener_start(&call->context);
-    for (int s = 0; s < count; s++)
-        typed_step_load(steps[s], call->operands[0], err);
-    voxcl_image *input = step_read_input(&steps[0]->call, call->operands[0], err);
+    voxcl_pipeline *pipeline = load_pipeline(call, steps, call->operands[0], err);
+    voxcl_image *input = read_like(call, call->operands[0], voxcl_step_input_like(steps[0]), err);
     voxcl_context *ctx = opener_finish(pending, err);
-    write_and_close(call, ctx, pipeline_run(ctx, steps, count, input, err), err);
+    write_and_close(call, ctx, voxcl_pipeline_consume(ctx, pipeline, input, err), err);
+    voxcl_pipeline_release(pipeline);
 }
 
 static int run(const invocation *call) {
-    typed_step *steps[MOST_STEPS] = {0};
+    voxcl_step *steps[MOST_STEPS] = {0};
     const int count = call->operand_count - FIRST_STEP;
     int parsed = 0;
-    while (parsed < count && (steps[parsed] = typed_step_parse(call, parsed, NULL, NULL)))
+    while (parsed < count && (steps[parsed] = parse_step(call, parsed, NULL, NULL)))
         parsed++;
     voxcl_error err = {0};
     if (parsed == count && voxcl_image_can_write(call->operands[1], &err)) {
-        step_aim(&steps[count - 1]->step, call->operands[1]);
-        run_on_files(call, steps, count, &err);
+        aim_step(steps[count - 1], call->operands[1]);
+        run_on_files(call, steps, &err);
     }
     for (int s = 0; s < parsed; s++)
-        typed_step_release(steps[s]);
+        voxcl_step_release(steps[s]);
     return parsed == count ? report_end(&err) : EXIT_USAGE;
 }
 
 const command run_command = {
     .name = "run",
+    .group = GROUP_PIPELINES,
     .operands = "IN OUT 'STEP'...",
     .operand_count = 3,
     .summary = "Chain operations, with one upload and one download",

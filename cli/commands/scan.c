@@ -17,6 +17,16 @@ static bool take(const invocation *call, const char *name, double *values, int w
            usage_error(call->command, "--%s takes three numbers", name);
 }
 
+static bool take_lengths(const invocation *call, const char *name, double lengths[2]) {
+    const voxcl_param_info param = {name,
+                                    .unit = "mm",
+                                    .kind = VOXCL_PARAM_NUMBERS,
+                                    .minimum = -INFINITY,
+                                    .maximum = INFINITY,
+                                    .role = VOXCL_ROLE_DETECTOR};
+    return parse_param(call, &param, lengths);
+}
+
 static bool take_counts(const invocation *call, const char *name, int64_t *counts, int wanted) {
     double values[2] = {0};
     if (!take(call, name, values, wanted))
@@ -38,9 +48,10 @@ static bool parse_orbit(const invocation *call, voxcl_orbit *orbit) {
     return take_counts(call, "views", &orbit->views, 1) &&
            take_counts(call, "detector", orbit->detector, 2) && take(call, "arc", &orbit->arc, 1) &&
            take(call, "start", &orbit->start, 1) && take(call, "sad", &orbit->sad, 1) &&
-           take(call, "sdd", &orbit->sdd, 1) && take(call, "pixel", orbit->pixel, 2) &&
-           take(call, "offset", orbit->offset, 2) && take(call, "isocenter", orbit->isocenter, 3) &&
-           take(call, "feed", &orbit->feed, 1) && take(call, "time", orbit->time, 2);
+           take(call, "sdd", &orbit->sdd, 1) && take_lengths(call, "pixel", orbit->pixel) &&
+           take_lengths(call, "offset", orbit->offset) &&
+           take(call, "isocenter", orbit->isocenter, 3) && take(call, "feed", &orbit->feed, 1) &&
+           take(call, "time", orbit->time, 2);
 }
 
 static bool parse_options(const invocation *call, voxcl_scan_options *options) {
@@ -50,7 +61,7 @@ static bool parse_options(const invocation *call, voxcl_scan_options *options) {
                                next->name);
     options->listener = call->read.listener;
     return take_counts(call, "detector", options->detector, 2) &&
-           take(call, "pixel", options->pixel, 2);
+           take_lengths(call, "pixel", options->pixel);
 }
 
 static double length(const double a[3], const double b[3]) {
@@ -103,6 +114,7 @@ static int run(const invocation *call) {
 
 const command scan_command = {
     .name = "scan",
+    .group = VOXCL_GROUP_XRAYS,
     .operands = "OUT",
     .operand_count = 1,
     .summary = "Describe an X-ray scan, or convert a description",

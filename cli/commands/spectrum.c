@@ -62,6 +62,7 @@ static int run(const invocation *call) {
 
 const command spectrum_command = {
     .name = "spectrum",
+    .group = VOXCL_GROUP_XRAYS,
     .operands = "OUT.csv",
     .operand_count = 1,
     .summary = "Write the spectrum of a filtered X-ray tube, for render --spectrum",

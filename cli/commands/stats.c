@@ -191,6 +191,7 @@ static int run(const invocation *call) {
 
 const command stats_command = {
     .name = "stats",
+    .group = VOXCL_GROUP_FILES,
     .operands = "FILE",
     .operand_count = 1,
     .summary = "Print statistics of an image's values, overall and for each label",

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "batch/clashes.h"
+#include "cli.h"
 #include "itk_space.h"
 
 /* The library's OpenMP runtime has read its environment before main begins. */
@@ -40,20 +40,18 @@ typedef struct job {
 } job;
 
 static bool limit_threads(const invocation *call) {
-    const char *text = flag_value(call, "threads");
-    double threads;
-    int count;
-    if (!text || !parse_numbers(call->command, "threads", text, &threads, 1, &count))
-        return !text;
-    if (!(threads >= 1 && threads <= 4096) || threads != floor(threads))
-        return usage_error(call->command, "-threads takes a whole number from 1 to 4096");
+    static const voxcl_param_info range = {"threads", .kind = VOXCL_PARAM_WHOLE, .minimum = 1,
+                                           .maximum = 4096};
+    int32_t threads = 0;
+    if (!parse_param(call, &range, &threads) || !threads)
+        return !flag_value(call, "threads");
     char number[16];
-    snprintf(number, sizeof number, "%d", (int)threads);
+    snprintf(number, sizeof number, "%d", threads);
     /* PoCL's name for it, before and since version 4. */
     setenv("POCL_MAX_PTHREAD_COUNT", number, 1);
     setenv("POCL_CPU_MAX_CU_COUNT", number, 1);
     if (omp_set_num_threads)
-        omp_set_num_threads((int)threads);
+        omp_set_num_threads(threads);
     return true;
 }
 
@@ -79,13 +77,6 @@ static bool check_flags(job *work) {
            limit_threads(call);
 }
 
-static void fail(job *work, voxcl_code code, const char *path, const char *cause) {
-    if (work->err.code != VOXCL_OK)
-        return;
-    work->err.code = code;
-    snprintf(work->err.message, sizeof work->err.message, "%.3000s: %s", path, cause);
-}
-
 /* Returns whether any image is wanted. */
 static bool name_files(job *work) {
     const char *folder = flag_value(work->call, "out");
@@ -103,7 +94,7 @@ static bool name_files(job *work) {
         }
     }
     for (int u = 0; u < work->call->use_count; u++) {
-        const struct flag_use *use = &work->call->uses[u];
+        const voxcl_flag *use = &work->call->uses[u];
         if (strcmp(use->name, "in") != 0 && strcmp(use->name, "def") != 0 &&
             strcmp(use->name, "tp") != 0)
             continue;
@@ -211,7 +202,7 @@ static void write_log(job *work) {
         fprintf(log, "%s\n", work->err.code == VOXCL_OK ? "Done." : work->err.message);
     }
     if (!log || fclose(log) != 0)
-        fail(work, VOXCL_ERROR_FILE, work->log_path, "cannot write");
+        fail(&work->err, VOXCL_ERROR_FILE, "%.3000s: cannot write", work->log_path);
 }
 
 static int run(const invocation *call) {
@@ -231,7 +222,7 @@ static int run(const invocation *call) {
     voxcl_transform_release(read);
     const bool wants_images = name_files(&work);
     if (wants_images && !has_grid)
-        fail(&work, VOXCL_ERROR_ARGUMENT, parameters,
+        fail(&work.err, VOXCL_ERROR_ARGUMENT, "%.3000s: %s", parameters,
              "gives no Size, which an image needs; `voxcl resample` takes any transform");
     if (wants_images && work.err.code == VOXCL_OK)
         write_images(&work);
@@ -245,6 +236,7 @@ static int run(const invocation *call) {
 
 const command transformix_command = {
     .name = "transformix",
+    .group = VOXCL_GROUP_GRIDS,
     .operands = "",
     .summary = "Do what elastix's transformix does, with its flags and file names",
     .help = "The flags of transformix may have one dash, as in\n"

@@ -147,6 +147,17 @@ VOXCL_API bool voxcl_image_write(voxcl_image *image, const char *path,
 /* Whether `path` names a known format in a writable folder: a check to make before long work. */
 VOXCL_API bool voxcl_image_can_write(const char *path, voxcl_error *err);
 
+typedef struct voxcl_file_use {
+    const char *path;
+    bool writes;
+} voxcl_file_use;
+
+/* Whether a file that is to be written has another use, under whatever name: through a link, or as
+ * a header's data file. If so, `clash` gets the indices of the write and of the other use. The
+ * files need not exist. */
+VOXCL_API bool voxcl_find_clash(const voxcl_file_use *uses, size_t count, size_t clash[2],
+                                voxcl_error *err);
+
 /* DICOM files that read as one image. Only the library makes these, so fields may be added. */
 typedef struct voxcl_series {
     const char *id; /* unique in its list: the series number, with ".1", ".2" if it repeats */

@@ -3,7 +3,7 @@
 #ifndef VOXCL_PIPELINE_H
 #define VOXCL_PIPELINE_H
 
-#include "voxcl/operation.h"
+#include "voxcl/step.h"
 
 VOXCL_BEGIN
 
@@ -16,6 +16,15 @@ VOXCL_API voxcl_pipeline *voxcl_pipeline_create(voxcl_error *err);
  * outlive the pipeline. */
 VOXCL_API bool voxcl_pipeline_add(voxcl_pipeline *pipeline, const voxcl_operation *op,
                                   const void *params, voxcl_error *err);
+
+/* Appends a step such as "gaussian --sigma 2", and reads the files that it names. That is
+ * voxcl_step_parse and voxcl_step_load; `options` may be NULL, and its listener hears both. */
+VOXCL_API bool voxcl_pipeline_add_text(voxcl_pipeline *pipeline, const char *text,
+                                       const voxcl_read_options *options, voxcl_error *err);
+
+/* Appends a step whose files are loaded, and keeps it alive. */
+VOXCL_API bool voxcl_pipeline_add_step(voxcl_pipeline *pipeline, voxcl_step *step,
+                                       voxcl_error *err);
 
 /* Checks each step against the result of the one before, and then runs them all. */
 VOXCL_API voxcl_image *voxcl_pipeline_run(voxcl_context *ctx, const voxcl_pipeline *pipeline,

@@ -32,6 +32,7 @@
 #include "voxcl/smooth.h"
 #include "voxcl/spectrum.h"
 #include "voxcl/stats.h"
+#include "voxcl/step.h"
 #include "voxcl/storage.h"
 #include "voxcl/transform.h"
 #include "voxcl/warp.h"

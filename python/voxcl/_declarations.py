@@ -69,6 +69,7 @@ class voxcl_read_options(Structure): _fields_ = [('struct_size', c_size_t), ('li
 [DICOM_AUTO, DICOM_SERIES, DICOM_SEG, DICOM_RTSTRUCT] = range(4)
 voxcl_dicom_kind = ('auto', 'series', 'seg', 'rtstruct')
 class voxcl_write_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('compress', c_int), ('reserved', c_int32), ('dicom_like', c_char_p), ('dicom_series', c_char_p), ('dicom_names', c_char_p), ('dicom_as', c_int), ('reserved2', c_int32)]
+class voxcl_file_use(Structure): _fields_ = [('path', c_char_p), ('writes', c_bool)]
 class voxcl_series(Structure): _fields_ = [('id', c_char_p), ('uid', c_char_p), ('modality', c_char_p), ('description', c_char_p), ('size', c_int64 * 2), ('slices', c_int64), ('files', c_int64), ('segments', POINTER(c_char_p))]
 class SeriesListHandle(Handle): release = 'voxcl_series_list_release'
 class ProgramHandle(Handle): release = 'voxcl_program_release'
@@ -80,12 +81,15 @@ class voxcl_launch(Structure): _fields_ = [('struct_size', c_size_t), ('size', c
 [RANK_BOX, RANK_BALL] = range(2)
 voxcl_rank_shape = ('box', 'ball')
 class PhantomHandle(Handle): release = 'voxcl_phantom_release'
+class voxcl_result_hints(Structure): _fields_ = [('grid', voxcl_grid), ('fill', c_double), ('order', c_int32), ('type', c_int), ('format', c_char * 16), ('compress', c_bool), ('ignores_directions', c_bool), ('index', c_int32 * 3), ('internal_type', c_int), ('reserved', c_int64 * 2)]
+class TransformHandle(Handle): release = 'voxcl_transform_release'
+class voxcl_step_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('number', c_size_t), ('folder', c_char_p), ('expand', P), ('user', P)]
+class voxcl_flag(Structure): _fields_ = [('name', c_char_p), ('value', c_char_p)]
+class StepHandle(Handle): release = 'voxcl_step_release'
 class PipelineHandle(Handle): release = 'voxcl_pipeline_release'
 [CONTENT_UNUSED, CONTENT_PASSES_ON, CONTENT_DECIDES] = range(3)
 voxcl_content_use = ('unused', 'passes_on', 'decides')
 class PlanHandle(Handle): release = 'voxcl_plan_release'
-class voxcl_result_hints(Structure): _fields_ = [('grid', voxcl_grid), ('fill', c_double), ('order', c_int32), ('type', c_int), ('format', c_char * 16), ('compress', c_bool), ('ignores_directions', c_bool), ('index', c_int32 * 3), ('internal_type', c_int), ('reserved', c_int64 * 2)]
-class TransformHandle(Handle): release = 'voxcl_transform_release'
 [POINTS_SAME, POINTS_TRANSFORMIX] = range(2)
 voxcl_points_layout = ('same', 'transformix')
 class voxcl_points_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('fixed', POINTER(voxcl_grid)), ('moving', POINTER(voxcl_grid)), ('layout', c_int), ('reserved', c_int32)]
@@ -189,6 +193,7 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_grid_read': [c_bool, c_char_p, P, P, P],
     'voxcl_image_write': [c_bool, P, c_char_p, P, P],
     'voxcl_image_can_write': [c_bool, c_char_p, P],
+    'voxcl_find_clash': [c_bool, P, c_size_t, P, P],
     'voxcl_series_list_read': [SeriesListHandle, c_char_p, P, P],
     'voxcl_series_at': [POINTER(voxcl_series), P, c_size_t],
     'voxcl_series_list_release': [None, P],
@@ -214,17 +219,6 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_phantom_shape_label': [c_int, P, c_size_t],
     'voxcl_phantom_material': [c_char_p, P, c_size_t],
     'voxcl_phantom_bounds': [None, P, P, P],
-    'voxcl_pipeline_create': [PipelineHandle, P],
-    'voxcl_pipeline_add': [c_bool, P, P, P, P],
-    'voxcl_pipeline_run': [ImageHandle, P, P, P, P],
-    'voxcl_pipeline_consume': [ImageHandle, P, P, P, P],
-    'voxcl_pipeline_release': [None, P],
-    'voxcl_plan_create': [PlanHandle, P, P, P, P, P],
-    'voxcl_plan_output': [P, P],
-    'voxcl_plan_content_use': [c_int, P],
-    'voxcl_plan_needs': [c_bool, P, P, P, P],
-    'voxcl_plan_run': [ImageHandle, P, P, P, P],
-    'voxcl_plan_release': [None, P],
     'voxcl_transform_affine': [TransformHandle, P, P],
     'voxcl_transform_itk': [TransformHandle, c_char_p, c_int, P, c_size_t, P, c_size_t, P],
     'voxcl_transform_per_frame': [TransformHandle, P, c_size_t, P],
@@ -242,6 +236,31 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_transform_pack': [c_size_t, P, P, c_size_t],
     'voxcl_transform_unpack': [TransformHandle, P, c_size_t, P],
     'voxcl_transform_release': [None, P],
+    'voxcl_step_parse': [StepHandle, c_char_p, P, P],
+    'voxcl_step_create': [StepHandle, P, P, c_size_t, P, P],
+    'voxcl_step_load': [c_bool, P, P, P],
+    'voxcl_step_operation': [POINTER(voxcl_operation), P],
+    'voxcl_step_params': [P, P],
+    'voxcl_step_file_at': [c_char_p, P, c_size_t],
+    'voxcl_step_input_like': [c_char_p, P],
+    'voxcl_step_release': [None, P],
+    'voxcl_operation_flag_at': [POINTER(voxcl_param_info), P, c_size_t],
+    'voxcl_parse_numbers': [c_size_t, c_char_p, c_char_p, P, c_size_t, P],
+    'voxcl_parse_value': [c_bool, P, c_char_p, P, P, P],
+    'voxcl_transform_from_flags': [TransformHandle, c_char_p, P, c_size_t, P, P],
+    'voxcl_pipeline_create': [PipelineHandle, P],
+    'voxcl_pipeline_add': [c_bool, P, P, P, P],
+    'voxcl_pipeline_add_text': [c_bool, P, c_char_p, P, P],
+    'voxcl_pipeline_add_step': [c_bool, P, P, P],
+    'voxcl_pipeline_run': [ImageHandle, P, P, P, P],
+    'voxcl_pipeline_consume': [ImageHandle, P, P, P, P],
+    'voxcl_pipeline_release': [None, P],
+    'voxcl_plan_create': [PlanHandle, P, P, P, P, P],
+    'voxcl_plan_output': [P, P],
+    'voxcl_plan_content_use': [c_int, P],
+    'voxcl_plan_needs': [c_bool, P, P, P, P],
+    'voxcl_plan_run': [ImageHandle, P, P, P, P],
+    'voxcl_plan_release': [None, P],
     'voxcl_transform_points': [c_bool, P, P, c_size_t, c_int, P, P, P],
     'voxcl_transform_point_file': [c_bool, P, c_char_p, c_char_p, P, P, P],
     'voxcl_pipeline_prepare': [PreparedHandle, P, P, P, P],

@@ -84,7 +84,7 @@ def _set_option(options: _abi.voxcl_read_options, name: str, value: Any) -> None
         options.raw_endian = _values.choice(name, value, _abi.voxcl_byte_order)
 
 
-def read_with(function: Any, path: Path, given: ReadOptions, *more: Any) -> Any:
+def read_options(given: ReadOptions) -> Any:
     options = _abi.voxcl_read_options(ctypes.sizeof(_abi.voxcl_read_options), LISTENER)
     for name, value in given.items():
         if name not in ReadOptions.__annotations__:
@@ -92,7 +92,11 @@ def read_with(function: Any, path: Path, given: ReadOptions, *more: Any) -> Any:
             raise TypeError(f"reading has no keyword {name!r}; it takes {known}")
         if value is not None:
             _set_option(options, name, value)
-    return call_on_file(function, _values.path("path", path), ctypes.byref(options), *more)
+    return ctypes.byref(options)
+
+
+def read_with(function: Any, path: Path, given: ReadOptions, *more: Any) -> Any:
+    return call_on_file(function, _values.path("path", path), read_options(given), *more)
 
 
 def read(path: Path, **options: "Unpack[ReadOptions]") -> Image:

@@ -716,7 +716,7 @@ def render(
     signal: what a pixel holds: -ln(I / I0), or I. One of: line-integral, counts
     photons: unattenuated photons for each pixel, for Poisson noise; 0 for none
     seed: of the noise
-    detector: the detector's (columns, rows), for a scan file that lacks them
+    detector: the detector's columns and rows, for a scan file that lacks them
     pixel: a detector pixel's size in mm, for a scan file that lacks it
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
@@ -781,7 +781,7 @@ def project(
     precision: fast lets a GPU interpolate with 8-bit weights. One of: fast, exact
     picture: give a radiograph to look at: 8 bits, windowed, head up
     unmirrored: keep a picture's columns in the detector's order, wherever the patient's left is
-    detector: the detector's (columns, rows), for a scan file that lacks them
+    detector: the detector's columns and rows, for a scan file that lacks them
     pixel: a detector pixel's size in mm, for a scan file that lacks it
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
@@ -813,7 +813,7 @@ def backproject(
     size: the volume's size, in voxels: one number, or (x, y, z)
     precision: exact forbids the 8-bit weights of a GPU's texture unit. One of: fast, exact
     adjoint: weigh each value as the transpose of `project` would
-    detector: the detector's (columns, rows), for a scan file that lacks them
+    detector: the detector's columns and rows, for a scan file that lacks them
     pixel: a detector pixel's size in mm, for a scan file that lacks it
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
@@ -865,7 +865,7 @@ def fdk(
     integrals: the projections are line integrals, whatever they record or look like
     truncation: what lies beyond the detector's edges. One of: extend, zero
     unseen: what voxels outside the field of view hold: air, or the sum of the views that see them. One of: air, keep
-    detector: the detector's (columns, rows), for a scan file that lacks them
+    detector: the detector's columns and rows, for a scan file that lacks them
     pixel: a detector pixel's size in mm, for a scan file that lacks it
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one

@@ -15,6 +15,7 @@ from ._abi import lib
 from ._calls import call
 from ._context import Context
 from ._errors import ArgumentError
+from ._grid import Grid
 from ._image import Image
 from ._store import Store, use_all
 
@@ -32,6 +33,14 @@ _OBJECTS: dict[int, Callable[[str, object], object]] = {
     _abi.SCAN: _scan.as_scan,
     _abi.SPECTRUM: _spectrum.as_spectrum,
     _abi.PHANTOM: _phantom.as_phantom,
+}
+# Of the objects that a step can hold.
+_ADOPTERS: dict[int, Callable[[Any], object]] = {
+    _abi.GRID: lambda handle: Grid._from_struct(_abi.voxcl_grid.from_address(handle.value)),
+    _abi.TRANSFORM: _transform.Transform._adopt,
+    _abi.IMAGE: lambda handle: Image._adopt(Store(handle)),
+    _abi.SCAN: _scan.Scan._adopt,
+    _abi.SPECTRUM: _spectrum.Spectrum._adopt,
 }
 # Of the fields that are not just a pointer.
 _LAYOUTS = {
@@ -59,16 +68,10 @@ _ANNOTATIONS = {
     _abi.PHANTOM: "Phantoms",
     _abi.LIST: "Numbers",
 }
-# They come with a scan: kind and help.
-_SCAN_OPTIONS = {
-    "detector": (_abi.COUNTS, "the detector's (columns, rows), for a scan file that lacks them"),
-    "pixel": (_abi.NUMBERS, "a detector pixel's size in mm, for a scan file that lacks it"),
-}
 _SHARED = (
     ("device", "int | str | None", "an index in devices(), 'gpu', 'cpu', or part of a name"),
     ("context", "Context | None", "the context to work in, in place of a device's default one"),
 )
-_AUTO = -1e308  # VOXCL_AUTO
 REQUIRED = inspect.Parameter.empty
 Result = TypeVar("Result")
 
@@ -95,18 +98,12 @@ class Parameter:
             self.help += ": one number, or (x, y, z)"
 
     def _default(self, defaults: bytes) -> object:
-        first, *rest = values = self._layout.unpack_from(defaults, self.offset)
-        if self.kind == _abi.CHOICE:
-            return self.choices[first]
-        if self.kind == _abi.WHOLE:
-            return None if first == -1 else first
-        if self.kind in (_abi.NUMBER, _abi.SWITCH):
-            return None if first == _AUTO else first
-        if not any(values) or (rest and math.isnan(first)):
+        value: Any = self.fetch(defaults, None)
+        if self.kind not in _PER_AXIS:
+            return None if value == (-1 if self.kind == _abi.WHOLE else _abi.AUTO) else value
+        if not any(value) or math.isnan(value[0]):
             return None
-        if self.kind == _abi.TEXT:
-            return ctypes.string_at(first).decode()
-        return first if rest == [first, first] else values if rest[1] else values[:2]
+        return value[0] if len(set(value)) == 1 else value if value[2] else value[:2]
 
     def _axis_value(self, value: object) -> float:
         """The library would take 0 for a value that was not given, so the range is checked here."""
@@ -140,6 +137,21 @@ class Parameter:
             return _values.switch(name, value)
         _values.text(name, value)
         return value
+
+    def fetch(self, params: bytes, owner: object) -> object:
+        """The opposite of `store`; None for NULL. `owner` keeps alive what the field points to."""
+        first, *rest = values = self._layout.unpack_from(params, self.offset)
+        if self.kind == _abi.LIST:
+            return np.array((ctypes.c_double * rest[0]).from_address(first)) if first else None
+        if self.kind in _LAYOUTS:
+            return self.choices[first] if self.choices else values if rest else first
+        if not first:
+            return None
+        if self.kind == _abi.TEXT:
+            return ctypes.string_at(first).decode(errors="surrogateescape")
+        handle = _abi.Handle(first)
+        handle.borrowed = owner
+        return _ADOPTERS[self.kind](handle)
 
     def store(self, params: Any, value: Any, handles: Handles) -> None:
         """Writes a loaded value. `params` keeps alive what the field points to."""
@@ -175,11 +187,16 @@ class Operation:
         self.parameters = {parameter.name: parameter for parameter in parameters}
         self._required = [each for each in parameters if each.default is REQUIRED]
         self._images = [each.name for each in parameters if each.kind == _abi.IMAGE]
-        self.takes_phantom = bool(parameters) and parameters[0].kind == _abi.PHANTOM
-        self.kinds: dict[str, int] = {each.name: each.kind for each in parameters}
-        self._scan = next((each.name for each in parameters if each.kind == _abi.SCAN), None)
-        if self._scan:
-            self.kinds |= {name: kind for name, (kind, _) in _SCAN_OPTIONS.items()}
+        self.takes_phantom = info.input.kind == _abi.PORT_PHANTOM
+        self.is_step = info.input.kind == info.output.kind == _abi.PORT_IMAGE
+        self._of_kind = {each.kind: each.name for each in parameters}
+        flags = _abi.listed(functools.partial(lib.voxcl_operation_flag_at, entry))
+        self._scan_options = {
+            each[0].name.decode(): each[0] for each in flags if each[0].role == _abi.ROLE_DETECTOR
+        }
+        self.kinds: dict[str, int] = {
+            name: each.kind for name, each in (self.parameters | self._scan_options).items()
+        }
         self.prose = f"{info.summary.decode()}.\n\n{(info.help or b'').decode()}".strip()
 
     def operand(self) -> tuple[str, str]:
@@ -192,9 +209,8 @@ class Operation:
         """The name, annotation, default and help of each."""
         own = [(p.name, p.annotation, p.default, p.help) for p in self.parameters.values()]
         own += [
-            (name, f"{_ANNOTATIONS[kind]} | None", None, _SCAN_OPTIONS[name][1])
-            for name, kind in self.kinds.items()
-            if name not in self.parameters
+            (name, f"{_ANNOTATIONS[info.kind]} | None", None, info.help.decode())
+            for name, info in self._scan_options.items()
         ]
         shared = [(name, annotation, None, help) for name, annotation, help in _SHARED]
         return own[self.takes_phantom :] + shared
@@ -226,7 +242,7 @@ class Operation:
         self.use(None, plain, lambda _, params: call(lib.voxcl_operation_check, self.entry, params))
 
     def _load_scan(self, name: str, given: dict[str, Any]) -> None:
-        options = {each: given.pop(each) for each in _SCAN_OPTIONS if each in given}
+        options = {each: given.pop(each) for each in self._scan_options if each in given}
         if isinstance(given.get(name), _values.PATH_TYPES):
             given[name] = _scan.read_scan(given[name], **options)
         elif options:
@@ -237,15 +253,17 @@ class Operation:
         given = self._given(keywords)
         for name in given.keys() & self._images:
             given[name] = _io.as_image(name, given[name], image)
-        if self._scan:
-            self._load_scan(self._scan, given)
+        if self._scan_options:
+            self._load_scan(self._of_kind[_abi.SCAN], given)
         for name, value in given.items():
             given[name] = self.parameters[name].load(value)
-        if "like" in given and "transform" in given:
-            given["transform"] = given["transform"]._between(given["like"], None)
+        grid, transform = self._of_kind.get(_abi.GRID), self._of_kind.get(_abi.TRANSFORM)
+        if grid in given and transform in given:
+            given[transform] = given[transform]._between(given[grid], None)
         return given
 
-    def _params(self, loaded: dict[str, Any], handles: Handles) -> Any:
+    def params(self, loaded: dict[str, Any], handles: Handles) -> Any:
+        """The C struct, which keeps alive what it points to."""
         params = self._params_type.from_buffer_copy(self._defaults)
         params.targets = []
         for name, value in loaded.items():
@@ -257,12 +275,12 @@ class Operation:
     ) -> Result:
         """Runs `work` on the C image and the C parameters."""
         if image is not None and loaded.keys().isdisjoint(self._images):
-            return image._store.use(lambda handle: work(handle, self._params(loaded, {})))
+            return image._store.use(lambda handle: work(handle, self.params(loaded, {})))
         images = [each for each in (image, *loaded.values()) if isinstance(each, Image)]
         return use_all(
             {each._store: False for each in images},
             lambda handles: work(
-                None if image is None else handles[image._store], self._params(loaded, handles)
+                None if image is None else handles[image._store], self.params(loaded, handles)
             ),
         )
 

@@ -4,27 +4,19 @@ import contextlib
 import ctypes
 import functools
 import os
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from . import _abi, _context, _image, _values
+from . import _abi, _context, _image, _io, _values
 from ._abi import lib
-from ._calls import call
+from ._calls import LISTENER, call
 from ._context import Context
-from ._errors import ArgumentError, Error
+from ._errors import ArgumentError, Error, FileError, MissingFileError
 from ._image import Image
-from ._operations import ENTRIES, Operation, operation
-from ._store import Store
-from ._transform import as_transform
+from ._operations import ENTRIES, Handles, Operation, Result, operation
+from ._store import Store, use_all
 
 StepLike: TypeAlias = "str | tuple[str, Mapping[str, Any]]"
-
-
-class Inverse(NamedTuple):
-    """What --inverse names, until the file is read."""
-
-    path: str
 
 
 @contextlib.contextmanager
@@ -37,107 +29,31 @@ def named(label: str) -> Iterator[None]:
         raise
 
 
-def _operation(name: str) -> Operation:
-    if name not in ENTRIES or operation(name).takes_phantom:
-        steps = ", ".join(each for each in ENTRIES if not operation(each).takes_phantom)
-        raise ArgumentError(f"{name!r} is no step from an image to an image; choose from {steps}")
-    return operation(name)
-
-
-def _flag_value(flag: str, kind: int, text: str) -> object:
-    if kind not in (_abi.NUMBER, _abi.WHOLE, _abi.NUMBERS, _abi.COUNTS):
-        return text
-    if flag == "--sigma" and text.count(",") == 1 and "." not in text:
-        remedy = f"write a decimal point, or all three axes as {text},0"
-        raise ArgumentError(f"--sigma {text} is ambiguous: {remedy}")
-    try:
-        if kind in (_abi.NUMBER, _abi.WHOLE):
-            return float(text)
-        return [float(number) for number in text.split(",")]
-    except ValueError:
-        raise ArgumentError(f"{flag} takes numbers with decimal points, not {text!r}") from None
-
-
-def _keywords(operation: Operation, words: Iterator[str]) -> dict[str, Any]:
-    keywords: dict[str, Any] = {}
-    for word in words:
-        flag, has_value, text = word.partition("=")
-        name = "transform" if flag == "--inverse" else flag[2:].replace("-", "_")
-        if not flag.startswith("--"):
-            raise ArgumentError(
-                f"unexpected word {word!r}; a list takes commas, and a name with spaces quotes"
-            )
-        kind = operation.kinds.get(name)
-        if kind is None or (kind == _abi.SWITCH and has_value):
-            known = ", ".join(f"--{each}".replace("_", "-") for each in operation.kinds)
-            raise ArgumentError(f"unknown flag {word}; {operation.name} takes {known}")
-        if kind == _abi.SWITCH:
-            keywords[name] = True
-            continue
-        value = text if has_value else next(words, None)
-        if value is None:
-            raise ArgumentError(f"{flag} needs a value")
-        if kind == _abi.TRANSFORM:
-            keywords.setdefault(name, []).append(Inverse(value) if flag == "--inverse" else value)
-        else:
-            keywords[name] = _flag_value(flag, kind, value)
-    return keywords
-
-
-def _split(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError:
-        raise ArgumentError("a quote or a backslash is left open") from None
-
-
-def _inverted(value: object) -> object:
-    if isinstance(value, Inverse):
-        return as_transform("inverse", value.path).inverse()
-    return [_inverted(each) for each in value] if isinstance(value, list) else value
-
-
-class Step(NamedTuple):
-    """An operation and its keywords. It pickles."""
+class KeywordStep(NamedTuple):
+    """An operation and its keywords. It pickles, with the objects that it holds."""
 
     label: str
     name: str
     keywords: dict[str, Any]
 
-    @classmethod
-    def parse(cls, number: int, given: object) -> "Step":
-        """Checks all that needs no file."""
-        match given:
-            case str():
-                label = f"step {number} ({given})"
-                with named(label):
-                    name, *words = _split(given) or [""]
-                    keywords = _keywords(_operation(name), iter(words))
-            case (str() as name, Mapping() as mapping):
-                label, keywords = f"step {number} ({name})", dict(mapping)
-            case _:
-                wanted = "a text such as 'gaussian --sigma 2', or ('gaussian', {'sigma': 2})"
-                raise _values.wrong_type(f"step {number}", given, wanted)
-        with named(label):
-            _operation(name).check(keywords)
-        return cls(label, name, keywords)
-
     @property
     def operation(self) -> Operation:
         return operation(self.name)
 
-    def load(self, image: Image | None = None) -> "Step":
+    def load(self, image: Image | None = None) -> "KeywordStep":
         """The step with the files that it names read."""
         with named(self.label):
-            keywords = {name: _inverted(value) for name, value in self.keywords.items()}
-            return self._replace(keywords=self.operation.load(keywords, image))
+            return self._replace(keywords=self.operation.load(self.keywords, image))
 
-    def anchored(self, files: list[str]) -> "Step":
+    def detached(self) -> "KeywordStep":
+        """A loaded step that no later change of a file or an array reaches."""
+        copies = {name: v.copy() for name, v in self.keywords.items() if isinstance(v, Image)}
+        return self._replace(keywords=self.keywords | copies)
+
+    def anchored(self, files: list[str]) -> "KeywordStep":
         """The step as a process in another folder needs it. Adds the names of its files."""
 
         def anchor(value: object) -> Any:
-            if isinstance(value, Inverse):
-                return Inverse(anchor(value.path))
             if isinstance(value, (list, tuple)):
                 return [anchor(each) for each in value]
             if not (isinstance(value, _values.PATH_TYPES) and os.path.exists(value)):
@@ -149,17 +65,135 @@ class Step(NamedTuple):
         anchored = {name: anchor(value) for name, value in objects.items()}
         return self._replace(keywords=self.keywords | anchored)
 
+    def stores(self) -> list[Store]:
+        return [each._store for each in self.keywords.values() if isinstance(each, Image)]
+
+    def add_to(self, pipeline: _abi.PipelineHandle, handles: Handles) -> object:
+        """Gives what must outlive the pipeline."""
+        params = self.operation.params(self.keywords, handles)
+        call(lib.voxcl_pipeline_add, pipeline, self.operation.entry, params)
+        return params
+
+
+class TextStep:
+    """A step that the library has parsed, with the methods of KeywordStep. It pickles as text."""
+
+    def __init__(self, number: int, text: str, folder: bytes | None = None) -> None:
+        self._number, self._text, self._folder = number, text, folder
+        size = ctypes.sizeof(_abi.voxcl_step_options)
+        options = ctypes.byref(_abi.voxcl_step_options(size, LISTENER, number, folder))
+        self._handle = call(lib.voxcl_step_parse, _values.text(f"step {number}", text), options)
+        self._files = _abi.listed(functools.partial(lib.voxcl_step_file_at, self._handle))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TextStep, (self._number, self._text, self._folder)
+
+    def load(self, image: Image | None = None) -> "TextStep":
+        try:
+            if self._files:
+                call(lib.voxcl_step_load, self._handle, _io.read_options({"like": image}))
+        except FileError as error:
+            if all(map(os.path.exists, self._files)):
+                raise
+            raise MissingFileError(*error.args) from None
+        return self
+
+    def detached(self) -> KeywordStep:
+        info = lib.voxcl_step_operation(self._handle).contents
+        name = info.name.decode().replace("-", "_")
+        params = ctypes.string_at(lib.voxcl_step_params(self._handle), info.params_size)
+        values = {key: p.fetch(params, self) for key, p in operation(name).parameters.items()}
+        keywords = {key: value for key, value in values.items() if value is not None}
+        return KeywordStep(f"step {self._number} ({self._text})", name, keywords)
+
+    def anchored(self, files: list[str]) -> "TextStep":
+        step = TextStep(self._number, self._text, os.getcwdb())
+        files += map(os.fsdecode, step._files)
+        return step
+
+    def stores(self) -> list[Store]:
+        return []
+
+    def add_to(self, pipeline: _abi.PipelineHandle, handles: Handles) -> object:
+        return call(lib.voxcl_pipeline_add_step, pipeline, self._handle)
+
+
+Step: TypeAlias = KeywordStep | TextStep
+
+
+def _parse_step(number: int, given: object) -> Step:
+    match given:
+        case str():
+            return TextStep(number, given)
+        case (str() as name, Mapping() as keywords):
+            step = KeywordStep(f"step {number} ({name})", name, dict(keywords))
+        case _:
+            wanted = "a text such as 'gaussian --sigma 2', or ('gaussian', {'sigma': 2})"
+            raise _values.wrong_type(f"step {number}", given, wanted)
+    with named(step.label):
+        if name not in ENTRIES or not step.operation.is_step:
+            steps = ", ".join(each for each in ENTRIES if operation(each).is_step)
+            raise ArgumentError(
+                f"{name!r} is no step from an image to an image; choose from {steps}"
+            )
+        step.operation.check(step.keywords)
+    return step
+
 
 def parse_steps(steps: Sequence[object]) -> list[Step]:
+    """Checks all that needs no file."""
     if not steps:
         raise ArgumentError("give at least one step, such as 'gaussian --sigma 2'")
-    return [Step.parse(number, step) for number, step in enumerate(steps, start=1)]
+    return [_parse_step(number, step) for number, step in enumerate(steps, start=1)]
+
+
+class Pipeline:
+    """Steps with their files read, as a voxcl_pipeline. Threads may share it.
+
+    `steps` come from `parse_steps`. A DICOM segmentation that one names comes on the grid of
+    `image`. `stores` are those of the images among the steps' keywords.
+
+    An image that Python can write has a C image for one call only (see Store), so a voxcl_pipeline
+    is to be had only inside `use`. Its handle keeps alive all that the steps point to. It stays
+    good after the call only if no store was exposed, which `copies` ensures: the pipeline then has
+    its own copies of those images, and every `use` gets the same handle.
+    """
+
+    def __init__(self, steps: Sequence[Step], image: Image | None, *, copies: bool = False) -> None:
+        loaded = [step.load(image) for step in steps]
+        self._steps = [step.detached() if copies and step.stores() else step for step in loaded]
+        self.stores = [store for step in self._steps for store in step.stores()]
+        self._lasting: _abi.PipelineHandle | None = None
+
+    def _handle(self, handles: Handles) -> _abi.PipelineHandle:
+        lasts = all(handles[store] is store.handle for store in self.stores)
+        if lasts and self._lasting:
+            return self._lasting
+        pipeline: _abi.PipelineHandle = call(lib.voxcl_pipeline_create)
+        pipeline.borrowed = [step.add_to(pipeline, handles) for step in self._steps]
+        if lasts:
+            self._lasting = pipeline
+        return pipeline
+
+    def use(
+        self, writes: dict[Store, bool], work: Callable[[_abi.PipelineHandle, Handles], Result]
+    ) -> Result:
+        """Runs `work` on the C pipeline and the C images of the stores in `writes`, which says
+        whether `work` changes each. The steps' own stores are in use meanwhile too."""
+        every = dict.fromkeys(self.stores, False) | writes
+        return use_all(every, lambda handles: work(self._handle(handles), handles))
+
+    def run(self, image: Image, context: Context) -> Image:
+        def work(pipeline: _abi.PipelineHandle, handles: Handles) -> Any:
+            return call(lib.voxcl_pipeline_run, context._handle, pipeline, handles[image._store])
+
+        return Image._adopt(Store(self.use({image._store: False}, work)), image)
 
 
 class Plan:
     """A loaded step, prepared for images like `image`. One thread uses it at a time."""
 
-    def __init__(self, step: Step, image: Image, context: Context) -> None:
+    def __init__(self, step: KeywordStep, image: Image, context: Context) -> None:
         def create(handle: object, params: object) -> tuple[_abi.PlanHandle, object]:
             entry = step.operation.entry
             return call(lib.voxcl_plan_create, opened, entry, handle, params), params
@@ -179,20 +213,10 @@ class Plan:
             call(lib.voxcl_plan_needs, self._handle, ctypes.byref(box), ctypes.byref(needed))
         return needed
 
-    def run(self, box: _abi.voxcl_box, part: Image) -> Image:
+    def run(self, box: _abi.voxcl_box, source: Image) -> Image:
         run_box = functools.partial(call, lib.voxcl_plan_run, self._handle, ctypes.byref(box))
         with named(self._label):
-            return Image._adopt(Store(part._store.use(run_box)))
-
-
-def run_steps(image: Image, steps: Sequence[Step], context: Context) -> Image:
-    loaded, blank = [step.load(image) for step in steps], image
-    for step in loaded if len(loaded) > 1 else ():
-        blank = Plan(step, blank, context).output
-    for step in loaded:
-        with named(step.label):
-            image = step.operation.run(image, step.keywords, context)
-    return image
+            return Image._adopt(Store(source._store.use(run_box)))
 
 
 def run(
@@ -204,4 +228,5 @@ def run(
     keywords, such as ("resample", {"transform": warp}).
     """
     image, parsed = _image.checked("image", image), parse_steps(steps)
-    return run_steps(image, parsed, _context.choose(device, context))
+    chosen = _context.choose(device, context)
+    return Pipeline(parsed, image).run(image, chosen)

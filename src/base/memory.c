@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
@@ -15,6 +16,12 @@ void *vx_allocate(size_t bytes, voxcl_error *err) {
     if (!memory)
         vx_fail(err, VOXCL_ERROR_MEMORY, "out of memory for %zu bytes", bytes);
     return memory;
+}
+
+char *vx_copy_text(const char *text, voxcl_error *err) {
+    const size_t size = strlen(text) + 1;
+    char *copy = vx_allocate(size, err);
+    return copy ? memcpy(copy, text, size) : NULL;
 }
 
 static bool fail_pixels(uint64_t bytes, voxcl_error *err) {

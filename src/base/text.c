@@ -28,6 +28,11 @@ bool vx_format(char *out, size_t size, const char *format, ...) {
     return whole;
 }
 
+void vx_append_item(char *list, size_t size, const char *separator, const char *item) {
+    const size_t used = strlen(list);
+    snprintf(list + used, size - used, "%s%s", used ? separator : "", item);
+}
+
 double vx_strtod(const char *text, char **end) {
     locale_t plain = c_locale();
     const double value = strtod_l(text, end, plain);

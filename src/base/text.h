@@ -10,6 +10,9 @@
 bool vx_format(char *out, size_t size, const char *format, ...) VX_PRINTF(3);
 bool vx_vformat(char *out, size_t size, const char *format, va_list args);
 
+/* Appends `item`, after `separator` unless `list` is empty. What does not fit is left out. */
+void vx_append_item(char *list, size_t size, const char *separator, const char *item);
+
 /* With as few digits, from 15 up, as read back exactly. */
 void vx_format_exactly(char out[32], double value);
 

@@ -1,15 +1,44 @@
 /* A pipeline's list of steps. */
 #include "pipeline/pipeline.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "engine/params.h"
+#include "pipeline/step.h"
 
 voxcl_pipeline *voxcl_pipeline_create(voxcl_error *err) {
     VX_ENTER(err, NULL);
     return vx_allocate(sizeof(voxcl_pipeline), err);
+}
+
+static bool make_room(voxcl_pipeline *pipeline, voxcl_error *err) {
+    vx_call *steps = realloc(pipeline->steps, (pipeline->count + 1) * sizeof *steps);
+    if (steps)
+        pipeline->steps = steps;
+    voxcl_step **owners = realloc(pipeline->owners, (pipeline->count + 1) * sizeof(voxcl_step *));
+    if (owners)
+        pipeline->owners = owners;
+    return (steps && owners) || vx_fail(err, VOXCL_ERROR_MEMORY, "out of memory for a step");
+}
+
+bool voxcl_pipeline_add_step(voxcl_pipeline *pipeline, voxcl_step *step, voxcl_error *err) {
+    VX_ENTER(err, false);
+    if (!vx_given(pipeline, err) || !vx_given(step, err) ||
+        !vx_step_operation_named(step->op->info.name, err) || !make_room(pipeline, err))
+        return false;
+    const char *label = step->label ? step->label : step->op->info.name;
+    if (!step->is_loaded)
+        return vx_fail(err, VOXCL_ERROR_STATE, "%s names files: call voxcl_step_load first", label);
+    step->references++;
+    pipeline->owners[pipeline->count] = step;
+    pipeline->steps[pipeline->count++] = (vx_call){step->op, step->params, label};
+    return true;
+}
+
+static bool hand_over(voxcl_pipeline *pipeline, voxcl_step *step, voxcl_error *err) {
+    const bool added = voxcl_pipeline_add_step(pipeline, step, err);
+    voxcl_step_release(step);
+    return added;
 }
 
 bool voxcl_pipeline_add(voxcl_pipeline *pipeline, const voxcl_operation *op, const void *params,
@@ -17,29 +46,31 @@ bool voxcl_pipeline_add(voxcl_pipeline *pipeline, const voxcl_operation *op, con
     VX_ENTER(err, false);
     if (!vx_given(pipeline, err) || !vx_given(op, err))
         return false;
-    vx_call *steps = realloc(pipeline->steps, (pipeline->count + 1) * sizeof *steps);
-    char *label;
-    if (steps)
-        pipeline->steps = steps;
-    if (!steps || asprintf(&label, "step %zu (%s)", pipeline->count + 1, op->name) < 0)
-        return vx_fail(err, VOXCL_ERROR_MEMORY, "out of memory for a step");
     const vx_operation *operation = (const vx_operation *)op;
-    steps[pipeline->count] =
-        (vx_call){operation, vx_params_complete(operation, params, err), label};
-    if (steps[pipeline->count].params)
-        return ++pipeline->count;
-    vx_error_prefix(err, label);
-    free(label);
-    return false;
+    voxcl_step *step = vx_step_new(operation, vx_params_complete(operation, params, err), err);
+    return hand_over(pipeline, vx_step_label(step, pipeline->count + 1, op->name, err), err);
+}
+
+bool voxcl_pipeline_add_text(voxcl_pipeline *pipeline, const char *text,
+                             const voxcl_read_options *given, voxcl_error *err) {
+    VX_ENTER(err, false);
+    voxcl_read_options read = voxcl_read_defaults();
+    if (!vx_given(pipeline, err) || !vx_options_copy(&read, sizeof read, given, err))
+        return false;
+    voxcl_step_options options = voxcl_step_defaults();
+    options.listener = read.listener;
+    options.number = pipeline->count + 1;
+    voxcl_step *step = voxcl_step_parse(text, &options, err);
+    voxcl_step_load(step, &read, err);
+    return hand_over(pipeline, step, err);
 }
 
 void voxcl_pipeline_release(voxcl_pipeline *pipeline) {
     if (!pipeline)
         return;
-    for (size_t s = 0; s < pipeline->count; s++) {
-        free((void *)pipeline->steps[s].params);
-        free((void *)pipeline->steps[s].label);
-    }
+    for (size_t s = 0; s < pipeline->count; s++)
+        voxcl_step_release(pipeline->owners[s]);
+    free(pipeline->owners);
     free(pipeline->steps);
     free(pipeline);
 }

@@ -8,6 +8,7 @@
 struct voxcl_pipeline {
     size_t count;
     vx_call *steps;
+    voxcl_step **owners; /* of what each step points to */
 };
 
 #endif

@@ -1,9 +1,8 @@
-/* The command is no library, so its parsers are compiled in here. */
+/* The command is no library, so its parser of lists is compiled in here. */
 #include <string.h>
 
 #include "../../cli/batch/list.c" // NOLINT(bugprone-suspicious-include)
 #include "../../cli/memory.c"     // NOLINT(bugprone-suspicious-include)
-#include "../../cli/words.c"      // NOLINT(bugprone-suspicious-include)
 #include "harness.h"
 
 static void as_list(char *text, size_t size) {
@@ -22,20 +21,31 @@ static void as_list(char *text, size_t size) {
     list_release(&list);
 }
 
-static void as_step(char *text) {
-    size_t room = strlen(text) + 1;
-    char **words = allocate((room - 1) / 2 + 1, sizeof *words);
-    for (int w = split_words(text, words) - 1; w >= 0; w--) {
-        REQUIRE(strlen(words[w]) < room);
-        room -= strlen(words[w]) + 1;
+/* A step is refused by name, or else holds parameters that its operation accepts. */
+static void as_step(const char *text, size_t size) {
+    voxcl_step_options options = voxcl_step_defaults();
+    options.folder = size % 2 ? "/folder" : NULL;
+    voxcl_error err = {0};
+    voxcl_step *step = voxcl_step_parse(text, &options, &err);
+    if (!step) {
+        REQUIRE(err.code == VOXCL_ERROR_ARGUMENT && strncmp(err.message, "step 1 (", 8) == 0);
+        return;
     }
-    free(words);
+    REQUIRE(voxcl_operation_check(voxcl_step_operation(step), voxcl_step_params(step), &err));
+    const char *file, *like = voxcl_step_input_like(step);
+    bool is_listed = !like;
+    for (size_t f = 0; (file = voxcl_step_file_at(step, f)); f++) {
+        REQUIRE(!options.folder || strchr("/", file[0]));
+        is_listed |= file == like;
+    }
+    REQUIRE(is_listed);
+    voxcl_step_release(step);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = allocate(size + 1, 1);
     as_list(memcpy(text, data, size), size);
-    as_step(memcpy(text, data, size));
+    as_step(memcpy(text, data, size), size);
     free(text);
     return 0;
 }

@@ -9,8 +9,8 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 
 from .. import _abi, _values
-from .._image import CONTENTS, Image
-from .._pipeline import Step, StepLike, parse_steps
+from .._image import CONTENTS
+from .._pipeline import StepLike, parse_steps
 from .._values import Array, Counts
 from ._boxes import BlockTask, Cutter, Slices, blocks_of, slices_of
 from ._job import Job
@@ -75,12 +75,6 @@ def _default_size(job: Job) -> list[int]:
     return size
 
 
-def _own(step: Step) -> Step:
-    """The work is done later, so it must not see later changes of an image's array."""
-    images = {name: each.copy() for name, each in step.keywords.items() if isinstance(each, Image)}
-    return step._replace(keywords=step.keywords | images)
-
-
 class _Survey:
     """The task that gives `job` what its inputs hold. It surveys where `voxcl.run` would, in
     `chain`: the job's steps, after the `earlier` ones that made its input from `source`."""
@@ -136,7 +130,7 @@ def run(
     """
     if not isinstance(volume, Volume):
         raise _values.wrong_type("volume", volume, "a voxcl.dask.Volume")
-    loaded = [_own(step.load()) for step in parse_steps(steps)]
+    loaded = [step.load().detached() for step in parse_steps(steps)]
     blank = bytes(volume._blank._store.desc), volume.axes, dict(volume.meta)
     job = Job(loaded, blank, device, {})
     # This also refuses a step that needs all of its input.

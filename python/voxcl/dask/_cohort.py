@@ -1,18 +1,18 @@
 """Runs a pipeline on each of many files, a whole file to a worker."""
 
+import ctypes
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from .. import _io, _values
+from .. import _abi, _io, _values
+from .._abi import lib
+from .._calls import call
 from .._context import default_context
 from .._errors import ArgumentError, Error
-from .._pipeline import Step, named, parse_steps, run_steps
+from .._pipeline import Pipeline, Step, named, parse_steps
 from ._cluster import Scheduler, connect
 
-# The halves of a NIfTI pair count as one.
-_PAIRS = {".hdr": ".img", ".hdr.gz": ".img.gz"}
-_USUAL_DATA = {".mhd": ".raw", ".nhdr": ".raw"}
 _MOST_NAMED_FAILURES = 20
 
 
@@ -39,7 +39,7 @@ class _Task:
     def __call__(self) -> None:
         source, target, steps, _ = self.job
         image = _io.read(source, allow_outside=self.allow_outside)
-        result = run_steps(image, steps, default_context(self.device))
+        result = Pipeline(steps, image).run(image, default_context(self.device))
         _io.write(result, target)
 
 
@@ -54,30 +54,16 @@ def _job(given: object) -> _Job:
     return _Job(source, target, [step.anchored(reads) for step in parse_steps(given[2:])], reads)
 
 
-def _renamed(path: str, endings: dict[str, str]) -> str:
-    ending = next((each for each in endings if path.lower().endswith(each)), None)
-    return path[: -len(ending)] + endings[ending] if ending else path
-
-
-def _identities(path: str) -> tuple[str, str]:
-    """Of the file, and of its usual data file."""
-    own = _renamed(os.path.realpath(path), _PAIRS)
-    return own, _renamed(own, _USUAL_DATA)
-
-
 def _refuse_clashes(jobs: list[_Job]) -> None:
-    inputs = [(path, *_identities(path)) for job in jobs for path in job.reads]
-    named_inputs = {own: path for path, own, _ in inputs}
-    read = {data: path for path, _, data in inputs} | named_inputs
-    written: dict[str, _Job] = {}
-    for job in jobs:
-        own, data = _identities(job.target)
-        # A header's data takes another name, unless the old header alone has that file.
-        lost = read.get(own) or (os.path.exists(job.target) and named_inputs.get(data))
-        if lost:
-            raise ArgumentError(f"{job.target} would be written over the input {lost}")
-        if (other := written.setdefault(data, job)) is not job:
-            raise ArgumentError(f"{other.source} and {job.source} would both write {job.target}")
+    uses = [(job, job.target, True) for job in jobs]
+    uses += [(job, path, False) for job in jobs for path in job.reads]
+    listed = (_abi.voxcl_file_use * len(uses))(*((os.fsencode(p), writes) for _, p, writes in uses))
+    clash = (ctypes.c_size_t * 2)()
+    if call(lib.voxcl_find_clash, listed, len(uses), clash):
+        (writer, target, _), (other, path, writes) = (uses[each] for each in clash)
+        if writes:
+            raise ArgumentError(f"{writer.source} and {other.source} would both write {path}")
+        raise ArgumentError(f"{target} would be written over the input {path}")
 
 
 def batch(

@@ -10,12 +10,10 @@ from .._abi import lib
 from .._calls import call
 from .._context import default_context
 from .._image import Image
-from .._pipeline import Plan, Step
+from .._pipeline import KeywordStep, Plan
 from .._values import Array
 from ._boxes import Slices, box_of, slices_of
 from ._volume import blank_image
-
-_DECIDES = 2  # VOXCL_CONTENT_DECIDES
 
 
 class Job:
@@ -24,7 +22,7 @@ class Job:
 
     def __init__(
         self,
-        steps: list[Step],
+        steps: list[KeywordStep],
         blank: tuple[Any, ...],
         device: int | str | None,
         contents: dict[int, int],
@@ -61,7 +59,9 @@ class Job:
     def first_unknown(self) -> int | None:
         """The first step whose input must be surveyed, if the result's values depend on any."""
         uses = [plan.content_use for plan in self.plans()]
-        return next(n for n, use in enumerate(uses) if use) if _DECIDES in uses else None
+        return (
+            next(n for n, use in enumerate(uses) if use) if _abi.CONTENT_DECIDES in uses else None
+        )
 
     @property
     def output(self) -> Image:
@@ -78,8 +78,8 @@ class Job:
         return slices_of(self.boxes(block)[0], self._input_axes)
 
     def compute(self, block: Slices, pixels: Array) -> Array:
-        part = Image(pixels, axes=self._input_axes)
+        image = Image(pixels, axes=self._input_axes)
         for plan, box in zip(self.plans(), self.boxes(block)[1:], strict=True):
-            part = plan.run(box, part)
+            image = plan.run(box, image)
         # A copy, because Dask arrays can be written, and so that the device's memory is free.
-        return np.array(part).reshape([each.stop - each.start for each in block])
+        return np.array(image).reshape([each.stop - each.start for each in block])

@@ -1,0 +1,89 @@
+/* An operation with its parameters, from text such as "gaussian --sigma 2". This is the parser of
+ * the command and of Python, and it reads the same in every locale. Parsing reads no file, and
+ * refuses with VOXCL_ERROR_ARGUMENT. Arguments are borrowed, and the caller releases each step. */
+#ifndef VOXCL_STEP_H
+#define VOXCL_STEP_H
+
+#include "voxcl/io.h"
+#include "voxcl/operation.h"
+#include "voxcl/transform.h"
+
+VOXCL_BEGIN
+
+/* Once it is loaded, threads and pipelines may share it. */
+typedef struct voxcl_step voxcl_step;
+
+typedef struct voxcl_step_options {
+    size_t struct_size;
+    voxcl_listener listener;
+    size_t number;      /* errors begin with "step NUMBER (TEXT)" */
+    const char *folder; /* where relative file names start; NULL for the current folder */
+    /* May be NULL. Replaces each word, once the quotes are gone, with a text from malloc that is
+     * not split again. It fails by setting `err`. */
+    char *(*expand)(void *user, const char *word, voxcl_error *err);
+    void *user;
+} voxcl_step_options;
+
+static inline voxcl_step_options voxcl_step_defaults(void) {
+    voxcl_step_options options = {sizeof options, {NULL, NULL, NULL, NULL}, 1, NULL, NULL, NULL};
+    return options;
+}
+
+/* `text` names an operation from an image to an image, and then its flags, as "--name value" or
+ * "--name=value". Quotes and backslashes work as in a shell. `options` may be NULL. */
+VOXCL_API voxcl_step *voxcl_step_parse(const char *text, const voxcl_step_options *options,
+                                       voxcl_error *err);
+
+typedef struct voxcl_flag {
+    const char *name;  /* without its dashes */
+    const char *value; /* a switch's is ignored */
+} voxcl_flag;
+
+/* The same for any operation, from flags that are split already. Of a flag that is repeated the
+ * last counts, except that transforms form a chain. `listener` may be NULL. */
+VOXCL_API voxcl_step *voxcl_step_create(const voxcl_operation *op, const voxcl_flag *flags,
+                                        size_t count, const voxcl_listener *listener,
+                                        voxcl_error *err);
+
+/* Reads the files that the step names, unless it has. The `like` or `like_grid` of `options`, which
+ * may be NULL, should be the input's: a DICOM segmentation then comes on its grid. */
+VOXCL_API bool voxcl_step_load(voxcl_step *step, const voxcl_read_options *options,
+                               voxcl_error *err);
+
+/* What these give lives as long as the step. Parameters that name files are NULL until it is
+ * loaded. The others may be changed until a pipeline has the step. */
+VOXCL_API const voxcl_operation *voxcl_step_operation(const voxcl_step *step);
+VOXCL_API void *voxcl_step_params(const voxcl_step *step);
+VOXCL_API const char *voxcl_step_file_at(const voxcl_step *step, size_t index); /* NULL past them */
+
+/* The `like` with which to read the step's input, or NULL. Contours are then drawn on the output's
+ * grid at once, and not resampled. */
+VOXCL_API const char *voxcl_step_input_like(const voxcl_step *step);
+
+VOXCL_API void voxcl_step_release(voxcl_step *step);
+
+/* The rest is for programs that have flags of their own. */
+
+/* An operation's flags: its parameters, each followed by those that come with its kind, which have
+ * VOXCL_ROLE_INVERSE or VOXCL_ROLE_DETECTOR. NULL past the last. */
+VOXCL_API const voxcl_param_info *voxcl_operation_flag_at(const voxcl_operation *op, size_t index);
+
+/* Up to `most` numbers with commas between, for the flag `name`. A number is decimal, with a point
+ * and perhaps an exponent, or is inf or nan. Gives their count, and 0 on failure. */
+VOXCL_API size_t voxcl_parse_numbers(const char *name, const char *text, double *values,
+                                     size_t most, voxcl_error *err);
+
+/* Sets the field of a NUMBER, NUMBERS, COUNTS, WHOLE or CHOICE. The range of a NUMBER is left to
+ * voxcl_operation_check. */
+VOXCL_API bool voxcl_parse_value(const voxcl_param_info *param, const char *text, void *field,
+                                 const voxcl_listener *listener, voxcl_error *err);
+
+/* Reads the chain of the flags called `name` or "inverse", in their order. The caller releases it.
+ * NULL with no error if there is no such flag. */
+VOXCL_API voxcl_transform *voxcl_transform_from_flags(const char *name, const voxcl_flag *flags,
+                                                      size_t count,
+                                                      const voxcl_read_options *options,
+                                                      voxcl_error *err);
+
+VOXCL_END
+#endif

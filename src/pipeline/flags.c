@@ -1,0 +1,154 @@
+/* An operation's flags, and how they fill its parameters. */
+#include <string.h>
+
+#include "base/listener.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "pipeline/step.h"
+
+/* Each comes with any parameter of its `owner`'s kind. */
+static const struct companion {
+    voxcl_param_kind owner;
+    voxcl_param_info flag;
+} companions[] = {
+    {VOXCL_PARAM_TRANSFORM,
+     {VX_INVERSE_FLAG, "like --transform, but use the file's inverse",
+      .kind = VOXCL_PARAM_TRANSFORM, .role = VOXCL_ROLE_INVERSE}},
+    {VOXCL_PARAM_SCAN,
+     {"detector", "the detector's columns and rows, for a scan file that lacks them",
+      .kind = VOXCL_PARAM_COUNTS, .offset = offsetof(voxcl_scan_options, detector), .minimum = 1,
+      .maximum = INT32_MAX, .role = VOXCL_ROLE_DETECTOR, .placeholder = "NU,NV"}},
+    {VOXCL_PARAM_SCAN,
+     {"pixel", "a detector pixel's size in mm, for a scan file that lacks it", .unit = "mm",
+      .kind = VOXCL_PARAM_NUMBERS, .offset = offsetof(voxcl_scan_options, pixel), .minimum = 1e-9,
+      .maximum = 1e9, .role = VOXCL_ROLE_DETECTOR, .placeholder = "DU,DV"}},
+};
+
+const voxcl_param_info *voxcl_operation_flag_at(const voxcl_operation *op, size_t index) {
+    const voxcl_param_info *param;
+    for (size_t p = 0; (param = voxcl_operation_param_at(op, p)); p++) {
+        if (index-- == 0)
+            return param;
+        for (size_t c = 0; c < VX_COUNT(companions); c++)
+            if (companions[c].owner == param->kind && index-- == 0)
+                return &companions[c].flag;
+    }
+    return NULL;
+}
+
+const voxcl_param_info *vx_find_flag(const voxcl_operation *op, const char *name,
+                                     voxcl_error *err) {
+    const voxcl_param_info *flag;
+    for (size_t f = 0; (flag = voxcl_operation_flag_at(op, f)); f++)
+        if (strcmp(flag->name, name) == 0)
+            return flag;
+    char known[1024] = "";
+    for (size_t f = 0; (flag = voxcl_operation_flag_at(op, f)); f++)
+        vx_append_item(known, sizeof known, ", --", flag->name);
+    vx_error_set(err, VOXCL_ERROR_ARGUMENT, "unknown flag --%.200s; %s takes %s%s", name, op->name,
+                 known[0] ? "--" : "none", known);
+    return NULL;
+}
+
+bool vx_names_file(const voxcl_param_info *flag) {
+    const voxcl_param_kind kind = flag->kind;
+    return kind == VOXCL_PARAM_GRID || kind == VOXCL_PARAM_TRANSFORM || kind == VOXCL_PARAM_IMAGE ||
+           kind == VOXCL_PARAM_SCAN || kind == VOXCL_PARAM_SPECTRUM || kind == VOXCL_PARAM_PHANTOM;
+}
+
+const char *vx_step_value(const voxcl_step *step, const char *name) {
+    for (size_t f = step->flag_count; f-- > 0;)
+        if (strcmp(step->flags[f].name, name) == 0)
+            return step->flags[f].value;
+    return NULL;
+}
+
+static bool copy_flags(voxcl_step *step, const voxcl_flag *flags, size_t count, voxcl_error *err) {
+    if (!(step->flags = vx_allocate((count + 1) * sizeof *flags, err)))
+        return false;
+    for (const voxcl_flag *given = flags; step->flag_count < count; given++) {
+        const voxcl_param_info *flag =
+            vx_given(given->name, err) ? vx_find_flag(&step->op->info, given->name, err) : NULL;
+        if (!flag)
+            return false;
+        const char *value = flag->kind == VOXCL_PARAM_SWITCH ? "" : given->value;
+        if (!value)
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT, "--%s needs a value", flag->name);
+        if (!(value = vx_copy_text(value, err)))
+            return false;
+        step->flags[step->flag_count++] = (voxcl_flag){flag->name, value};
+    }
+    return true;
+}
+
+static bool has_scan(const voxcl_step *step) {
+    const voxcl_param_info *param = step->op->params;
+    while (param->kind != VOXCL_PARAM_SCAN)
+        param++;
+    return vx_step_value(step, param->name) != NULL;
+}
+
+static bool apply_flag(voxcl_step *step, const voxcl_param_info *flag,
+                       const voxcl_listener *listener, voxcl_error *err) {
+    const char *text = vx_step_value(step, flag->name);
+    if (!text)
+        return !flag->required ||
+               (flag->kind == VOXCL_PARAM_TRANSFORM && vx_step_value(step, VX_INVERSE_FLAG)) ||
+               vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s needs --%s: %s", step->op->info.name,
+                       flag->name, flag->help);
+    void *field = step->params + flag->offset;
+    if (flag->role == VOXCL_ROLE_DETECTOR) {
+        field = (char *)&step->scan_options + flag->offset;
+        if (!has_scan(step))
+            vx_warn(listener, "--%s is for a scan file, and none is given", flag->name);
+    }
+    switch (flag->kind) {
+    case VOXCL_PARAM_SWITCH:
+        *(bool *)field = true;
+        return true;
+    case VOXCL_PARAM_TEXT:
+        *(const char **)field = text;
+        return true;
+    case VOXCL_PARAM_LIST:
+        step->owned[flag - step->op->params] = vx_parse_list(flag->name, text, field, err);
+        return err->code == VOXCL_OK;
+    default:
+        return vx_names_file(flag) || voxcl_parse_value(flag, text, field, listener, err);
+    }
+}
+
+/* The operation's own check cannot tell an image that is left out from one that is not read yet. */
+static bool check_operands(const voxcl_step *step, voxcl_error *err) {
+    char names[256] = "";
+    int given = 0;
+    for (size_t p = 0; p < step->op->param_count; p++) {
+        const voxcl_param_info *param = &step->op->params[p];
+        if (param->role != VOXCL_ROLE_OPERAND)
+            continue;
+        given += vx_step_value(step, param->name) != NULL;
+        vx_append_item(names, sizeof names, " or --", param->name);
+    }
+    return !names[0] || given == 1 ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s needs either --%s%s", step->op->info.name, names,
+                   given ? ", but not both" : "");
+}
+
+voxcl_step *voxcl_step_create(const voxcl_operation *op, const voxcl_flag *flags, size_t count,
+                              const voxcl_listener *listener, voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    if (!vx_given(op, err) || (count > 0 && !vx_given(flags, err)))
+        return NULL;
+    void *params = vx_allocate(op->params_size, err);
+    voxcl_operation_defaults(op, params, op->params_size);
+    voxcl_step *step = vx_step_new((const vx_operation *)op, params, err);
+    bool valid = step && copy_flags(step, flags, count, err);
+    const voxcl_param_info *flag;
+    for (size_t f = 0; valid && (flag = voxcl_operation_flag_at(op, f)); f++)
+        valid = apply_flag(step, flag, listener, err);
+    if (valid && check_operands(step, err) && voxcl_operation_check(op, step->params, err)) {
+        step->is_loaded = !voxcl_step_file_at(step, 0);
+        return step;
+    }
+    voxcl_step_release(step);
+    return NULL;
+}
