@@ -49,6 +49,8 @@ from ._kernel import read_program as read_program
 from ._phantom import Phantom as Phantom
 from ._phantom import Shape as Shape
 from ._pipeline import run as run
+from ._prepared import Prepared as Prepared
+from ._prepared import prepare as prepare
 from ._preview import preview as preview
 from ._pyramid import pyramid as pyramid
 from ._region import copy_region as copy_region

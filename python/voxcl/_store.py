@@ -124,6 +124,13 @@ class Store:
             call(lib.voxcl_image_normalise_textures, handle)
         return handle
 
+    def take_meta(self, source: _abi.ImageHandle) -> None:
+        """Replaces all metadata with that of a C image."""
+        keys = _abi.listed(lambda index: lib.voxcl_image_meta_key(source, index))
+        with self._lock:
+            for key in [*set(self.meta_keys()).difference(keys), *keys]:
+                call(lib.voxcl_image_set_meta, self.handle, key, lib.voxcl_image_meta(source, key))
+
     def meta_keys(self) -> list[bytes]:
         with self._lock:
             return _abi.listed(lambda index: lib.voxcl_image_meta_key(self.handle, index))

@@ -1,5 +1,6 @@
 """Transforms between output and input points."""
 
+import contextlib
 import ctypes
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -10,7 +11,7 @@ from . import _abi, _image, _io, _values
 from ._abi import lib
 from ._calls import LISTENER, call
 from ._directions import in_lps
-from ._errors import ArgumentError, UnsupportedError
+from ._errors import ArgumentError, StateError, UnsupportedError
 from ._grid import PIXDIM_KEY, Grid
 from ._image import Image
 from ._values import Array, Matrix, Numbers, Path
@@ -47,6 +48,14 @@ def _lattice(name: str, value: "Image | Array", grid: "Placed | None") -> tuple[
     return placed, vectors
 
 
+def _is_on_device_alone(image: Image) -> bool:
+    on_host, on_device = (
+        lib.voxcl_image_is_valid_in(image._store.handle, place)
+        for place in (_abi.HOST, _abi.BUFFER)
+    )
+    return bool(on_device and not on_host and image.frames == 1 and image.components in (2, 3))
+
+
 def _header(grid: Grid | None) -> _abi.ImageHandle | None:
     if grid is None:
         return None
@@ -57,7 +66,8 @@ def _header(grid: Grid | None) -> _abi.ImageHandle | None:
 
 
 class Transform:
-    """Maps points of the output to points of the input, in LPS millimetres. It never changes.
+    """Maps points of the output to points of the input, in LPS millimetres. Only a live field
+    ever changes.
 
     `matrix` is 4x4 or 3x4: input = matrix @ (x, y, z, 1).
     """
@@ -134,11 +144,26 @@ class Transform:
 
     @classmethod
     def field(cls, vectors: "Image | Array", grid: "Placed | None" = None) -> "Transform":
-        """Displaces by `vectors`, which are laid out as a B-spline's coefficients."""
+        """Displaces by `vectors`, which are laid out as a B-spline's coefficients. It takes a
+        copy, which for a float32 image on a device is made there."""
+        if isinstance(vectors, Image) and grid is None and _is_on_device_alone(vectors):
+            copy = vectors._store.use(lambda handle: call(lib.voxcl_image_copy, handle))
+            with contextlib.suppress(ArgumentError):  # The host converts other types and axes.
+                return cls._adopt(call(lib.voxcl_transform_live_field, copy))
         placed, values = _lattice("vectors", vectors, grid)
         return cls._adopt(
             call(lib.voxcl_transform_field, ctypes.byref(placed._struct), values.ctypes)
         )
+
+    @classmethod
+    def live_field(cls, vectors: Image) -> "Transform":
+        """Displaces by the vectors that a float32 image has when the transform is used."""
+        store = _image.checked("vectors", vectors)._store
+        if store.exposed() is not None:
+            raise ArgumentError(
+                "an array can change this image unseen: give vectors.to_device(), and change that"
+            )
+        return cls._adopt(call(lib.voxcl_transform_live_field, store.handle))
 
     @property
     def grid(self) -> Grid | None:
@@ -202,7 +227,8 @@ class Transform:
 
     def __getstate__(self) -> bytes:
         packed = ctypes.create_string_buffer(lib.voxcl_transform_pack(self._handle, None, 0))
-        lib.voxcl_transform_pack(self._handle, packed, len(packed))
+        if not lib.voxcl_transform_pack(self._handle, packed, len(packed)):
+            raise StateError("the vectors of a field could not be read from its image")
         return packed.raw
 
     def __setstate__(self, packed: bytes) -> None:
