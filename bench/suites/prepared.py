@@ -30,8 +30,8 @@ CHAINS = {
 def loop(bench: Bench, context: voxcl.Context) -> None:
     rng = np.random.default_rng(0)
     image, source, vectors = (
-        voxcl.Image(rng.random((32, 32, 32, *more), np.float32)).to_device(context)
-        for more in ((), (), (3,))
+        voxcl.Image(rng.random((32, 32, 32, count), np.float32), axes="zyxc").to_device(context)
+        for count in (1, 1, 3)
     )
     warp = {"transform": voxcl.Transform.live_field(vectors), "interp": "linear", "fill": 0}
     steps = ("resample", warp), "gaussian --sigma 1", ("add", {"other": source})

@@ -63,10 +63,15 @@ def test_a_hundred_rounds_stay_on_the_device_and_match_scipy(context):
 @pytest.mark.parametrize(
     "steps",
     [
-        ["resample --spacing 1 --interp cubic", "median", "pad --before 2", "reorient --to RAS"],
-        ["bilateral --sigma 1 --range 9", "gradient", "shrink --factor 2", "dilate --radius 1"],
+        ["resample --spacing 1 --interp cubic", "median", "pad --before 2 --mode edge"],
+        [
+            "bilateral --sigma 1 --range 9",
+            "gradient",
+            "shrink --factor 2 --pick",
+            "dilate --radius 1",
+        ],
         ["gaussian --sigma 30", "clamp --lower 40", "cast --type uint8"],
-        ["jacobian"],
+        ["reorient --to RAS", "jacobian"],
         ["project --sums"],
     ],
     ids=lambda steps: steps[0].split()[0],
@@ -186,7 +191,11 @@ def test_a_fused_cast_warns_only_of_values_that_are_lost(value, type, rounding, 
 
 @pytest.mark.parametrize("shape", [(*SHAPE, 3), (9, 13, 2)])
 def test_a_live_field_is_its_copy_in_every_use(shape):
-    placed = {} if len(shape) == 4 else {"spacing": (1, 2), "origin": (3, 4), "direction": None, "axes": "yx"}
+    placed = (
+        {}
+        if len(shape) == 4
+        else {"spacing": (1, 2), "origin": (3, 4), "direction": None, "axes": "yx"}
+    )
     axes = "zyxc"[-len(shape) :]
     vectors = noise(1, -0.2, 0.2, shape=shape, **(placed | {"axes": axes}))
     image = noise(2, shape=shape[:-1], **placed)
