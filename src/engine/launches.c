@@ -14,7 +14,7 @@ int64_t vx_view_offset(const vx_view *view, const int64_t index[3], int componen
 bool vx_job_advance(vx_job *job, int64_t voxels, voxcl_error *err) {
     job->voxels_done += voxels;
     const double total = (double)(vx_volume(job->output.grid.size) * job->output.frames) *
-                         (job->passes + job->extra_passes);
+                         (double)(job->passes + job->extra_passes);
     /* A CPU takes long enough to be worth waiting for, and works in the caller's own memory. */
     if (vx_traits(job->ctx)->zero_copy && !voxcl_context_finish(job->ctx, err))
         return false;

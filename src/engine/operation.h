@@ -31,7 +31,7 @@ typedef struct vx_job {
     voxcl_reach reach[VX_MOST_INPUTS];   /* of each; the first starts as its port's */
     voxcl_image_desc output;             /* starts as the first input's; the plan changes it */
     void *state;                         /* the operation's own, zeroed */
-    int passes;         /* how often the launches cover the output, for the progress; starts as 1 */
+    int64_t passes;     /* how often the launches cover the output, for the progress; starts as 1 */
     int extra_passes;   /* beside those, which the main kernels count on their own */
     bool frames_differ; /* in what they need, so that the planner must ask about each */
     bool copies_values; /* of the first input, so that a label map stays one */
@@ -50,6 +50,9 @@ typedef struct vx_job {
     voxcl_image *matched; /* the second input, if it had to be brought to the first one's axes */
     uint64_t budget;      /* device bytes in all; less after the device ran out of memory */
     uint64_t held_bytes;  /* of those, what the operation takes itself for the whole run */
+    /* A streamed first input passes through the device in batches, such as of views or planes. */
+    int64_t most_batch; /* the size past which a batch is no faster */
+    bool keeps_input;   /* it is worth uploading whole, to stay, if it fits */
     /* A plan reads no pixels of the first input. One that depends on them sets this, which is
      * called once before the first piece. */
     bool (*survey)(struct vx_job *job, voxcl_error *err);
@@ -63,6 +66,9 @@ typedef struct vx_needs {
     voxcl_box
         inputs[VX_MOST_INPUTS]; /* inside the input and never empty; the engine sets `frame` */
     uint64_t scratch_bytes[VX_MOST_SCRATCH];
+    int64_t batch;          /* given by the engine, from 1 to the job's `most_batch` */
+    uint64_t upload_bytes;  /* of the largest box that such a batch asks of the stream */
+    uint64_t texture_bytes; /* that the operation creates for it */
 } vx_needs;
 
 /* A box of an image, dense in a buffer. */
@@ -77,6 +83,8 @@ typedef struct vx_piece {
     vx_view inputs[VX_MOST_INPUTS];
     vx_view output;
     vx_buffer *scratch[VX_MOST_SCRATCH];
+    struct vx_stream *stream; /* of the first input, if that is streamed */
+    int64_t batch;            /* the same for all pieces */
 } vx_piece;
 
 struct vx_operation {

@@ -1,5 +1,7 @@
 #include "engine/pieces.h"
 
+#include "engine/stream.h"
+
 /* One copy of the buffers that travel, and the piece that is in them. */
 typedef struct station {
     vx_piece piece;
@@ -20,15 +22,17 @@ static bool run_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
 
 static bool run_resident(const relay *r, vx_piece *piece, voxcl_error *err) {
     vx_job *job = r->job;
-    for (int i = 0; i < VX_MOST_INPUTS && vx_job_cuts_input(job, i) && err->code == VOXCL_OK; i++)
-        piece->inputs[i].buffer = vx_image_buffer(job->ctx, job->inputs[i], VOXCL_READ, err);
+    for (int i = 0; i < VX_MOST_INPUTS && err->code == VOXCL_OK; i++)
+        if (vx_job_cuts_input(job, i))
+            piece->inputs[i].buffer = vx_image_buffer(job->ctx, job->inputs[i], VOXCL_READ, err);
     if (err->code == VOXCL_OK)
         piece->output.buffer = vx_image_buffer(job->ctx, r->result->image, VOXCL_WRITE, err);
     for (int64_t frame = 0; frame < job->output.frames && err->code == VOXCL_OK; frame++) {
         piece->output = vx_frame_view(piece->output.buffer, &job->output, frame);
-        for (int i = 0; i < VX_MOST_INPUTS && vx_job_cuts_input(job, i); i++)
-            piece->inputs[i] =
-                vx_frame_view(piece->inputs[i].buffer, voxcl_image_describe(job->inputs[i]), frame);
+        for (int i = 0; i < VX_MOST_INPUTS; i++)
+            if (vx_job_cuts_input(job, i))
+                piece->inputs[i] = vx_frame_view(piece->inputs[i].buffer,
+                                                 voxcl_image_describe(job->inputs[i]), frame);
         run_piece(job, piece, err);
     }
     return err->code == VOXCL_OK;
@@ -63,10 +67,11 @@ static bool start_piece(const relay *r, station *at, int64_t index, voxcl_error 
     vx_piece *piece = &at->piece;
     piece->output.box = vx_pieces_at(r->pieces, index);
     const vx_needs needs = vx_job_needs(r->job, &piece->output.box);
-    for (int i = 0; i < VX_MOST_INPUTS && vx_job_cuts_input(r->job, i); i++) {
+    for (int i = 0; i < VX_MOST_INPUTS; i++) {
         const vx_holder whole = {.image = r->job->inputs[i]};
         piece->inputs[i].box = needs.inputs[i];
-        if (!move_view(at, &piece->inputs[i], i == 0 ? r->first : &whole, VOXCL_READ, err))
+        if (vx_job_cuts_input(r->job, i) &&
+            !move_view(at, &piece->inputs[i], i == 0 ? r->first : &whole, VOXCL_READ, err))
             return false;
     }
     return run_piece(r->job, piece, err) && mark_idle(r, at, err);
@@ -121,6 +126,11 @@ static bool run_in_turn(relay *r, voxcl_error *err) {
 bool vx_run_pieces(vx_job *job, const vx_pieces *pieces, const vx_holder *first,
                    const vx_holder *result, voxcl_error *err) {
     relay r = {.job = job, .pieces = pieces, .first = first, .result = result};
+    vx_stream stream = {.ctx = job->ctx,
+                        .image = first->image,
+                        .keeps = pieces->kept_bytes > 0,
+                        .largest_box = pieces->bytes[VX_UPLOAD_SLOT]};
+    r.stations[0].piece = (vx_piece){.stream = &stream, .batch = pieces->batch};
     vx_buffer **scratch = r.stations[0].piece.scratch;
     for (int s = 0; s < VX_MOST_SCRATCH && create_buffer(&r, VX_SCRATCH_SLOT + s, &scratch[s], err);
          s++)
@@ -136,5 +146,6 @@ bool vx_run_pieces(vx_job *job, const vx_pieces *pieces, const vx_holder *first,
     }
     for (int s = 0; s < VX_MOST_SCRATCH; s++)
         vx_buffer_release(scratch[s]);
+    vx_stream_end(&stream);
     return ran;
 }

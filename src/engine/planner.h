@@ -1,4 +1,4 @@
-/* Cuts an operation's output into pieces that fit the device. */
+/* Divides a job's budget between pieces of its output and batches of its streamed input. */
 #ifndef VX_PLANNER_H
 #define VX_PLANNER_H
 
@@ -7,7 +7,9 @@
 enum {
     VX_OUTPUT_SLOT = VX_MOST_INPUTS,
     VX_SCRATCH_SLOT,
-    VX_SLOTS = VX_SCRATCH_SLOT + VX_MOST_SCRATCH
+    VX_TEXTURE_SLOT = VX_SCRATCH_SLOT + VX_MOST_SCRATCH,
+    VX_UPLOAD_SLOT, /* two, for the stream's double buffer */
+    VX_SLOTS = VX_UPLOAD_SLOT + 2
 };
 
 typedef struct vx_pieces {
@@ -16,7 +18,9 @@ typedef struct vx_pieces {
     bool resident;   /* everything fits: the images' own buffers are used, and stay */
     int copies;      /* of each input and the output; with 2, one travels while the other is used */
     int64_t size[3]; /* of a piece; those at the far ends are smaller */
-    uint64_t bytes[VX_SLOTS]; /* the most that any piece needs of each input, output and scratch */
+    int64_t batch;
+    uint64_t kept_bytes;      /* of a streamed input that is on the device whole; else 0 */
+    uint64_t bytes[VX_SLOTS]; /* the most that any piece needs of each buffer */
 } vx_pieces;
 
 /* Of one box of the output, or with NULL of all of it. */

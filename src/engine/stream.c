@@ -1,15 +1,17 @@
 #include "engine/stream.h"
 
-/* Gives an event after which nothing that is queued uses the room. */
-static const voxcl_event *prepare_room(vx_stream *stream, size_t bytes, voxcl_error *err) {
-    vx_buffer **room = &stream->rooms[stream->turn];
-    if (*room && (*room)->bytes >= bytes)
+#include "base/sizes.h"
+
+/* Gives an event after which nothing that is queued uses the buffer. */
+static const voxcl_event *prepare_buffer(vx_stream *stream, size_t bytes, voxcl_error *err) {
+    vx_buffer **buffer = &stream->buffers[stream->turn];
+    if (*buffer && (*buffer)->bytes >= bytes)
         return stream->idle;
-    vx_buffer_release(*room);
-    *room = vx_buffer_create(stream->ctx, bytes, err);
+    vx_buffer_release(*buffer);
+    *buffer = vx_buffer_create(stream->ctx, VX_MAX(bytes, stream->largest_box), err);
     /* Reused memory may still have its last owner's work queued. */
     voxcl_event_release(stream->idle);
-    stream->idle = *room ? vx_event_create(stream->ctx, err) : NULL;
+    stream->idle = *buffer ? vx_event_create(stream->ctx, err) : NULL;
     return stream->idle;
 }
 
@@ -21,11 +23,11 @@ static bool upload(vx_stream *stream, const voxcl_box *box, vx_view *view, voxcl
         return false;
     const vx_layout host = vx_box_layout(desc, box, &pixels);
     stream->turn ^= 1;
-    const voxcl_event *idle = prepare_room(stream, vx_extent_bytes(&extent), err);
+    const voxcl_event *idle = prepare_buffer(stream, vx_extent_bytes(&extent), err);
     voxcl_event *next_idle = idle ? vx_event_create(stream->ctx, err) : NULL;
     if (!next_idle)
         return false;
-    *view = (vx_view){stream->rooms[stream->turn], 0, *box};
+    *view = (vx_view){stream->buffers[stream->turn], 0, *box};
     vx_buffer_transfer_aside(view->buffer, idle, pixels.data, &host, &extent, true, err);
     voxcl_event_release(stream->idle);
     stream->idle = next_idle;
@@ -35,7 +37,7 @@ static bool upload(vx_stream *stream, const voxcl_box *box, vx_view *view, voxcl
 bool vx_stream_next(vx_stream *stream, const voxcl_box *box, vx_view *view, voxcl_error *err) {
     if (!vx_image_allows_kernel(stream->image, VOXCL_READ, err))
         return false;
-    if (vx_image_device_bytes(stream->ctx, stream->image) == 0)
+    if (!stream->keeps && vx_image_device_bytes(stream->ctx, stream->image) == 0)
         return upload(stream, box, view, err);
     if (!stream->whole)
         stream->whole = vx_image_buffer(stream->ctx, stream->image, VOXCL_READ, err);
@@ -46,7 +48,7 @@ bool vx_stream_next(vx_stream *stream, const voxcl_box *box, vx_view *view, voxc
 void vx_stream_end(vx_stream *stream) {
     voxcl_event_release(stream->idle);
     vx_buffer_release(stream->whole);
-    vx_buffer_release(stream->rooms[0]);
-    vx_buffer_release(stream->rooms[1]);
+    vx_buffer_release(stream->buffers[0]);
+    vx_buffer_release(stream->buffers[1]);
     *stream = (vx_stream){.ctx = stream->ctx, .image = stream->image};
 }

@@ -5,14 +5,16 @@
 
 #include "engine/operation.h"
 
-/* Start it with `ctx` and `image`. It takes device memory for two of the largest box, unless the
- * image has a buffer in `ctx` already. */
+/* Start it with `ctx` and `image`. It is a double buffer of the largest box, unless the image has a
+ * buffer in `ctx` already. */
 typedef struct vx_stream {
     voxcl_context *ctx;
     voxcl_image *image; /* borrowed */
+    bool keeps;         /* upload all of the image instead, and leave it there */
+    size_t largest_box; /* in bytes, if it is known; else the buffers grow as needed */
     vx_buffer *whole;
-    vx_buffer *rooms[2];
-    voxcl_event *idle; /* when the work on the other room is done */
+    vx_buffer *buffers[2];
+    voxcl_event *idle; /* when the work on the other buffer is done */
     int turn;
 } vx_stream;
 

@@ -74,14 +74,12 @@ static bool project_and_window(vx_job *job, samples *taken, voxcl_error *err) {
     vx_picture *picture = &state->picture;
     voxcl_project_params plain = *(const voxcl_project_params *)job->params;
     plain.picture = false;
-    plain.hu = state->slabs.mu_water > 0;
+    plain.hu = state->mu_water > 0;
     plain.sums = !plain.hu;
-    job->reach[0] = VOXCL_READS_BOX;
-    job->inputs[0] = picture->integrals = voxcl_project(job->ctx, state->volume, &plain, err);
+    job->reach[1] = VOXCL_READS_BOX;
+    job->inputs[1] = picture->integrals = voxcl_project(job->ctx, job->inputs[0], &plain, err);
     if (!picture->integrals || !take_samples(picture->integrals, taken, err))
         return false;
-    const uint64_t resident = vx_image_device_bytes(job->ctx, state->volume);
-    job->held_bytes = resident <= job->budget - job->budget / 8 ? resident : 0;
     picture->black = quantile(taken, 0.005);
     picture->white = quantile(taken, 0.999);
     /* An even object stands against the empty background. */
@@ -176,19 +174,19 @@ voxcl_box vx_picture_source(const vx_job *job, const voxcl_box *output) {
 }
 
 static int64_t source_offset(const vx_job *job, const vx_piece *piece, const voxcl_box *pixel) {
-    return vx_view_offset(&piece->inputs[0], vx_picture_source(job, pixel).start,
+    return vx_view_offset(&piece->inputs[1], vx_picture_source(job, pixel).start,
                           job->output.components);
 }
 
-static bool develop_view(const vx_job *job, const vx_piece *piece, const voxcl_box *part,
+static bool develop_view(const vx_job *job, const vx_piece *piece, const voxcl_box *box,
                          vx_kernel *kernel, voxcl_error *err) {
     const vx_picture *picture = &((const vx_projection *)job->state)->picture;
     const int components = job->output.components;
-    const voxcl_box first = {{part->start[0], part->start[1], part->start[2]}, {1, 1, 1}, 0};
+    const voxcl_box first = {{box->start[0], box->start[1], box->start[2]}, {1, 1, 1}, 0};
     vx_picture_args args = {
         .input_offset = source_offset(job, piece, &first),
         .output_offset = vx_view_offset(&piece->output, first.start, components),
-        .size = {(int32_t)part->size[0], (int32_t)part->size[1]},
+        .size = {(int32_t)box->size[0], (int32_t)box->size[1]},
         .black = picture->black,
         .bend = picture->bend,
         .gain = picture->white > picture->black ? 1 / (picture->white - picture->black) : 1};
@@ -199,23 +197,22 @@ static bool develop_view(const vx_job *job, const vx_piece *piece, const voxcl_b
         args.output_stride[a] =
             vx_view_offset(&piece->output, next.start, components) - args.output_offset;
     }
-    const vx_range range = {{part->size[0], part->size[1], 1}, {64, 1, 1}, {0}};
-    const vx_arg list[] = {VX_MEMORY(piece->inputs[0].buffer), VX_MEMORY(piece->output.buffer),
+    const vx_range range = {{box->size[0], box->size[1], 1}, {64, 1, 1}, {0}};
+    const vx_arg list[] = {VX_MEMORY(piece->inputs[1].buffer), VX_MEMORY(piece->output.buffer),
                            VX_VALUE(args)};
     return vx_launch(kernel, &range, list, VX_COUNT(list), err);
 }
 
-static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *kernel,
+static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *kernel,
                    voxcl_error *err) {
-    voxcl_box view = *part;
-    for (view.size[2] = 1; view.start[2] < part->start[2] + part->size[2]; view.start[2]++)
+    voxcl_box view = *box;
+    for (view.size[2] = 1; view.start[2] < box->start[2] + box->size[2]; view.start[2]++)
         if (!develop_view(job, piece, &view, kernel, err))
             return false;
     return true;
 }
 
 bool vx_picture_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
-    voxcl_image *volume = ((const vx_projection *)job->state)->volume;
-    vx_kernel *kernel = vx_kernel_get(vx_project_program(job, volume, err), "develop", err);
+    vx_kernel *kernel = vx_kernel_get(vx_project_program(job, err), "develop", err);
     return kernel && vx_each_launch(job, piece, launch, kernel, err);
 }

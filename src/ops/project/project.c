@@ -30,11 +30,11 @@ static bool plan_units(vx_job *job, voxcl_error *err) {
         return false;
     if (content != VOXCL_CONTENT_CT) {
         state->units = (vx_units){.unit = vx_unit_integrated(&volume), .mu_water = volume.mu_water};
-        /* A plan for parts has no pixels that could show a CT. */
+        /* A piecewise plan has no pixels that could show a CT. */
         return vx_check_mu_water(job->piecewise, params->mu_water, err);
     }
-    state->slabs.mu_water = params->mu_water > 0 ? params->mu_water : VOXCL_MU_WATER;
-    state->units = (vx_units){.unit = VX_UNIT_ATTENUATION, .mu_water = state->slabs.mu_water};
+    state->mu_water = params->mu_water > 0 ? params->mu_water : VOXCL_MU_WATER;
+    state->units = (vx_units){.unit = VX_UNIT_ATTENUATION, .mu_water = state->mu_water};
     if (is_picture(job))
         return true;
     if (vx_type(type)->lowest == 0)
@@ -51,9 +51,7 @@ static bool plan(vx_job *job, voxcl_error *err) {
     vx_projection *state = job->state;
     if (!plan_units(job, err))
         return false;
-    state->volume = voxcl_image_retain(job->inputs[0]);
-    job->inputs[0] = NULL;
-    const voxcl_image_desc *volume = voxcl_image_describe(state->volume);
+    const voxcl_image_desc *volume = voxcl_image_describe(job->inputs[0]);
     if (!vx_check_mixable(volume->colour, "projected", err))
         return false;
     if (!vx_setup_build(&state->setup, job->params, volume, err))
@@ -69,32 +67,26 @@ static bool plan(vx_job *job, voxcl_error *err) {
 
 static bool annotate(const vx_job *job, voxcl_image *result, voxcl_error *err) {
     const vx_projection *state = job->state;
-    return vx_inherit_across_rays(result, state->volume, err) &&
+    return vx_inherit_across_rays(result, job->inputs[0], err) &&
            (is_picture(job) || vx_units_record(result, &state->units, err));
 }
 
 static void find_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
     if (is_picture(job))
-        needs->inputs[0] = vx_picture_source(job, output);
+        needs->inputs[1] = vx_picture_source(job, output);
+    else
+        vx_slabs_needs(job, needs);
 }
 
 static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     return (is_picture(job) ? vx_picture_piece : vx_sweep_piece)(job, piece, err);
 }
 
-static bool finish(vx_job *job, voxcl_error *err) {
-    if (!is_picture(job))
-        vx_warn_if_all_miss(job);
-    return true;
-}
-
 static void release(void *given) {
     vx_projection *state = given;
-    vx_stream_end(&state->slabs.stream);
     vx_buffer_release(state->hit_flag);
     vx_setup_release(&state->setup);
     voxcl_image_release(state->picture.integrals);
-    voxcl_image_release(state->volume);
 }
 
 #define FIELD(field) .name = #field, .offset = offsetof(voxcl_project_params, field)
@@ -135,7 +127,7 @@ const vx_operation vx_project_operation = {
     .annotate = annotate,
     .needs = find_needs,
     .run = run,
-    .finish = finish,
+    .finish = vx_warn_if_all_miss,
     .release = release,
 };
 

@@ -1,4 +1,4 @@
-/* What the parts of `project` share. */
+/* What the files of `project` share. */
 #ifndef VX_PROJECT_H
 #define VX_PROJECT_H
 
@@ -17,12 +17,12 @@ typedef struct vx_picture {
 } vx_picture;
 
 typedef struct vx_projection {
-    voxcl_image *volume;
     vx_units units; /* of the line integrals */
     vx_setup setup;
-    vx_slabs slabs;
-    bool hit;            /* some ray is known to pass through the volume */
-    vx_buffer *hit_flag; /* otherwise, kernels tell here */
+    vx_planes across[3];
+    double mu_water;     /* that turns Hounsfield units into attenuation; 0 for plain sums */
+    bool may_miss;       /* no ray is known to hit the volume, and a warning would be heard */
+    vx_buffer *hit_flag; /* in that case, kernels set it if one does */
     vx_picture picture;
 } vx_projection;
 
@@ -31,9 +31,9 @@ extern const vx_operation vx_project_operation;
 /* sweep.c: the line integrals. */
 bool vx_sweep_plan(vx_job *job, voxcl_error *err);
 bool vx_sweep_piece(vx_job *job, const vx_piece *piece, voxcl_error *err);
-void vx_warn_if_all_miss(const vx_job *job);
+bool vx_warn_if_all_miss(vx_job *job, voxcl_error *err);
 
-/* picture.c: a job of its own gives the line integrals, which become this one's input. */
+/* picture.c: a job of its own gives the line integrals, which are this one's second input. */
 void vx_picture_plan(vx_job *job);
 voxcl_box vx_picture_source(const vx_job *job, const voxcl_box *output);
 bool vx_picture_piece(vx_job *job, const vx_piece *piece, voxcl_error *err);

@@ -151,19 +151,21 @@ bool vx_rays_may_follow(const vx_rays *rays, const int64_t detector[2]) {
     return true;
 }
 
-bool vx_middle_ray_hits(const vx_setup *setup, int64_t frame, int64_t index,
-                        const int64_t size[3]) {
-    const voxcl_scan *scan = setup->scan;
-    const voxcl_view *view = &scan->views[index];
+/* The ray of the pixel that is nearest to a point of the detector's plane. */
+static bool ray_hits(const voxcl_scan *scan, const voxcl_view *view, const vx_pose *pose,
+                     const double near[2], const int64_t size[3]) {
     const bool cone = scan->beam == VOXCL_BEAM_CONE;
-    double pixel[3], direction[3], enter = cone ? -1 : -INFINITY, leave = INFINITY;
+    double at_pixel[2], pixel[3], direction[3], enter = cone ? -1 : -INFINITY, leave = INFINITY;
+    for (int a = 0; a < 2; a++) {
+        const double last = (double)scan->detector[a] - 1;
+        at_pixel[a] = fmin(fmax(round(near[a]), 0), last) - last / 2;
+    }
     for (int a = 0; a < 3; a++) {
-        pixel[a] = view->center[a] + (scan->detector[0] % 2 ? 0 : view->u[a] / 2) +
-                   (scan->detector[1] % 2 ? 0 : view->v[a] / 2);
+        pixel[a] = view->center[a] + at_pixel[0] * view->u[a] + at_pixel[1] * view->v[a];
         direction[a] = cone ? pixel[a] - view->source[a] : view->source[a];
     }
     for (int a = 0; a < 3; a++) {
-        const double *row = pose_of(setup, frame)->to_voxels.m[a];
+        const double *row = pose->to_voxels.m[a];
         const double at = vx_dot(row, pixel) + row[3], speed = vx_dot(row, direction),
                      margin = 0.25;
         const double low = (margin - at) / speed, high = ((double)size[a] - margin - at) / speed;
@@ -171,4 +173,20 @@ bool vx_middle_ray_hits(const vx_setup *setup, int64_t frame, int64_t index,
         leave = fmin(leave, fmax(low, high));
     }
     return enter < leave;
+}
+
+/* Through the detector's middle, and towards the volume's centre. */
+bool vx_view_clearly_hits(const vx_setup *setup, int64_t frame, int64_t index,
+                          const int64_t size[3]) {
+    const voxcl_scan *scan = setup->scan;
+    const vx_pose *pose = pose_of(setup, frame);
+    vx_affine to_pixels = {{{0}}};
+    double seen[3];
+    vx_scan_matrix(scan, (size_t)index, &to_pixels);
+    vx_affine_apply(&to_pixels, pose->centre, seen);
+    const double middle[2] = {(double)(scan->detector[0] - 1) / 2,
+                              (double)(scan->detector[1] - 1) / 2};
+    const double centre[2] = {seen[0] / seen[2], seen[1] / seen[2]};
+    return ray_hits(scan, &scan->views[index], pose, middle, size) ||
+           ray_hits(scan, &scan->views[index], pose, centre, size);
 }

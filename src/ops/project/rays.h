@@ -34,7 +34,8 @@ vx_rays vx_view_rays(const vx_setup *setup, int64_t frame, int64_t index, int ax
 /* False only if none of them runs most nearly along the first axis. */
 bool vx_rays_may_follow(const vx_rays *rays, const int64_t detector[2]);
 
-/* Whether the ray through the middle pixel clearly passes through the volume. */
-bool vx_middle_ray_hits(const vx_setup *setup, int64_t frame, int64_t index, const int64_t size[3]);
+/* Tries two of the view's rays, so false does not mean that all miss the volume. */
+bool vx_view_clearly_hits(const vx_setup *setup, int64_t frame, int64_t index,
+                          const int64_t size[3]);
 
 #endif

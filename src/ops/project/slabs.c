@@ -1,13 +1,13 @@
 #include "ops/project/slabs.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/sizes.h"
 #include "device/texture.h"
 #include "engine/pixel_io.h"
+#include "engine/stream.h"
 #include "model/grid.h"
-#include "ops/project/rays.h"
+#include "ops/project/project.h"
 
 extern const vx_source vx_cl_project_args, vx_cl_project_stack, vx_cl_project_march,
     vx_cl_project_picture;
@@ -22,29 +22,34 @@ enum {
     GPU_SLAB_BYTES = 128 << 20
 };
 
-vx_program *vx_project_program(const vx_job *job, voxcl_image *volume, voxcl_error *err) {
+static const voxcl_image_desc *volume_of(const vx_job *job) {
+    return voxcl_image_describe(job->inputs[0]);
+}
+
+static vx_planes *planes_of(const vx_job *job, int axis) {
+    return &((vx_projection *)job->state)->across[axis];
+}
+
+vx_program *vx_project_program(const vx_job *job, voxcl_error *err) {
     static const vx_source *const sources[] = {&vx_cl_pixel_io,        &vx_cl_project_args,
                                                &vx_cl_project_stack,   &vx_cl_project_march,
                                                &vx_cl_project_picture, NULL};
     const vx_device_traits *traits = vx_traits(job->ctx);
-    const vx_job of_volume = {.ctx = job->ctx, .inputs = {volume}, .output.type = VOXCL_FLOAT32};
+    const vx_pixel_io io = {.input = volume_of(job)->type,
+                            .output = VOXCL_FLOAT32,
+                            .components = volume_of(job)->components};
     vx_defines defines = {0};
-    vx_define_pixels(&defines, &of_volume, &(vx_piece){0}, VOXCL_ROUND_NEAREST);
+    vx_define_pixel_io(&defines, job->ctx, io);
     vx_define(&defines, "TEXTURES=%d", traits->textures && !traits->cpu_shape);
     return vx_program_get(job->ctx, sources, &defines, err);
 }
 
-static const voxcl_image_desc *volume_of(const vx_slabs *slabs) {
-    return voxcl_image_describe(slabs->stream.image);
+static int64_t size_at(const vx_job *job, int axis, int place) {
+    return volume_of(job)->grid.size[vx_axis_at(axis, place)];
 }
 
-static int64_t size_at(const vx_slabs *slabs, int axis, int place) {
-    return volume_of(slabs)->grid.size[vx_axis_at(axis, place)];
-}
-
-static uint64_t plane_bytes(const vx_slabs *slabs, int axis) {
-    return (uint64_t)((size_at(slabs, axis, 1) + 1) * (size_at(slabs, axis, 2) + 1)) *
-           sizeof(float);
+static uint64_t plane_bytes(const vx_job *job, int axis) {
+    return (uint64_t)((size_at(job, axis, 1) + 1) * (size_at(job, axis, 2) + 1)) * sizeof(float);
 }
 
 /* One layer alone would not make an array. */
@@ -53,13 +58,13 @@ static int64_t layers_for(const vx_planes *planes, int64_t count) {
 }
 
 /* False if the device has no such texture. */
-static bool find_texture(const vx_slabs *slabs, int axis, int64_t layers, voxcl_image_desc *desc,
+static bool find_texture(const vx_job *job, int axis, int64_t layers, voxcl_image_desc *desc,
                          voxcl_storage *storage, voxcl_error *err) {
-    const voxcl_capabilities *capabilities = voxcl_context_capabilities(slabs->stream.ctx, err);
+    const voxcl_capabilities *capabilities = voxcl_context_capabilities(job->ctx, err);
     if (!capabilities)
         return false;
     *desc = (voxcl_image_desc){
-        .grid = {.size = {size_at(slabs, axis, 1), size_at(slabs, axis, 2), 1}, .dimensions = 2},
+        .grid = {.size = {size_at(job, axis, 1), size_at(job, axis, 2), 1}, .dimensions = 2},
         .type = VOXCL_FLOAT32,
         .components = 1,
         .frames = layers};
@@ -67,154 +72,133 @@ static bool find_texture(const vx_slabs *slabs, int axis, int64_t layers, voxcl_
     return storage->place == VOXCL_TEXTURE && storage->channels == 1;
 }
 
-static bool count_planes(vx_slabs *slabs, const vx_job *job, int axis, voxcl_error *err) {
+static bool count_planes(const vx_job *job, int axis, voxcl_error *err) {
     const voxcl_project_params *params = job->params;
     const vx_device_traits *traits = vx_traits(job->ctx);
-    const vx_affine to_world = vx_grid_affine(&volume_of(slabs)->grid);
+    const vx_affine to_world = vx_grid_affine(&volume_of(job)->grid);
     const double spacing = vx_affine_column_length(&to_world, axis);
     const double per_voxel = params->step > 0 ? spacing / params->step : 1;
-    vx_planes *planes = &slabs->across[axis];
+    vx_planes *planes = planes_of(job, axis);
     if (per_voxel > MOST_PLANES_A_VOXEL * 1.000001)
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                        "step is %g mm; for voxels of %g mm it must be at least %g", params->step,
                        spacing, spacing / MOST_PLANES_A_VOXEL);
     /* A step that equals a float32 header's spacing must not add a plane. */
-    planes->count = (int64_t)ceil((double)size_at(slabs, axis, 0) * per_voxel * (1 - 2e-7));
+    planes->count = (int64_t)ceil((double)size_at(job, axis, 0) * per_voxel * (1 - 2e-7));
     voxcl_image_desc desc;
     voxcl_storage storage;
     planes->textured = params->precision == VOXCL_PRECISION_FAST && traits->textures &&
-                       !traits->cpu_shape && find_texture(slabs, axis, 2, &desc, &storage, err);
+                       !traits->cpu_shape && find_texture(job, axis, 2, &desc, &storage, err);
     return err->code == VOXCL_OK;
 }
 
-/* Of the part of the volume that so many planes are made from. */
-static uint64_t source_bytes(const vx_slabs *slabs, int axis, int64_t count) {
-    const int64_t size = size_at(slabs, axis, 0), planes = slabs->across[axis].count;
+/* Of the slices that so many planes are made from. */
+static uint64_t source_bytes(const vx_job *job, int axis, int64_t count) {
+    const int64_t size = size_at(job, axis, 0), planes = planes_of(job, axis)->count;
     const int64_t slices = size == planes ? count : VX_MIN(count * size / planes + 3, size);
-    return (uint64_t)(slices * size_at(slabs, axis, 1) * size_at(slabs, axis, 2)) *
-           vx_pixel_bytes(volume_of(slabs));
+    return (uint64_t)(slices * size_at(job, axis, 1) * size_at(job, axis, 2)) *
+           vx_pixel_bytes(volume_of(job));
 }
 
-/* Halves the slabs until they fit in `room` or have one plane, and gives the bytes that they take.
- */
-static uint64_t fit_slabs(vx_slabs *slabs, uint64_t room, bool streamed) {
-    const vx_device_traits *traits = vx_traits(slabs->stream.ctx);
-    const uint64_t largest = VX_MIN(traits->largest_allocation, LARGEST_SLAB * sizeof(float));
-    const uint64_t liked = traits->cpu_shape ? CPU_SLAB_BYTES : GPU_SLAB_BYTES;
-    uint64_t slab_bytes = 0, stream_bytes = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        vx_planes *planes = &slabs->across[axis];
-        if (planes->count == 0)
-            continue;
-        const uint64_t plane = plane_bytes(slabs, axis);
-        int64_t count = VX_MAX((int64_t)(liked / plane), FEWEST_PLANES_A_SLAB);
-        count = VX_MIN(vx_round_up(count, FEWEST_PLANES_A_SLAB), MOST_PLANES_A_SLAB);
-        for (count = VX_MIN(count, planes->count);; count = vx_divide_up(count, 2)) {
-            const uint64_t slab = (uint64_t)layers_for(planes, count) * plane;
-            const uint64_t source = streamed ? source_bytes(slabs, axis, count) : 0;
-            if (count > 1 && (VX_MAX(slab, source) > largest || slab + 2 * source > room))
-                continue;
-            slab_bytes = VX_MAX(slab_bytes, slab);
-            stream_bytes = VX_MAX(stream_bytes, 2 * source);
-            break;
-        }
-        planes->in_slab = count;
-    }
-    return slab_bytes + stream_bytes;
-}
-
-bool vx_slabs_plan(vx_slabs *slabs, vx_job *job, const bool needed[3], voxcl_error *err) {
-    for (int axis = 0; axis < 3; axis++) {
-        if (size_at(slabs, axis, 0) > LONGEST_AXIS ||
-            (needed[axis] && plane_bytes(slabs, axis) / sizeof(float) > LARGEST_SLAB))
-            return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
-                           "a volume to project has at most 2^20 voxels along an axis, and under "
-                           "2^30 in a slice: crop or shrink it");
-        if (needed[axis] && !count_planes(slabs, job, axis, err))
-            return false;
-    }
-    const uint64_t volume = vx_image_bytes(volume_of(slabs));
-    const uint64_t left = job->budget - VX_MIN(volume, job->budget);
-    slabs->keeps_volume = volume <= vx_traits(job->ctx)->largest_allocation &&
-                          left >= job->budget / 8 && fit_slabs(slabs, left / 2, false) <= left / 2;
-    if (slabs->keeps_volume)
-        job->held_bytes += volume + fit_slabs(slabs, left / 2, false);
-    else if (vx_image_device_bytes(job->ctx, slabs->stream.image) > 0)
-        job->held_bytes += fit_slabs(slabs, vx_budget(job->ctx, 0) / 2, false);
-    else
-        job->held_bytes += fit_slabs(slabs, job->budget / 2, true);
+bool vx_slabs_plan(vx_job *job, int axis, bool needed, voxcl_error *err) {
+    const uint64_t plane = plane_bytes(job, axis);
+    if (size_at(job, axis, 0) > LONGEST_AXIS || (needed && plane / sizeof(float) > LARGEST_SLAB))
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "a volume to project has at most 2^20 voxels along an axis, and under "
+                       "2^30 in a slice: crop or shrink it");
+    if (!needed || !count_planes(job, axis, err))
+        return !needed;
+    vx_planes *planes = planes_of(job, axis);
+    const uint64_t liked = vx_traits(job->ctx)->cpu_shape ? CPU_SLAB_BYTES : GPU_SLAB_BYTES;
+    int64_t most = vx_round_up(VX_MAX((int64_t)(liked / plane), 1), FEWEST_PLANES_A_SLAB);
+    most = VX_MIN(VX_MIN(most, MOST_PLANES_A_SLAB), planes->count);
+    planes->most_in_slab = VX_MIN(most, (int64_t)(LARGEST_SLAB * sizeof(float) / plane));
+    job->most_batch = VX_MAX(job->most_batch, planes->most_in_slab);
     return true;
 }
 
-vx_buffer *vx_slab_create(const vx_slabs *slabs, int axis, voxcl_error *err) {
-    const vx_planes *planes = &slabs->across[axis];
+/* No axis has more than the batch. Those with larger planes have fewer. */
+static int64_t planes_in_slab(const vx_job *job, int axis, int64_t batch) {
+    return vx_divide_up(planes_of(job, axis)->most_in_slab * batch, job->most_batch);
+}
+
+void vx_slabs_needs(const vx_job *job, vx_needs *needs) {
+    for (int axis = 0; axis < 3; axis++) {
+        const vx_planes *planes = planes_of(job, axis);
+        if (planes->count == 0)
+            continue;
+        const int64_t count = planes_in_slab(job, axis, needs->batch);
+        uint64_t *bytes = planes->textured ? &needs->texture_bytes : &needs->scratch_bytes[0];
+        *bytes = VX_MAX(*bytes, (uint64_t)layers_for(planes, count) * plane_bytes(job, axis));
+        needs->upload_bytes = VX_MAX(needs->upload_bytes, source_bytes(job, axis, count));
+    }
+}
+
+vx_buffer *vx_slab_memory(const vx_job *job, const vx_piece *piece, int axis, voxcl_error *err) {
+    const vx_planes *planes = planes_of(job, axis);
     if (!planes->textured)
-        return vx_buffer_create(slabs->stream.ctx,
-                                (size_t)planes->in_slab * plane_bytes(slabs, axis), err);
+        return vx_buffer_retain(piece->scratch[0]);
+    const int64_t layers = layers_for(planes, planes_in_slab(job, axis, piece->batch));
     voxcl_image_desc desc;
     voxcl_storage storage;
     vx_texture texture = {0};
-    if (find_texture(slabs, axis, layers_for(planes, planes->in_slab), &desc, &storage, err))
-        vx_texture_create(slabs->stream.ctx, &desc, &storage, &texture, err);
+    if (find_texture(job, axis, layers, &desc, &storage, err))
+        vx_texture_create(job->ctx, &desc, &storage, &texture, err);
     else
         vx_fail(err, VOXCL_ERROR_DEVICE, "the device refuses a texture: use precision exact");
     return texture.memory;
 }
 
-vx_slab vx_slab_from(const vx_slabs *slabs, int axis, int64_t first) {
-    const vx_planes *planes = &slabs->across[axis];
+vx_slab vx_slab_from(const vx_job *job, const vx_piece *piece, int axis, int64_t first) {
+    const int64_t left = planes_of(job, axis)->count - first;
     return (vx_slab){(int32_t)first,
-                     (int32_t)VX_MIN(planes->in_slab, planes->count - first),
-                     {(int32_t)size_at(slabs, axis, 1), (int32_t)size_at(slabs, axis, 2)}};
+                     (int32_t)VX_MIN(planes_in_slab(job, axis, piece->batch), left),
+                     {(int32_t)size_at(job, axis, 1), (int32_t)size_at(job, axis, 2)}};
 }
 
 /* A thick plane is the mean of its voxels. A window of one voxel interpolates thinner ones. */
-static vx_stack_args stack_args(const vx_slabs *slabs, int axis, const vx_slab *slab) {
-    const bool hu = slabs->mu_water > 0;
-    const int64_t size = size_at(slabs, axis, 0), voxel = INT64_C(1) << 32;
-    vx_stack_args args = {.window_step = size * voxel / slabs->across[axis].count,
+static vx_stack_args stack_args(const vx_job *job, int axis, const vx_slab *slab) {
+    const double mu_water = ((const vx_projection *)job->state)->mu_water;
+    const bool hu = mu_water > 0;
+    const int64_t size = size_at(job, axis, 0), voxel = INT64_C(1) << 32;
+    vx_stack_args args = {.window_step = size * voxel / planes_of(job, axis)->count,
                           .slab = *slab,
                           .last_voxel = (int32_t)size - 1,
                           .lowest = hu ? -1000 : -INFINITY,
                           .shift = hu ? 1000 : 0,
-                          .gain = hu ? (float)(slabs->mu_water / 1000) : 1};
+                          .gain = hu ? (float)(mu_water / 1000) : 1};
     args.window_width = VX_MAX(args.window_step, voxel);
     args.window_start = (args.window_step - args.window_width) / 2;
     args.window_scale = (float)(1 / (double)args.window_width);
     return args;
 }
 
-static bool fetch_source(vx_slabs *slabs, int axis, const vx_stack_args *args, int64_t frame,
-                         vx_view *view, voxcl_error *err) {
-    vx_stream *stream = &slabs->stream;
-    if (slabs->keeps_volume && !stream->whole &&
-        !(vx_image_allows_kernel(stream->image, VOXCL_READ, err) &&
-          voxcl_image_place(stream->ctx, stream->image, VOXCL_BUFFER, err)))
-        return false;
+/* The slices of the volume that a slab is made from. */
+static voxcl_box source_box(const vx_job *job, int axis, const vx_stack_args *args, int64_t frame) {
     const int64_t first = VX_WINDOW_START(args, args->slab.first);
     const int64_t last = VX_WINDOW_START(args, args->slab.first + args->slab.count - 1);
-    voxcl_box box = vx_grid_box(&volume_of(slabs)->grid);
-    box.frame = volume_of(slabs)->frames > 1 ? frame : 0;
+    voxcl_box box = vx_grid_box(&volume_of(job)->grid);
+    box.frame = volume_of(job)->frames > 1 ? frame : 0;
     box.start[axis] = VX_MAX(VX_WINDOW_FIRST(first), 0);
     box.size[axis] = VX_MIN(VX_WINDOW_LAST(args, last), args->last_voxel) + 1 - box.start[axis];
-    return vx_stream_next(stream, &box, view, err);
+    return box;
 }
 
-bool vx_slab_fill(vx_slabs *slabs, const vx_job *job, vx_program *program, int axis,
-                  const vx_slab *slab, int64_t frame, int component, vx_buffer *memory,
-                  voxcl_error *err) {
-    vx_stack_args args = stack_args(slabs, axis, slab);
+bool vx_slab_fill(const vx_job *job, const vx_piece *piece, vx_program *program, int axis,
+                  const vx_slab *slab, int component, vx_buffer *memory, voxcl_error *err) {
+    vx_stack_args args = stack_args(job, axis, slab);
+    const voxcl_box box = source_box(job, axis, &args, piece->output.box.frame);
     vx_view view;
-    if (!fetch_source(slabs, axis, &args, frame, &view, err))
+    if (!vx_stream_next(piece->stream, &box, &view, err))
         return false;
-    const int components = volume_of(slabs)->components;
+    const int components = volume_of(job)->components;
     const int64_t stride[3] = {components, components * view.box.size[0],
                                components * view.box.size[0] * view.box.size[1]};
     args.offset = vx_view_offset(&view, (const int64_t[3]){0}, components) + component;
     for (int place = 0; place < 3; place++)
         args.stride[place] = stride[vx_axis_at(axis, place)];
 
-    const bool textured = slabs->across[axis].textured;
+    const bool textured = planes_of(job, axis)->textured;
     const int64_t columns = slab->size[0] + !textured, rows = slab->size[1] + !textured;
     const char *name = textured ? "stack_texture" : "stack_buffer";
     vx_range range = {{columns, vx_divide_up(rows, VX_STACK_RUN), slab->count}, {32, 4, 1}, {0}};

@@ -1,5 +1,4 @@
 /* Sweeps slabs through the volume along each axis that rays follow. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/listener.h"
@@ -16,41 +15,50 @@ enum {
 /* The work of one piece. */
 typedef struct sweep {
     vx_job *job;
-    const vx_view *output;
+    const vx_piece *piece;
     int64_t frames; /* that it does together */
     vx_program *program;
     vx_buffer *table;
     int64_t first_view[4]; /* of each axis in the table, and its end */
-    double done, total;    /* rows times planes */
 } sweep;
 
 bool vx_sweep_plan(vx_job *job, voxcl_error *err) {
     vx_projection *state = job->state;
     const vx_setup *setup = &state->setup;
-    const int64_t *size = voxcl_image_describe(state->volume)->grid.size;
-    bool needed[3] = {false};
-    int64_t entries = 0;
+    const int64_t *size = voxcl_image_describe(job->inputs[0])->grid.size;
+    int64_t entries[3] = {0}, planes = 0; /* in the table of rays; and their planes in all */
+    state->may_miss = vx_listener(job->ctx)->warning != NULL;
     for (int64_t pose = 0; pose < setup->pose_count; pose++)
         for (int64_t view = 0; view < (int64_t)setup->scan->count; view++) {
-            state->hit = state->hit || vx_middle_ray_hits(setup, pose, view, size);
+            state->may_miss = state->may_miss && !vx_view_clearly_hits(setup, pose, view, size);
             for (int axis = 0; axis < 3; axis++) {
                 const vx_rays rays = vx_view_rays(setup, pose, view, axis);
-                if (vx_rays_may_follow(&rays, setup->scan->detector)) {
-                    needed[axis] = true;
-                    entries++;
-                }
+                entries[axis] += vx_rays_may_follow(&rays, setup->scan->detector);
             }
         }
-    if (entries > INT32_MAX)
+    if (entries[0] + entries[1] + entries[2] > INT32_MAX)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "too many views and poses for one call");
-    job->held_bytes = (uint64_t)entries * sizeof(vx_rays) + sizeof(int32_t);
-    state->slabs.stream = (vx_stream){.ctx = job->ctx, .image = state->volume};
-    return vx_slabs_plan(&state->slabs, job, needed, err);
+    job->keeps_input = true;
+    job->held_bytes = sizeof(int32_t);
+    for (int axis = 0; axis < 3; axis++) {
+        if (!vx_slabs_plan(job, axis, entries[axis] > 0, err))
+            return false;
+        job->held_bytes += (uint64_t)entries[axis] * sizeof(vx_rays);
+        planes += entries[axis] * state->across[axis].count;
+    }
+    /* For the progress, each plane is a pass. Their mean over the views is rounded up, and what
+     * that adds counts as done. */
+    const int64_t views = (int64_t)setup->scan->count * setup->pose_count;
+    planes *= job->output.components;
+    job->passes = vx_divide_up(planes, views);
+    job->voxels_done = (job->passes * views - planes) *
+                       (vx_volume(job->output.grid.size) * job->output.frames / views);
+    return true;
 }
 
 static bool make_table(sweep *work, voxcl_error *err) {
     const vx_setup *setup = &((const vx_projection *)work->job->state)->setup;
-    const voxcl_box *box = &work->output->box;
+    const voxcl_box *box = &work->piece->output.box;
     const int64_t views = box->size[2] * work->frames;
     const int64_t view_values = box->size[0] * box->size[1] * work->job->output.components;
     vx_rays *table = vx_allocate((size_t)(3 * views) * sizeof *table, err);
@@ -61,7 +69,7 @@ static bool make_table(sweep *work, voxcl_error *err) {
         for (int64_t v = 0; v < views; v++) {
             table[count] = vx_view_rays(setup, box->frame + v / box->size[2],
                                         box->start[2] + v % box->size[2], axis);
-            table[count].output = work->output->offset + v * view_values;
+            table[count].output = work->piece->output.offset + v * view_values;
             count += vx_rays_may_follow(&table[count], setup->scan->detector);
         }
         work->first_view[axis + 1] = count;
@@ -71,49 +79,33 @@ static bool make_table(sweep *work, voxcl_error *err) {
     return work->table != NULL;
 }
 
-static bool report_progress(sweep *work, double more, voxcl_error *err) {
-    const double piece = (double)(vx_volume(work->output->box.size) * work->frames);
-    const int64_t before = llround(piece * (work->done / work->total));
-    work->done += more;
-    return vx_job_advance(work->job, llround(piece * (work->done / work->total)) - before, err);
-}
-
 static vx_march_args march_args(const sweep *work, int axis, const vx_slab *slab, int component) {
     const vx_projection *state = work->job->state;
-    const voxcl_box *box = &work->output->box;
+    const voxcl_box *box = &work->piece->output.box;
     const voxcl_scan *scan = state->setup.scan;
-    const int64_t voxels = voxcl_image_describe(state->volume)->grid.size[axis];
+    const int64_t voxels = voxcl_image_describe(work->job->inputs[0])->grid.size[axis];
     vx_march_args args = {.row_stride = box->size[0] * work->job->output.components,
                           .slab = *slab,
                           .columns = (int32_t)box->size[0],
-                          .thickness =
-                              (float)((double)voxels / (double)state->slabs.across[axis].count),
+                          .thickness = (float)((double)voxels / (double)state->across[axis].count),
                           .axis = axis,
                           .cone = scan->beam == VOXCL_BEAM_CONE,
+                          .watch = state->may_miss,
                           .component = component};
     for (int a = 0; a < 2; a++)
         args.corner[a] = (float)((double)box->start[a] - (double)(scan->detector[a] - 1) / 2);
     return args;
 }
 
-/* Once a ray has hit, later launches are spared the report. */
-static bool look_for_hit(vx_projection *state, voxcl_error *err) {
-    int32_t hit = state->hit;
-    const bool known = hit || vx_buffer_to_table(state->hit_flag, &hit, err);
-    state->hit = hit;
-    return known;
-}
-
 /* Sends all the axis's rays through one slab, in launches of a bounded number of samples. */
-static bool march(sweep *work, vx_march_args args, vx_buffer *planes, voxcl_error *err) {
-    vx_projection *state = work->job->state;
+static bool march(const sweep *work, vx_march_args args, vx_buffer *planes, voxcl_error *err) {
+    const vx_projection *state = work->job->state;
     const bool cpu = vx_traits(work->job->ctx)->cpu_shape;
     vx_kernel *kernel = vx_kernel_get(
-        work->program, state->slabs.across[args.axis].textured ? "march_texture" : "march_buffer",
-        err);
+        work->program, state->across[args.axis].textured ? "march_texture" : "march_buffer", err);
     /* An argument that goes unused still needs a buffer. */
-    const vx_buffer *flag = state->hit ? work->table : state->hit_flag;
-    const int64_t height = work->output->box.size[1], end = work->first_view[args.axis + 1];
+    const vx_buffer *flag = args.watch ? state->hit_flag : work->table;
+    const int64_t height = work->piece->output.box.size[1], end = work->first_view[args.axis + 1];
     const int64_t room =
         VX_MAX((INT64_C(1) << (cpu ? 27 : 32)) / args.slab.count / args.columns, 1);
     const int64_t rows = VX_MIN(VX_MIN(room, height), MOST_ROWS_A_LAUNCH);
@@ -124,34 +116,33 @@ static bool march(sweep *work, vx_march_args args, vx_buffer *planes, voxcl_erro
             args.views = (int32_t)VX_MIN(views, end - view);
             args.first_row = (int32_t)row;
             args.end_row = (int32_t)VX_MIN(row + rows, height);
-            args.watch = !state->hit;
             const int64_t lines = args.end_row - row;
             const vx_range range =
                 cpu ? (vx_range){{args.views, lines, 1}, {1, 1, 1}, {0}}
                     : (vx_range){{args.columns, args.views, lines}, {16, 1, 16}, {0}};
             const vx_arg list[] = {VX_MEMORY(planes), VX_MEMORY(work->table),
-                                   VX_MEMORY(work->output->buffer), VX_MEMORY(flag),
+                                   VX_MEMORY(work->piece->output.buffer), VX_MEMORY(flag),
                                    VX_VALUE(args)};
             if (!vx_launch(kernel, &range, list, VX_COUNT(list), err) ||
-                !look_for_hit(state, err) ||
-                !report_progress(work, (double)(lines * args.views * args.slab.count), err))
+                !vx_job_advance(work->job, lines * args.columns * args.views * args.slab.count,
+                                err))
                 return false;
         }
     return true;
 }
 
-static bool sweep_axis(sweep *work, int axis, voxcl_error *err) {
-    vx_job *job = work->job;
-    vx_slabs *slabs = &((vx_projection *)job->state)->slabs;
-    const vx_planes *planes = &slabs->across[axis];
-    vx_buffer *memory = vx_slab_create(slabs, axis, err);
+static bool sweep_axis(const sweep *work, int axis, voxcl_error *err) {
+    const vx_job *job = work->job;
+    const int64_t planes = ((const vx_projection *)job->state)->across[axis].count;
+    vx_buffer *memory = vx_slab_memory(job, work->piece, axis, err);
     bool going = memory != NULL;
     for (int component = 0; component < job->output.components; component++)
-        for (int64_t first = 0; going && first < planes->count; first += planes->in_slab) {
-            const vx_slab slab = vx_slab_from(slabs, axis, first);
-            going = vx_slab_fill(slabs, job, work->program, axis, &slab, work->output->box.frame,
-                                 component, memory, err) &&
+        for (int64_t first = 0; going && first < planes;) {
+            const vx_slab slab = vx_slab_from(job, work->piece, axis, first);
+            going = vx_slab_fill(job, work->piece, work->program, axis, &slab, component, memory,
+                                 err) &&
                     march(work, march_args(work, axis, &slab, component), memory, err);
+            first += slab.count;
         }
     vx_buffer_release(memory);
     return going;
@@ -160,10 +151,10 @@ static bool sweep_axis(sweep *work, int axis, voxcl_error *err) {
 static bool prepare(sweep *work, voxcl_error *err) {
     vx_job *job = work->job;
     vx_projection *state = job->state;
-    if (!state->hit && !state->hit_flag &&
+    if (state->may_miss && !state->hit_flag &&
         !(state->hit_flag = vx_buffer_from_table(job->ctx, &(int32_t){0}, sizeof(int32_t), err)))
         return false;
-    const vx_view *output = work->output;
+    const vx_view *output = &work->piece->output;
     const size_t bytes =
         (size_t)(vx_volume(output->box.size) * work->frames) * vx_pixel_bytes(&job->output);
     return make_table(work, err) &&
@@ -172,22 +163,17 @@ static bool prepare(sweep *work, voxcl_error *err) {
 }
 
 bool vx_sweep_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
-    const vx_projection *state = job->state;
     /* Where the buffer holds all frames, one sweep serves all poses of a volume. */
-    const bool together = voxcl_image_describe(state->volume)->frames == 1 &&
+    const bool together = voxcl_image_describe(job->inputs[0])->frames == 1 &&
                           piece->output.buffer->bytes == vx_image_bytes(&job->output);
     if (together && piece->output.box.frame > 0)
         return true;
     sweep work = {.job = job,
-                  .output = &piece->output,
+                  .piece = piece,
                   .frames = together ? job->output.frames : 1,
-                  .program = vx_project_program(job, state->volume, err)};
+                  .program = vx_project_program(job, err)};
     const double started = vx_stage_begin(job->ctx);
     bool going = work.program && prepare(&work, err);
-    for (int axis = 0; going && axis < 3; axis++)
-        work.total += (double)((work.first_view[axis + 1] - work.first_view[axis]) *
-                               state->slabs.across[axis].count) *
-                      (double)(piece->output.box.size[1] * job->output.components);
     for (int axis = 0; going && axis < 3; axis++)
         going = work.first_view[axis] == work.first_view[axis + 1] || sweep_axis(&work, axis, err);
     vx_buffer_release(work.table);
@@ -195,13 +181,19 @@ bool vx_sweep_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     return going;
 }
 
-void vx_warn_if_all_miss(const vx_job *job) {
-    const vx_projection *state = job->state;
+/* The geometry alone decides, so a replay cannot change the flag. */
+bool vx_warn_if_all_miss(vx_job *job, voxcl_error *err) {
+    vx_projection *state = job->state;
     const double *centre = state->setup.poses[0].centre;
-    if (!state->hit)
+    int32_t hit = !state->may_miss;
+    if (!hit && !vx_buffer_to_table(state->hit_flag, &hit, err))
+        return false;
+    state->may_miss = !hit;
+    if (!hit)
         vx_warn(vx_listener(job->ctx),
                 "every ray misses the volume, so the projections are all zero. The volume's centre "
                 "is at (%.6g, %.6g, %.6g) mm in the scan's space: aim the scan there, or move the "
                 "volume with a transform",
                 centre[0], centre[1], centre[2]);
+    return true;
 }

@@ -1,4 +1,4 @@
-/* Shares the budget among uploads, prepared views and the volume. */
+/* Plans a reconstruction, and tells the planner what a batch of views costs. */
 #include "ops/reconstruct/batches.h"
 
 #include <inttypes.h>
@@ -9,14 +9,16 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "model/grid.h"
+#include "model/pixel.h"
 
 enum {
     LONGEST_SIDE = 16384, /* of a detector */
     LARGEST_BATCH_BYTES = 512 << 20,
     LARGEST_UPLOAD_BYTES = 32 << 20,
     OVERREAD_BYTES = 64, /* a CPU's last vector may end past the prepared views */
-    MOST_WORK_GROUPS = 512,
-    FAR_PARTS_BYTES = 8 << 10 /* of local memory, beside the transform's */
+    MOST_CPU_WORK_GROUPS = 64,
+    MOST_GPU_WORK_GROUPS = 512,
+    FAR_FIELD_BYTES = 8 << 10 /* of local memory, beside the FFT's */
 };
 
 #define PIXEL_TOLERANCE 0.01
@@ -55,8 +57,6 @@ bool vx_batches_begin(vx_job *job, const voxcl_scan *scan, voxcl_error *err) {
     /* Bare matrices do not tell a pixel's size. */
     if (scan->detector[0])
         warn_if_pixels_differ(job->ctx, &input->grid, scan);
-    state->stream = (vx_stream){.ctx = job->ctx, .image = voxcl_image_retain(job->inputs[0])};
-    job->inputs[0] = NULL;
     job->output = (voxcl_image_desc){.type = VOXCL_FLOAT32, .frames = input->frames};
     state->back.gain = 1;
     state->table_bytes[VX_TABLE_WEIGHTS] = state->scan->count * sizeof(vx_view_weights);
@@ -68,64 +68,33 @@ static uint64_t view_bytes(const vx_sight *sight, int32_t rows) {
     return (uint64_t)sight->width * (uint64_t)rows * sizeof(float);
 }
 
-static int32_t how_many(uint64_t room, uint64_t each, uint64_t most) {
-    return (int32_t)VX_MAX(1, VX_MIN(room / each, most));
+static int64_t how_many(uint64_t room, uint64_t each, int64_t most) {
+    return VX_MAX(1, VX_MIN((int64_t)(room / each), most));
 }
 
-/* The choice does not depend on the budget, so that the result does not. */
+/* Two layers at least, or it would be no array. */
+voxcl_image_desc vx_batch_texture(const vx_batches *state, int64_t batch) {
+    return (voxcl_image_desc){
+        .grid = {.size = {state->sight.width, state->sight.height, 1}, .dimensions = 2},
+        .type = VOXCL_FLOAT32,
+        .components = 1,
+        .frames = VX_MAX(batch, 2),
+        .access = VOXCL_READ};
+}
+
+/* The choice does not depend on the budget, so that the result does not. The views are held twice,
+ * so a batch has half as many. */
 static bool plan_texture(vx_job *job, voxcl_error *err) {
     vx_batches *state = job->state;
     const voxcl_capabilities *capabilities = voxcl_context_capabilities(job->ctx, err);
     if (!capabilities)
         return false;
-    /* Two layers at least, or it would be no array. */
-    const int32_t layers = VX_MAX(2, state->batch / 2);
-    state->texture_desc = (voxcl_image_desc){
-        .grid = voxcl_grid_make((int64_t[]){state->sight.width, state->sight.height, 1}, NULL, NULL,
-                                NULL),
-        .type = VOXCL_FLOAT32,
-        .frames = layers,
-        .access = VOXCL_READ};
-    if (!vx_desc_complete(&state->texture_desc, err))
-        return false;
-    state->storage = vx_negotiate(capabilities, &state->texture_desc, false);
-    if (state->storage.channels != 1)
-        state->storage.place = VOXCL_BUFFER;
-    if (state->storage.place == VOXCL_TEXTURE) {
-        state->batch = VX_MIN(state->batch, layers);
-        job->held_bytes += vx_image_bytes(&state->texture_desc);
+    const voxcl_image_desc desc = vx_batch_texture(state, job->most_batch / 2);
+    const voxcl_storage storage = vx_negotiate(capabilities, &desc, false);
+    if (storage.place == VOXCL_TEXTURE && storage.channels == 1) {
+        state->storage = storage;
+        job->most_batch = VX_MIN(job->most_batch, desc.frames);
     }
-    return true;
-}
-
-/* Most is left for the volume: the thinner its pieces, the more often each row is uploaded. */
-static bool plan_memory(vx_job *job, voxcl_precision precision, voxcl_error *err) {
-    vx_batches *state = job->state;
-    const vx_device_traits *traits = vx_traits(job->ctx);
-    const voxcl_image_desc *input = voxcl_image_describe(state->stream.image);
-    const uint64_t resident = vx_image_device_bytes(job->ctx, state->stream.image);
-    const uint64_t budget = job->budget - VX_MIN(resident, job->budget);
-    const uint64_t most = VX_MIN(traits->largest_allocation / 2, (uint64_t)LARGEST_BATCH_BYTES);
-    state->batch =
-        how_many(VX_MIN(budget / 8, most), view_bytes(&state->sight, state->sight.height),
-                 VX_MIN(state->scan->count, (size_t)VX_MOST_BATCH));
-    if (!resident) {
-        const uint64_t raw =
-            (uint64_t)(input->grid.size[0] * input->grid.size[1]) * vx_pixel_bytes(input);
-        state->room_bytes =
-            raw * (uint64_t)how_many(VX_MIN(budget / 20, (uint64_t)LARGEST_UPLOAD_BYTES), raw,
-                                     (uint64_t)state->batch);
-    }
-    if (vx_work_bytes(state) + FAR_PARTS_BYTES > traits->local_bytes)
-        state->work_groups =
-            how_many(budget / 16, vx_work_bytes(state), traits->cpu_shape ? 64 : MOST_WORK_GROUPS);
-    job->held_bytes = 2 * state->room_bytes;
-    for (int t = 0; t < VX_TABLES; t++)
-        job->held_bytes += state->table_bytes[t];
-    if (precision == VOXCL_PRECISION_FAST && traits->textures && !traits->cpu_shape &&
-        !state->sight.by_columns && !plan_texture(job, err))
-        return false;
-    job->passes = (int)vx_divide_up((int64_t)state->scan->count, state->batch);
     return true;
 }
 
@@ -146,29 +115,85 @@ bool vx_batches_plan(vx_job *job, voxcl_precision precision, voxcl_error *err) {
     state->tables[VX_TABLE_MATRICES] = vx_sight_table(&state->sight, grid, state->back.centre, err);
     state->table_bytes[VX_TABLE_FLAWED] = sizeof(int32_t);
     state->tables[VX_TABLE_FLAWED] = vx_allocate(sizeof(int32_t), err);
+    for (int t = 0; t < VX_TABLES; t++)
+        job->held_bytes += state->table_bytes[t];
+    const vx_device_traits *traits = vx_traits(job->ctx);
+    job->most_batch =
+        how_many(VX_MIN(traits->largest_allocation / 2, (uint64_t)LARGEST_BATCH_BYTES),
+                 view_bytes(&state->sight, state->sight.height),
+                 VX_MIN((int64_t)state->scan->count, VX_MOST_BATCH));
     state->storage.place = VOXCL_BUFFER;
-    return err->code == VOXCL_OK && plan_memory(job, precision, err);
+    const bool may_use_texture = precision == VOXCL_PRECISION_FAST && traits->textures &&
+                                 !traits->cpu_shape && !state->sight.by_columns;
+    return err->code == VOXCL_OK && (!may_use_texture || plan_texture(job, err));
+}
+
+voxcl_box vx_batch_source(const vx_job *job, const vx_rows_args *rows, int64_t batch) {
+    const vx_batches *state = job->state;
+    const int up = !state->orbit.transposed;
+    const int64_t top = rows->first_row - VX_BORDER_ROWS, last = rows->detector[1] - 1;
+    const int64_t climb = state->coverage.climb;
+    voxcl_box box = {0};
+    box.size[!up] = rows->detector[0];
+    box.start[up] = VX_MAX(0, VX_MIN(top, last) - climb);
+    box.size[up] = VX_MIN(VX_MAX(0, top + rows->rows - 1) + climb, last) + 1 - box.start[up];
+    const uint64_t row_bytes =
+        (uint64_t)rows->detector[0] * vx_pixel_bytes(voxcl_image_describe(job->inputs[0]));
+    const int64_t whole_views =
+        how_many(LARGEST_UPLOAD_BYTES, row_bytes * (uint64_t)rows->detector[1], batch);
+    box.size[2] = vx_image_device_bytes(job->ctx, job->inputs[0]) > 0
+                      ? batch
+                      : VX_MIN(whole_views * rows->detector[1] / box.size[up], batch);
+    return box;
+}
+
+int64_t vx_global_work_groups(const vx_job *job, int64_t batch) {
+    const vx_batches *state = job->state;
+    const vx_device_traits *traits = vx_traits(job->ctx);
+    if (vx_work_bytes(state) + FAR_FIELD_BYTES <= traits->local_bytes)
+        return 0;
+    return VX_MIN(batch * state->sight.height / state->sight.bundle,
+                  traits->cpu_shape ? MOST_CPU_WORK_GROUPS : MOST_GPU_WORK_GROUPS);
 }
 
 void vx_batches_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
     const vx_batches *state = job->state;
-    int32_t first, rows;
-    vx_sight_rows(&state->sight, output, &first, &rows);
+    vx_rows_args rows = state->rows;
+    vx_sight_rows(&state->sight, output, &rows.first_row, &rows.rows);
     needs->scratch_bytes[0] =
-        (uint64_t)state->batch * view_bytes(&state->sight, rows) + OVERREAD_BYTES;
-    needs->scratch_bytes[1] = (uint64_t)state->work_groups * vx_work_bytes(state);
+        (uint64_t)needs->batch * view_bytes(&state->sight, rows.rows) + OVERREAD_BYTES;
+    needs->scratch_bytes[1] =
+        (uint64_t)vx_global_work_groups(job, needs->batch) * vx_work_bytes(state);
+    needs->upload_bytes = (uint64_t)vx_volume(vx_batch_source(job, &rows, needs->batch).size) *
+                          vx_pixel_bytes(voxcl_image_describe(job->inputs[0]));
+    const voxcl_image_desc texture = vx_batch_texture(state, needs->batch);
+    if (state->storage.place == VOXCL_TEXTURE)
+        needs->texture_bytes = vx_image_bytes(&texture);
 }
 
-bool vx_batches_finish(vx_job *job, voxcl_error *err) {
+static bool warn_of_flaws(const vx_job *job, voxcl_error *err) {
     const vx_batches *state = job->state;
-    const voxcl_box all = vx_grid_box(&job->output.grid);
-    int32_t first, rows, flawed;
-    if (!vx_buffer_to_table(state->buffers[VX_TABLE_FLAWED], &flawed, err))
+    vx_buffer *flag = state->buffers[VX_TABLE_FLAWED];
+    int32_t flawed = 0;
+    if (!state->rows.counts && !vx_type(voxcl_image_describe(job->inputs[0])->type)->is_float)
+        return true;
+    if (!vx_buffer_to_table(flag, &flawed, err) || (flawed && !vx_buffer_zero(flag, err)))
         return false;
     if (flawed)
         vx_warn(vx_listener(job->ctx), "%s; their neighbours stand in for them",
                 state->rows.counts ? "some pixels are dead, or count no more than the dark level"
                                    : "some pixels of the projections are NaN or infinite");
+    return true;
+}
+
+bool vx_batches_finish(vx_job *job, voxcl_error *err) {
+    const vx_batches *state = job->state;
+    const voxcl_box all = vx_grid_box(&job->output.grid);
+    int32_t first, rows;
+    if (!vx_listener(job->ctx)->warning)
+        return true;
+    if (!warn_of_flaws(job, err))
+        return false;
     if (!vx_sight_rows(&state->sight, &all, &first, &rows))
         vx_warn(
             vx_listener(job->ctx),
@@ -178,9 +203,6 @@ bool vx_batches_finish(vx_job *job, voxcl_error *err) {
 
 void vx_batches_release(void *opaque) {
     vx_batches *state = opaque;
-    voxcl_image *image = state->stream.image;
-    vx_stream_end(&state->stream);
-    voxcl_image_release(image);
     voxcl_scan_release(state->scan);
     free(state->orbit.views);
     free(state->sample.rows->values);

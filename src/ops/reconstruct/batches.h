@@ -4,7 +4,7 @@
 #define VX_BATCHES_H
 
 #include "device/texture.h"
-#include "engine/stream.h"
+#include "engine/operation.h"
 #include "ops/project/units.h"
 #include "ops/reconstruct/coverage.h"
 #include "ops/reconstruct/sample.h"
@@ -24,7 +24,6 @@ typedef enum vx_table {
 
 /* The state of both operations. */
 typedef struct vx_batches {
-    vx_stream stream; /* whose image is retained */
     voxcl_scan *scan;
     vx_orbit orbit;
     vx_coverage coverage;
@@ -37,15 +36,11 @@ typedef struct vx_batches {
     void *tables[VX_TABLES]; /* to free() */
     size_t table_bytes[VX_TABLES];
     vx_buffer *buffers[VX_TABLES];
-    voxcl_image_desc texture_desc;
     voxcl_storage storage; /* a texture's, if views are sampled through one */
     vx_texture texture;
-    int32_t batch;       /* views */
-    uint64_t room_bytes; /* for one upload */
-    int32_t work_groups; /* that have a place in global memory for their transform; 0: local */
 } vx_batches;
 
-/* Takes the job's input, and completes the scan with it. */
+/* Completes the scan with the job's input. */
 bool vx_batches_begin(vx_job *job, const voxcl_scan *scan, voxcl_error *err);
 
 /* Call it with the output's grid, the weights and `rows` settled. */
@@ -56,7 +51,17 @@ bool vx_batches_run(vx_job *job, const vx_piece *piece, voxcl_error *err);
 bool vx_batches_finish(vx_job *job, voxcl_error *err);
 void vx_batches_release(void *state);
 
-/* Of one transform's working memory. */
+/* The views of a batch that come to the device together, and the rows of them that a piece needs.
+ * `rows` has the piece's range of prepared rows. */
+voxcl_box vx_batch_source(const vx_job *job, const vx_rows_args *rows, int64_t batch);
+
+/* Of the texture for a batch. */
+voxcl_image_desc vx_batch_texture(const vx_batches *state, int64_t batch);
+
+/* The work groups that filter a batch, if the FFT is too long for local memory; else 0. */
+int64_t vx_global_work_groups(const vx_job *job, int64_t batch);
+
+/* Of one FFT's working memory. */
 static inline size_t vx_work_bytes(const vx_batches *state) {
     return (size_t)state->rows.length / 16 * 17 * (size_t)state->sight.bundle * sizeof(float);
 }

@@ -9,9 +9,9 @@
 #include "ops/reconstruct/tables.h"
 #include "ops/reconstruct/truncation.h"
 
-static bool take_sample(vx_batches *state, int64_t frame, voxcl_error *err) {
-    return vx_sample_take(&state->sample, state->stream.image, frame, state->scan, &state->orbit,
-                          err);
+static bool take_sample(const vx_job *job, int64_t frame, voxcl_error *err) {
+    vx_batches *state = job->state;
+    return vx_sample_take(&state->sample, job->inputs[0], frame, state->scan, &state->orbit, err);
 }
 
 /* A flat or dark field along the projections' axes, for the caller to release. One that lies
@@ -19,10 +19,9 @@ static bool take_sample(vx_batches *state, int64_t frame, voxcl_error *err) {
 static voxcl_image *align_field(const vx_job *job, voxcl_image *field, voxcl_error *err) {
     if (!field)
         return NULL;
-    const vx_batches *state = job->state;
     voxcl_image_desc wanted = *voxcl_image_describe(field);
     const int64_t exposures = wanted.grid.size[2];
-    wanted.grid = voxcl_image_describe(state->stream.image)->grid;
+    wanted.grid = voxcl_image_describe(job->inputs[0])->grid;
     wanted.grid.size[2] = exposures;
     voxcl_image *model = voxcl_image_create(&wanted, err);
     voxcl_error fault = {0};
@@ -42,14 +41,14 @@ static bool plan_counts(vx_job *job, voxcl_error *err) {
         if (vx_unit_is(&state->units, VX_UNIT_COUNTS))
             i0 = state->units.i0;
         if (i0 == 0 && (!state->units.unit || vx_unit_is(&state->units, VX_UNIT_COUNTS))) {
-            /* A plan for parts has no pixels to look at. */
-            if (job->piecewise || !take_sample(state, 0, err))
+            /* A piecewise plan has no pixels to look at. */
+            if (job->piecewise || !take_sample(job, 0, err))
                 return job->piecewise;
-            i0 = vx_guess_open_beam(&state->sample, voxcl_image_describe(state->stream.image)->type,
+            i0 = vx_guess_open_beam(&state->sample, voxcl_image_describe(job->inputs[0])->type,
                                     params->hu ? vx_water_or_usual(&state->units) : 0, job->ctx);
-        } else if (i0 == 0 && !job->piecewise &&
-                   voxcl_image_is_valid_in(state->stream.image, VOXCL_HOST)) {
-            if (!take_sample(state, 0, err))
+        } else if (i0 == 0 && !job->piecewise && vx_listener(job->ctx)->warning &&
+                   voxcl_image_is_valid_in(job->inputs[0], VOXCL_HOST)) {
+            if (!take_sample(job, 0, err))
                 return false;
             vx_doubt_integrals(&state->sample, job->ctx);
         }
@@ -75,7 +74,7 @@ bool vx_integrals_plan(vx_job *job, voxcl_error *err) {
     const voxcl_fdk_params *params = job->params;
     vx_batches *state = job->state;
     vx_units *units = &state->units;
-    *units = vx_units_of(state->stream.image);
+    *units = vx_units_of(job->inputs[0]);
     state->surveyed = -1;
     if (params->mu_water > 0)
         units->mu_water = params->mu_water;
@@ -115,7 +114,7 @@ bool vx_integrals_survey(vx_job *job, int64_t frame, voxcl_error *err) {
     if (!state->rows.extension.sides || state->surveyed == frame)
         return true;
     const bool first = state->surveyed < 0;
-    if (!(first && frame == 0 && state->sample.width) && !take_sample(state, frame, err))
+    if (!(first && frame == 0 && state->sample.width) && !take_sample(job, frame, err))
         return false;
     state->surveyed = frame;
     convert_sample(state);

@@ -1,6 +1,7 @@
 /* Runs one piece of a reconstruction. */
 #include "base/sizes.h"
 #include "engine/pixel_io.h"
+#include "engine/stream.h"
 #include "ops/reconstruct/batches.h"
 
 extern const vx_source vx_cl_reconstruct_args, vx_cl_reconstruct_filter, vx_cl_reconstruct_pixels,
@@ -9,6 +10,7 @@ extern const vx_source vx_cl_reconstruct_args, vx_cl_reconstruct_filter, vx_cl_r
 
 typedef struct piece_run {
     vx_kernel *prepare, *backproject, *clear;
+    int64_t work_groups; /* with an FFT in global memory; 0 if local memory holds it */
     vx_rows_args rows;
     vx_back_args back;
 } piece_run;
@@ -30,11 +32,12 @@ static bool find_kernels(const vx_job *job, piece_run *run, voxcl_error *err) {
                                                &vx_cl_reconstruct_tiles,
                                                NULL};
     const vx_batches *state = job->state;
-    vx_job with_input = *job;
-    with_input.inputs[0] = state->stream.image;
+    const vx_pixel_io io = {.input = voxcl_image_describe(job->inputs[0])->type,
+                            .output = VOXCL_FLOAT32,
+                            .components = 1};
     vx_defines defines = {0};
-    vx_define_pixels(&defines, &with_input, &(vx_piece){0}, VOXCL_ROUND_NEAREST);
-    vx_define(&defines, "WORK_IS_LOCAL=%d", !state->work_groups);
+    vx_define_pixel_io(&defines, job->ctx, io);
+    vx_define(&defines, "WORK_IS_LOCAL=%d", !run->work_groups);
     vx_define(&defines, "TEXTURED=%d", is_textured(state));
     vx_define(&defines, "TILTED=%d", state->coverage.tilted);
     vx_define(&defines, "SOFTENED=%d", state->rows.redundancy.soft_overlap != 0);
@@ -53,14 +56,15 @@ static bool find_kernels(const vx_job *job, piece_run *run, voxcl_error *err) {
     return err->code == VOXCL_OK;
 }
 
-static bool upload_tables(const vx_job *job, voxcl_error *err) {
+static bool upload_tables(const vx_job *job, int64_t batch, voxcl_error *err) {
     vx_batches *state = job->state;
     for (int t = 0; t < VX_TABLES && err->code == VOXCL_OK; t++)
         if (state->tables[t] && !state->buffers[t])
             state->buffers[t] =
                 vx_buffer_from_table(job->ctx, state->tables[t], state->table_bytes[t], err);
+    const voxcl_image_desc desc = vx_batch_texture(state, batch);
     if (err->code == VOXCL_OK && is_textured(state) && !state->texture.memory)
-        vx_texture_create(job->ctx, &state->texture_desc, &state->storage, &state->texture, err);
+        vx_texture_create(job->ctx, &desc, &state->storage, &state->texture, err);
     return err->code == VOXCL_OK;
 }
 
@@ -71,9 +75,9 @@ static vx_buffer *table(const vx_batches *state, vx_table which) {
 
 static bool prepare_views(const vx_job *job, const vx_piece *piece, piece_run *run,
                           const voxcl_box *box, voxcl_error *err) {
-    vx_batches *state = job->state;
+    const vx_batches *state = job->state;
     vx_view raw;
-    if (!vx_stream_next(&state->stream, box, &raw, err))
+    if (!vx_stream_next(piece->stream, box, &raw, err))
         return false;
     vx_rows_args *args = &run->rows;
     args->first_view = (int32_t)box->start[2];
@@ -84,11 +88,11 @@ static bool prepare_views(const vx_job *job, const vx_piece *piece, piece_run *r
     args->input_stride[!state->orbit.transposed] = raw.box.size[0];
     args->input_stride[2] = raw.box.size[0] * raw.box.size[1];
     const int group = vx_traits(job->ctx)->cpu_shape ? 1 : 64;
-    const int64_t groups = state->work_groups
-                               ? state->work_groups
+    const int64_t groups = run->work_groups
+                               ? run->work_groups
                                : (int64_t)args->views * args->rows / state->sight.bundle;
-    const vx_arg work = state->work_groups ? (vx_arg)VX_MEMORY(piece->scratch[1])
-                                           : (vx_arg){VX_MAX(vx_work_bytes(state), 64), NULL};
+    const vx_arg work = run->work_groups ? (vx_arg)VX_MEMORY(piece->scratch[1])
+                                         : (vx_arg){VX_MAX(vx_work_bytes(state), 64), NULL};
     const vx_arg list[] = {VX_MEMORY(raw.buffer),
                            VX_MEMORY(piece->scratch[0]),
                            VX_MEMORY(table(state, VX_TABLE_WEIGHTS)),
@@ -106,23 +110,15 @@ static bool prepare_views(const vx_job *job, const vx_piece *piece, piece_run *r
     return done;
 }
 
-/* Uploads only the rows that the piece sees, of as many views at a time as there is room for. */
 static bool prepare_batch(const vx_job *job, const vx_piece *piece, piece_run *run,
                           voxcl_error *err) {
     const vx_batches *state = job->state;
-    const int up = !state->orbit.transposed;
-    const int64_t top = run->rows.first_row - VX_BORDER_ROWS, last = run->rows.detector[1] - 1;
-    voxcl_box box = {.start = {0, 0, run->back.first_view}, .frame = piece->output.box.frame};
-    box.size[!up] = run->rows.detector[0];
-    const int64_t climb = state->coverage.climb;
-    box.start[up] = VX_MAX(0, VX_MIN(top, last) - climb);
-    box.size[up] = VX_MIN(VX_MAX(0, top + run->rows.rows - 1) + climb, last) + 1 - box.start[up];
-    const uint64_t each = (uint64_t)(box.size[0] * box.size[1]) *
-                          vx_pixel_bytes(voxcl_image_describe(state->stream.image));
-    const int64_t most = state->room_bytes ? (int64_t)(state->room_bytes / each) : state->batch;
+    voxcl_box box = vx_batch_source(job, &run->rows, piece->batch);
+    box.start[2] = run->back.first_view;
+    box.frame = piece->output.box.frame;
     for (const int64_t end = box.start[2] + run->back.views; box.start[2] < end;
-         box.start[2] += most) {
-        box.size[2] = VX_MIN(most, end - box.start[2]);
+         box.start[2] += box.size[2]) {
+        box.size[2] = VX_MIN(box.size[2], end - box.start[2]);
         if (!prepare_views(job, piece, run, &box, err))
             return false;
     }
@@ -154,18 +150,18 @@ static vx_range range_of(const vx_back_args *args, bool by_columns, bool cpu) {
                       .group = {BLOCK_ITEMS, 1, 1}};
 }
 
-static bool backproject_part(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *user,
-                             voxcl_error *err) {
+static bool backproject_box(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *user,
+                            voxcl_error *err) {
     const vx_batches *state = job->state;
     const vx_sight *sight = &state->sight;
     const piece_run *run = user;
     const int64_t *held = piece->output.box.size, stride[3] = {1, held[0], held[0] * held[1]};
     vx_back_args args = run->back;
-    args.offset = vx_view_offset(&piece->output, part->start, 1);
+    args.offset = vx_view_offset(&piece->output, box->start, 1);
     for (int a = 0; a < 3; a++) {
         args.stride[a] = stride[sight->order[a]];
-        args.start[a] = (int32_t)part->start[sight->order[a]];
-        args.size[a] = (int32_t)part->size[sight->order[a]];
+        args.start[a] = (int32_t)box->start[sight->order[a]];
+        args.size[a] = (int32_t)box->size[sight->order[a]];
     }
     const bool cpu = vx_traits(job->ctx)->cpu_shape;
     vx_range range = range_of(&args, sight->by_columns, cpu);
@@ -176,7 +172,7 @@ static bool backproject_part(vx_job *job, const vx_piece *piece, const voxcl_box
         VX_VALUE(args),
         {(size_t)sight->tile[0] * (size_t)sight->tile[1] * 2 * sizeof(float), NULL}};
     const bool tiled = sight->by_columns && !cpu;
-    /* A smaller group would leave part of each block out. */
+    /* A smaller group would skip some voxels of each block. */
     if ((tiled && !vx_kernel_fit(run->backproject, range.group, range.group, 0, err)) ||
         !vx_launch(run->backproject, &range, list, VX_COUNT(list) - !tiled, err))
         return false;
@@ -187,23 +183,26 @@ static bool backproject_part(vx_job *job, const vx_piece *piece, const voxcl_box
 
 bool vx_batches_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     const vx_batches *state = job->state;
-    piece_run run = {.rows = state->rows, .back = state->back};
-    if (!find_kernels(job, &run, err) || !upload_tables(job, err))
+    piece_run run = {.work_groups = vx_global_work_groups(job, piece->batch),
+                     .rows = state->rows,
+                     .back = state->back};
+    if (!find_kernels(job, &run, err) || !upload_tables(job, piece->batch, err))
         return false;
     vx_sight_rows(&state->sight, &piece->output.box, &run.rows.first_row, &run.rows.rows);
     run.back.first_row = run.rows.first_row;
     run.back.rows = run.rows.rows;
-    const int32_t count = (int32_t)state->scan->count;
-    for (int32_t first = 0; first < count; first += state->batch) {
-        const bool last = count - first <= state->batch;
+    const int32_t count = (int32_t)state->scan->count, batch = (int32_t)piece->batch;
+    job->passes = vx_divide_up(count, batch);
+    for (int32_t first = 0; first < count; first += batch) {
+        const bool last = count - first <= batch;
         run.back.first_view = first;
-        run.back.views = last ? count - first : state->batch;
+        run.back.views = last ? count - first : batch;
         run.back.gain = last ? state->back.gain : 1;
         run.back.bias = last ? state->back.bias : 0;
         if (!prepare_batch(job, piece, &run, err))
             return false;
         const double started = vx_stage_begin(job->ctx);
-        const bool done = vx_each_launch(job, piece, backproject_part, &run, err);
+        const bool done = vx_each_launch(job, piece, backproject_box, &run, err);
         vx_stage_end(job->ctx, "backproject", started);
         if (!done)
             return false;

@@ -167,7 +167,7 @@ static bool run_fdk(vx_job *job, const vx_piece *piece, voxcl_error *err) {
 }
 
 static bool annotate_backproject(const vx_job *job, voxcl_image *result, voxcl_error *err) {
-    return vx_inherit_across_rays(result, ((const vx_batches *)job->state)->stream.image, err);
+    return vx_inherit_across_rays(result, job->inputs[0], err);
 }
 
 static bool annotate_fdk(const vx_job *job, voxcl_image *result, voxcl_error *err) {
