@@ -108,9 +108,17 @@ void print_help(const command *cmd);
 /* operation.c */
 const voxcl_param_info *find_flag(const voxcl_operation *op, const char *name);
 command operation_command(const voxcl_operation *op, command_texts *storage);
-/* Writes the second operand, and releases `result` and `ctx`. */
+/* Writes `result`, if there is one, to the second operand. Releases it and `ctx`. */
 void write_and_close(const invocation *call, voxcl_context *ctx, voxcl_image *result,
                      voxcl_error *err);
+
+/* image_list.c: their names are the second operand's, numbered from 0. */
+bool can_write_image_list(const invocation *call, size_t count, voxcl_error *err);
+void write_image_list(const invocation *call, const voxcl_result *result, voxcl_error *err);
+
+/* table.c */
+extern const flag table_flags[];
+void print_table(const invocation *call, const voxcl_table *table);
 
 /* report.c: warnings, the progress bar, the profile and Ctrl-C. */
 voxcl_listener report_start(bool quiet, bool profile);

@@ -58,6 +58,8 @@ static void print_default(const voxcl_param_info *param, const void *field) {
         print_axes(param, field);
     if (kind == VOXCL_PARAM_WHOLE && *(const int32_t *)field != -1)
         printf(" (default %d)", *(const int32_t *)field);
+    if (kind == VOXCL_PARAM_LEVEL_NUMBERS || kind == VOXCL_PARAM_LEVEL_COUNTS)
+        fputs("; repeat it for each level", stdout);
     if (kind == VOXCL_PARAM_CHOICE)
         printf(" (default %s)", param->choices[*(const int *)field]);
     if (kind == VOXCL_PARAM_TEXT && *(const char *const *)field)

@@ -12,11 +12,13 @@ static void *close_device(void *ctx) {
 
 void write_and_close(const invocation *call, voxcl_context *ctx, voxcl_image *result,
                      voxcl_error *err) {
-    voxcl_image_evict(result, err);
+    if (result)
+        voxcl_image_evict(result, err);
     report_transfers(ctx);
     pthread_t closer;
     const bool threaded = pthread_create(&closer, NULL, close_device, ctx) == 0;
-    voxcl_image_write(result, call->operands[1], &call->write, err);
+    if (result)
+        voxcl_image_write(result, call->operands[1], &call->write, err);
     voxcl_image_release(result);
     if (threaded)
         pthread_join(closer, NULL);
@@ -60,19 +62,37 @@ static void run_on_files(const invocation *call, const voxcl_step *step, voxcl_e
                              ? NULL
                              : read_like(call, call->operands[0], voxcl_step_input_like(step), err);
     voxcl_context *ctx = opener_finish(pending, err);
-    voxcl_image *output = voxcl_operation_run(ctx, op, input, voxcl_step_params(step), err);
+    voxcl_result *result = voxcl_operation_make(ctx, op, input, voxcl_step_params(step), err);
     voxcl_image_release(input);
-    write_and_close(call, ctx, output, err);
+    if (result && op->output.kind == VOXCL_PORT_IMAGES)
+        write_image_list(call, result, err);
+    if (result && op->output.kind == VOXCL_PORT_TABLE)
+        print_table(call, result->table);
+    voxcl_image *image = result && op->output.kind == VOXCL_PORT_IMAGE
+                             ? voxcl_image_retain(result->images[0])
+                             : NULL;
+    voxcl_result_release(result);
+    write_and_close(call, ctx, image, err);
+}
+
+static bool can_write_output(const invocation *call, voxcl_error *err) {
+    const voxcl_port *output = &call->command->op->output;
+    if (output->kind == VOXCL_PORT_IMAGES)
+        return can_write_image_list(call, 1, err);
+    return !output->name || voxcl_image_can_write(call->operands[1], err);
 }
 
 static int run(const invocation *call) {
+    if (flag_value(call, "csv") && flag_value(call, "json")) {
+        usage_error(call->command, "give --csv or --json, not both");
+        return EXIT_USAGE;
+    }
     voxcl_step *step = parse_own_flags(call);
     if (!step)
         return EXIT_USAGE;
     aim_step(step, call->operands[1]);
     voxcl_error err = {0};
-    if (voxcl_image_can_write(call->operands[1], &err) &&
-        load_step(call, step, call->operands[0], &err))
+    if (can_write_output(call, &err) && load_step(call, step, call->operands[0], &err))
         run_on_files(call, step, &err);
     voxcl_step_release(step);
     return report_end(&err);
@@ -94,13 +114,18 @@ static const char *placeholder(const voxcl_param_info *param) {
                : has_unit(param, "keV")  ? "KEV"
                : has_unit(param, "1/mm") ? "PER_MM"
                                          : "V";
+    case VOXCL_PARAM_RANGE:
+        return "LOW,HIGH";
     case VOXCL_PARAM_NUMBERS:
+    case VOXCL_PARAM_LEVEL_NUMBERS:
         return in_mm ? "MM[,MM,MM]" : "V[,V,V]";
     case VOXCL_PARAM_COUNTS:
+    case VOXCL_PARAM_LEVEL_COUNTS:
         return "N[,N,N]";
     case VOXCL_PARAM_CHOICE:
         return "NAME";
     case VOXCL_PARAM_WHOLE:
+    case VOXCL_PARAM_SIZE:
         return "N";
     case VOXCL_PARAM_SWITCH:
         return NULL;
@@ -116,9 +141,13 @@ command operation_command(const voxcl_operation *op, command_texts *storage) {
     const voxcl_param_info *param;
     for (size_t f = takes_phantom(op); (param = voxcl_operation_flag_at(op, f)); f++)
         *next++ = (flag){param->name, placeholder(param), param->help, param->choices};
+    for (const flag *form = table_flags; op->output.kind == VOXCL_PORT_TABLE && form->name; form++)
+        *next++ = *form;
     *next = (flag){0};
-    snprintf(storage->operands, sizeof storage->operands, "%s %s", op->input.name, op->output.name);
-    return (command){op->name,    op->group, storage->operands, 2,
+    const char *output = op->output.name;
+    snprintf(storage->operands, sizeof storage->operands, "%s%s%s", op->input.name,
+             output ? " " : "", output ? output : "");
+    return (command){op->name,    op->group, storage->operands, output ? 2 : 1,
                      op->summary, op->help,  storage->flags,    true,
                      run,         op};
 }

@@ -116,10 +116,7 @@ def module_lines() -> Iterator[str]:
                 yield f"class {handle}(Handle): release = {name!r}"
     yield "PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'"
     for node in functions:
-        if not UNBOUND.search(node["type"]["qualType"]) or node["name"] in (
-            "voxcl_pyramid",
-            "voxcl_stats_compute",
-        ):
+        if not UNBOUND.search(node["type"]["qualType"]):
             yield prototype(node, known, handles)
     yield "}\n"
 

@@ -55,6 +55,7 @@ def stubs() -> str:
     lines = [
         f"# {NOTICE}",
         "# ruff: noqa",
+        "from collections.abc import Sequence",
         "from typing import Literal\n",
         "from ._context import Context",
         "from ._grid import Grid",
@@ -62,6 +63,7 @@ def stubs() -> str:
         "from ._phantom import Phantoms",
         "from ._scan import Scan",
         "from ._spectrum import Spectrum",
+        "from ._stats import Stats",
         "from ._transform import Transforms",
         "from ._values import Counts, Numbers, Path, PixelType",
     ]
@@ -70,7 +72,7 @@ def stubs() -> str:
         for name, annotation, default, _ in operation.keywords():
             shown = "..." if repr(default) in ("nan", "inf", "-inf") else repr(default)
             lines.append(f"{name}: {annotation}{'' if default is REQUIRED else f' = {shown}'},")
-        lines.append(f') -> Image:\n """{operation.function().__doc__}\n"""')
+        lines.append(f') -> {operation.returns}:\n """{operation.function().__doc__}\n"""')
     formatter = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "stubs.pyi"]
     return subprocess.check_output(formatter, input="\n".join(lines), text=True, cwd=ROOT)
 

@@ -24,6 +24,8 @@ GROWING = {
     "voxcl_series",
     "voxcl_kernel_param",
     "voxcl_stats_row",
+    "voxcl_column",
+    "voxcl_result",
 }
 
 PUBLIC = r"[^_].*|__(init|call|getitem|len|enter|array|dlpack)__"

@@ -5,7 +5,7 @@ _voxcl() {
     [[ $word == "=" ]] && word=
     [[ $flag == "=" ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}
     case "${COMP_WORDS[1]} $flag" in
-    'help help') words='convert devices info preview stats batch kernel run points pyramid transformix resample displacement jacobian crop pad reorient shrink gaussian gradient coefficients bilateral median erode dilate open close mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask' ;;
+    'help help') words='convert devices info preview stats batch kernel run points transformix resample displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask' ;;
     'convert --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
     'convert --rounding') words='nearest truncate' ;;
     'convert --dicom-as') words='auto series seg rtstruct' ;;
@@ -52,13 +52,6 @@ _voxcl() {
     'run --compress') words='auto on off' ;;
     'run --device') words='cpu gpu' ;;
     'points --device') words='cpu gpu' ;;
-    'pyramid --type') words='same float32 float64' ;;
-    'pyramid --nifti-form') words='auto sform qform' ;;
-    'pyramid --reading') words='auto itk stored' ;;
-    'pyramid --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
-    'pyramid --raw-endian') words='little big' ;;
-    'pyramid --compress') words='auto on off' ;;
-    'pyramid --device') words='cpu gpu' ;;
     'transformix --jac') words=all ;;
     'transformix --jacmat') words=all ;;
     'transformix --interp') words='auto nearest linear cubic label' ;;
@@ -118,6 +111,13 @@ _voxcl() {
     'shrink --raw-endian') words='little big' ;;
     'shrink --compress') words='auto on off' ;;
     'shrink --device') words='cpu gpu' ;;
+    'pyramid --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'pyramid --nifti-form') words='auto sform qform' ;;
+    'pyramid --reading') words='auto itk stored' ;;
+    'pyramid --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'pyramid --raw-endian') words='little big' ;;
+    'pyramid --compress') words='auto on off' ;;
+    'pyramid --device') words='cpu gpu' ;;
     'gaussian --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64 auto' ;;
     'gaussian --nifti-form') words='auto sform qform' ;;
     'gaussian --reading') words='auto itk stored' ;;
@@ -327,7 +327,7 @@ _voxcl() {
     'mask --device') words='cpu gpu' ;;
     esac
     if ((COMP_CWORD == 1)); then
-        words='convert devices info preview stats batch kernel run points pyramid transformix resample displacement jacobian crop pad reorient shrink gaussian gradient coefficients bilateral median erode dilate open close mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask help --help --version'
+        words='convert devices info preview stats batch kernel run points transformix resample displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask help --help --version'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
         convert) words='--type --rounding --like --dicom-like --dicom-series --dicom-as --dicom-names --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
@@ -339,7 +339,6 @@ _voxcl() {
         kernel) words='--arg --define --like --type --components --chunk --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         run) words='--series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         points) words='--transform --inverse --fixed --moving --device --memory --allow-outside --profile --quiet --help' ;;
-        pyramid) words='--levels --factor --sigma --pick --type --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         transformix) words='--tp --out --in --def --jac --jacmat --threads --priority --interp --rounding --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         resample) words='--like --spacing --size --transform --inverse --interp --order --antialias --fill --type --rounding --ties --round-size --keep-shear --directions --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         displacement) words='--transform --inverse --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
@@ -348,6 +347,7 @@ _voxcl() {
         pad) words='--before --after --fill --mode --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         reorient) words='--to --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         shrink) words='--factor --sigma --pick --type --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        pyramid) words='--levels --factor --sigma --pick --type --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         gaussian) words='--sigma --type --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         gradient) words='--sigma --type --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         coefficients) words='--order --type --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;

@@ -1,10 +1,10 @@
 /* The table of operations, for programs that build commands or bindings from it.
- * The table is static. Thread-safe; arguments are borrowed, and each result is a new image that the
- * caller owns. */
+ * The table is static. Thread-safe; arguments are borrowed, and the caller owns each result. */
 #ifndef VOXCL_OPERATION_H
 #define VOXCL_OPERATION_H
 
 #include "voxcl/image.h"
+#include "voxcl/table.h"
 
 VOXCL_BEGIN
 
@@ -27,6 +27,12 @@ typedef enum voxcl_param_kind {
     VOXCL_PARAM_SPECTRUM,   /* const voxcl_spectrum *, or NULL */
     VOXCL_PARAM_PHANTOM,    /* const voxcl_phantom *; if first, the operation takes no image */
     VOXCL_PARAM_LIST,       /* const double *, or NULL, and in the next field its size_t length */
+    VOXCL_PARAM_SIZE,       /* size_t; 0 where not given */
+    VOXCL_PARAM_RANGE,      /* const double *, or NULL: two finite numbers, the lower one first */
+    /* Pointers to x, y and z for each level, or NULL. The flag is repeated for each level, and the
+     * field and Python's keyword are its plural. */
+    VOXCL_PARAM_LEVEL_NUMBERS, /* const double * */
+    VOXCL_PARAM_LEVEL_COUNTS,  /* const int64_t * */
 } voxcl_param_kind;
 
 /* What a program must know of a parameter, beyond its kind. */
@@ -38,6 +44,7 @@ typedef enum voxcl_param_role {
     VOXCL_ROLE_PICTURE,       /* a switch for a result to look at, as a PNG file should hold */
     VOXCL_ROLE_INVERSE,       /* a flag that adds a file's inverse to the transform */
     VOXCL_ROLE_DETECTOR,      /* a flag with two axes, whose field is in voxcl_scan_options */
+    VOXCL_ROLE_LEVELS,        /* a WHOLE that counts them; the LEVEL_ parameters come next */
 } voxcl_param_role;
 
 /* How much of an image an operation reads for one voxel of its result. */
@@ -52,11 +59,13 @@ typedef enum voxcl_reach {
 typedef enum voxcl_port_kind {
     VOXCL_PORT_IMAGE = 0,
     VOXCL_PORT_PHANTOM, /* the first parameter, in place of an input image */
+    VOXCL_PORT_IMAGES,  /* a list of them */
+    VOXCL_PORT_TABLE,
 } voxcl_port_kind;
 
 /* An operation's main input, or its output. Its other inputs are parameters. */
 typedef struct voxcl_port {
-    const char *name; /* as a usage line shows it */
+    const char *name; /* as a usage line shows it; NULL for an output that the command prints */
     voxcl_port_kind kind;
     voxcl_reach reach; /* of an input image */
 } voxcl_port;
@@ -106,7 +115,22 @@ VOXCL_API void voxcl_operation_defaults(const voxcl_operation *op, void *params,
 VOXCL_API bool voxcl_operation_check(const voxcl_operation *op, const void *params,
                                      voxcl_error *err);
 
-/* `params` may be NULL for the defaults. `input` is NULL for an operation on a phantom. */
+/* What an operation gave, in the fields for its output's kind. It owns them, so retain an image
+ * that is to outlive it. Later releases add fields at the end. */
+typedef struct voxcl_result {
+    voxcl_image **images; /* VOXCL_PORT_IMAGES, or the one of VOXCL_PORT_IMAGE */
+    size_t image_count;
+    voxcl_table *table;
+} voxcl_result;
+
+/* Runs any operation. `params` may be NULL for the defaults. `input` is NULL for an operation on a
+ * phantom. */
+VOXCL_API voxcl_result *voxcl_operation_make(voxcl_context *ctx, const voxcl_operation *op,
+                                             voxcl_image *input, const void *params,
+                                             voxcl_error *err);
+VOXCL_API void voxcl_result_release(voxcl_result *result);
+
+/* The same for an operation whose output is one image. It refuses any other. */
 VOXCL_API voxcl_image *voxcl_operation_run(voxcl_context *ctx, const voxcl_operation *op,
                                            voxcl_image *input, const void *params,
                                            voxcl_error *err);

@@ -93,7 +93,8 @@ typedef struct voxcl_pyramid_params {
 } voxcl_pyramid_params;
 
 static inline voxcl_pyramid_params voxcl_pyramid_defaults(void) {
-    voxcl_pyramid_params params = {sizeof params, NULL, NULL, 3, VOXCL_TYPE_SAME, false, {0}};
+    voxcl_pyramid_params params;
+    voxcl_operation_defaults(voxcl_operation_find("pyramid"), &params, sizeof params);
     return params;
 }
 

@@ -3,11 +3,12 @@
 #ifndef VOXCL_STATS_H
 #define VOXCL_STATS_H
 
-#include "voxcl/image.h"
+#include "voxcl/operation.h"
 
 VOXCL_BEGIN
 
-typedef struct voxcl_stats voxcl_stats;
+/* Its columns are those that `voxcl stats --json` prints. */
+typedef voxcl_table voxcl_stats;
 
 typedef struct voxcl_stats_params {
     size_t struct_size;
@@ -21,7 +22,8 @@ typedef struct voxcl_stats_params {
 } voxcl_stats_params;
 
 static inline voxcl_stats_params voxcl_stats_defaults(void) {
-    voxcl_stats_params params = {sizeof params, NULL, NULL, 0, 0, NULL, true, {0}};
+    voxcl_stats_params params;
+    voxcl_operation_defaults(voxcl_operation_find("stats"), &params, sizeof params);
     return params;
 }
 

@@ -40,7 +40,7 @@ typedef struct voxcl_flag {
 } voxcl_flag;
 
 /* The same for any operation, from flags that are split already. Of a flag that is repeated the
- * last counts, except that transforms form a chain. `listener` may be NULL. */
+ * last counts, except that transforms form a chain and levels a list. `listener` may be NULL. */
 VOXCL_API voxcl_step *voxcl_step_create(const voxcl_operation *op, const voxcl_flag *flags,
                                         size_t count, const voxcl_listener *listener,
                                         voxcl_error *err);
@@ -65,7 +65,8 @@ VOXCL_API void voxcl_step_release(voxcl_step *step);
 /* The rest is for programs that have flags of their own. */
 
 /* An operation's flags: its parameters, each followed by those that come with its kind, which have
- * VOXCL_ROLE_INVERSE or VOXCL_ROLE_DETECTOR. NULL past the last. */
+ * VOXCL_ROLE_INVERSE or VOXCL_ROLE_DETECTOR. A switch that is on by default has none. NULL past the
+ * last. */
 VOXCL_API const voxcl_param_info *voxcl_operation_flag_at(const voxcl_operation *op, size_t index);
 
 /* Up to `most` numbers with commas between, for the flag `name`. A number is decimal, with a point
@@ -73,8 +74,8 @@ VOXCL_API const voxcl_param_info *voxcl_operation_flag_at(const voxcl_operation 
 VOXCL_API size_t voxcl_parse_numbers(const char *name, const char *text, double *values,
                                      size_t most, voxcl_error *err);
 
-/* Sets the field of a NUMBER, NUMBERS, COUNTS, WHOLE or CHOICE. The range of a NUMBER is left to
- * voxcl_operation_check. */
+/* Sets the field of a NUMBER, NUMBERS, COUNTS, WHOLE, SIZE or CHOICE. The range of a NUMBER is left
+ * to voxcl_operation_check. */
 VOXCL_API bool voxcl_parse_value(const voxcl_param_info *param, const char *text, void *field,
                                  const voxcl_listener *listener, voxcl_error *err);
 

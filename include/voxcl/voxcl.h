@@ -34,6 +34,7 @@
 #include "voxcl/stats.h"
 #include "voxcl/step.h"
 #include "voxcl/storage.h"
+#include "voxcl/table.h"
 #include "voxcl/transform.h"
 #include "voxcl/warp.h"
 

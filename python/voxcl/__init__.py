@@ -52,7 +52,6 @@ from ._pipeline import run as run
 from ._prepared import Prepared as Prepared
 from ._prepared import prepare as prepare
 from ._preview import preview as preview
-from ._pyramid import pyramid as pyramid
 from ._region import copy_region as copy_region
 from ._region import fill_region as fill_region
 from ._region import read_region as read_region
@@ -64,7 +63,6 @@ from ._spectrum import attenuation as attenuation
 from ._spectrum import read_spectrum as read_spectrum
 from ._stats import Stats as Stats
 from ._stats import StatsRow as StatsRow
-from ._stats import stats as stats
 from ._storage import Storage as Storage
 from ._storage import TextureFormat as TextureFormat
 from ._storage import normalise_textures as normalise_textures

@@ -37,17 +37,21 @@ voxcl_place = ('host', 'buffer', 'texture')
 class voxcl_image_desc(Structure): _fields_ = [('grid', voxcl_grid), ('type', c_int), ('components', c_int32), ('frames', c_int64), ('colour', c_int), ('access', c_int), ('reserved', c_int64 * 4)]
 class voxcl_pixels(Structure): _fields_ = [('data', P), ('row_stride', c_size_t), ('slice_stride', c_size_t), ('frame_stride', c_size_t)]
 class ImageHandle(Handle): release = 'voxcl_image_release'
-[NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM, WHOLE, SWITCH, TEXT, IMAGE, SCAN, SPECTRUM, PHANTOM, LIST] = range(14)
-voxcl_param_kind = ('number', 'numbers', 'counts', 'choice', 'grid', 'transform', 'whole', 'switch', 'text', 'image', 'scan', 'spectrum', 'phantom', 'list')
-[ROLE_NONE, ROLE_OPERAND, ROLE_SMOOTHING, ROLE_INTERPOLATION, ROLE_PICTURE, ROLE_INVERSE, ROLE_DETECTOR] = range(7)
-voxcl_param_role = ('none', 'operand', 'smoothing', 'interpolation', 'picture', 'inverse', 'detector')
+class voxcl_column(Structure): _fields_ = [('name', c_char * 32), ('type', c_int), ('length', c_size_t), ('item', c_char_p)]
+class TableHandle(Handle): release = 'voxcl_table_release'
+[NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM, WHOLE, SWITCH, TEXT, IMAGE, SCAN, SPECTRUM, PHANTOM, LIST, SIZE, RANGE, LEVEL_NUMBERS, LEVEL_COUNTS] = range(18)
+voxcl_param_kind = ('number', 'numbers', 'counts', 'choice', 'grid', 'transform', 'whole', 'switch', 'text', 'image', 'scan', 'spectrum', 'phantom', 'list', 'size', 'range', 'level_numbers', 'level_counts')
+[ROLE_NONE, ROLE_OPERAND, ROLE_SMOOTHING, ROLE_INTERPOLATION, ROLE_PICTURE, ROLE_INVERSE, ROLE_DETECTOR, ROLE_LEVELS] = range(8)
+voxcl_param_role = ('none', 'operand', 'smoothing', 'interpolation', 'picture', 'inverse', 'detector', 'levels')
 [READS_VOXEL, READS_BOX, READS_STREAM, READS_WHOLE, READS_GRID] = range(5)
 voxcl_reach = ('voxel', 'box', 'stream', 'whole', 'grid')
-[PORT_IMAGE, PORT_PHANTOM] = range(2)
-voxcl_port_kind = ('image', 'phantom')
+[PORT_IMAGE, PORT_PHANTOM, PORT_IMAGES, PORT_TABLE] = range(4)
+voxcl_port_kind = ('image', 'phantom', 'images', 'table')
 class voxcl_port(Structure): _fields_ = [('name', c_char_p), ('kind', c_int), ('reach', c_int)]
 class voxcl_param_info(Structure): _fields_ = [('name', c_char_p), ('help', c_char_p), ('unit', c_char_p), ('kind', c_int), ('offset', c_size_t), ('minimum', c_double), ('maximum', c_double), ('choices', POINTER(c_char_p)), ('required', c_bool), ('reach', c_int), ('role', c_int), ('placeholder', c_char_p)]
 class voxcl_operation(Structure): _fields_ = [('name', c_char_p), ('summary', c_char_p), ('help', c_char_p), ('params_size', c_size_t), ('group', c_char_p), ('input', voxcl_port), ('output', voxcl_port)]
+class voxcl_result(Structure): _fields_ = [('images', P), ('image_count', c_size_t), ('table', P)]
+class ResultHandle(Handle): release = 'voxcl_result_release'
 [PAD_FILL, PAD_EDGE] = range(2)
 voxcl_pad_mode = ('fill', 'edge')
 [VERDICT_RIGHT, VERDICT_FALLBACK, VERDICT_REFUSED] = range(3)
@@ -172,11 +176,17 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_image_set_meta': [c_bool, P, c_char_p, c_char_p, P],
     'voxcl_image_meta': [c_char_p, P, c_char_p],
     'voxcl_image_meta_key': [c_char_p, P, c_size_t],
+    'voxcl_table_row_count': [c_size_t, P],
+    'voxcl_table_column_at': [POINTER(voxcl_column), P, c_size_t],
+    'voxcl_table_cell': [P, P, c_size_t, c_size_t],
+    'voxcl_table_release': [None, P],
     'voxcl_operation_at': [POINTER(voxcl_operation), c_size_t],
     'voxcl_operation_find': [POINTER(voxcl_operation), c_char_p],
     'voxcl_operation_param_at': [POINTER(voxcl_param_info), P, c_size_t],
     'voxcl_operation_defaults': [None, P, P, c_size_t],
     'voxcl_operation_check': [c_bool, P, P, P],
+    'voxcl_operation_make': [ResultHandle, P, P, P, P, P],
+    'voxcl_result_release': [None, P],
     'voxcl_operation_run': [ImageHandle, P, P, P, P, P],
     'voxcl_check_family': [c_char_p, c_size_t],
     'voxcl_check': [c_bool, P, c_char_p, P, P],
@@ -301,8 +311,6 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_apply_matrix': [ImageHandle, P, P, P, P],
     'voxcl_project_points': [ImageHandle, P, P, P, P],
     'voxcl_mesh_write': [c_bool, P, P, c_char_p, P, P],
-    'voxcl_pyramid': [c_bool, P, P, P, P, P],
-    'voxcl_stats_compute': [StatsHandle, P, P, P, P],
     'voxcl_stats_at': [POINTER(voxcl_stats_row), P, c_size_t],
     'voxcl_stats_release': [None, P],
     'voxcl_context_capabilities': [POINTER(voxcl_capabilities), P, P],

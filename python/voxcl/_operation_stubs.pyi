@@ -1,5 +1,6 @@
 # Written by scripts/generate. Do not edit.
 # ruff: noqa
+from collections.abc import Sequence
 from typing import Literal
 
 from ._context import Context
@@ -8,8 +9,34 @@ from ._image import Image
 from ._phantom import Phantoms
 from ._scan import Scan
 from ._spectrum import Spectrum
+from ._stats import Stats
 from ._transform import Transforms
 from ._values import Counts, Numbers, Path, PixelType
+
+def stats(
+    image: Image,
+    *,
+    labels: Image | Path | None = None,
+    percentiles: Numbers | None = None,
+    bins: int | None = None,
+    range: Numbers | None = None,
+    deviation: bool = True,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Stats:
+    """Find statistics of an image's values, overall and for each label.
+
+    Each frame and each component has rows of its own. NaN and infinities are left out of
+    the statistics, and counted as non_finite. Percentiles are exact.
+
+    labels: a label map on the image's grid
+    percentiles: percentiles to find, from 0 to 100
+    bins: add a histogram with so many bins
+    range: the histogram's ends; default: the minimum and maximum
+    deviation: find the standard deviation, which takes a second pass
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
 
 def resample(
     image: Image,
@@ -509,6 +536,32 @@ def shrink(
     sigma: of the smoothing; default: half the factor times the spacing, in mm: one number, or (x, y, z)
     pick: copy the nearest voxel with no smoothing, as labels need
     type: the output's pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def pyramid(
+    image: Image,
+    *,
+    levels: int | None = None,
+    factors: Sequence[Counts] | None = None,
+    sigmas: Sequence[Numbers] | None = None,
+    pick: bool = False,
+    type: PixelType = "same",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> list[Image]:
+    """Make a smoothed, shrunk image for each level.
+
+    The coarsest level comes first, as in elastix. The command writes out.nii.gz as
+    out_0.nii.gz, out_1.nii.gz and so on. By default the factors are powers of two down
+    to 1, each sigma is half the factor times the spacing, and the last level is the input.
+
+    levels: how many; default: 3, or as many as have a factor or sigma
+    factors: a level's shrink factor: one number or (x, y, z) for each level
+    sigmas: a level's smoothing, in mm: one number or (x, y, z) for each level
+    pick: copy the nearest voxel with no smoothing, as labels need
+    type: the levels' pixel type. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """

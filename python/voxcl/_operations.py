@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _abi, _context, _image, _io, _phantom, _scan, _spectrum, _transform, _values
+from . import _abi, _context, _image, _io, _phantom, _scan, _spectrum, _stats, _transform, _values
 from ._abi import lib
 from ._calls import call
 from ._context import Context
@@ -51,8 +51,10 @@ _LAYOUTS = {
     _abi.WHOLE: "i",
     _abi.SWITCH: "?",
     _abi.LIST: "PN",
+    _abi.SIZE: "N",
 }
 _PER_AXIS = (_abi.NUMBERS, _abi.COUNTS)
+_PER_LEVEL = {_abi.LEVEL_NUMBERS: np.float64, _abi.LEVEL_COUNTS: np.int64}
 _ANNOTATIONS = {
     _abi.NUMBER: "float",
     _abi.NUMBERS: "Numbers",
@@ -67,6 +69,10 @@ _ANNOTATIONS = {
     _abi.SPECTRUM: "Spectrum | Path",
     _abi.PHANTOM: "Phantoms",
     _abi.LIST: "Numbers",
+    _abi.SIZE: "int",
+    _abi.RANGE: "Numbers",
+    _abi.LEVEL_NUMBERS: "Sequence[Numbers]",
+    _abi.LEVEL_COUNTS: "Sequence[Counts]",
 }
 _SHARED = (
     ("device", "int | str | None", "an index in devices(), 'gpu', 'cpu', or part of a name"),
@@ -76,10 +82,27 @@ REQUIRED = inspect.Parameter.empty
 Result = TypeVar("Result")
 
 
+def _image_list(result: _abi.voxcl_result, source: Image | None, _: object) -> list[Image]:
+    handles = map(
+        lib.voxcl_image_retain,
+        ctypes.cast(result.images, ctypes.POINTER(_abi.P))[: result.image_count],
+    )
+    return [Image._adopt(Store(handle), source) for handle in handles]
+
+
+# For an output that is not one image: its annotation, and what makes it of the C result, the input
+# and the keywords. An operation's name comes before its output's kind.
+_OUTPUTS: dict[int | str, tuple[str, Callable[..., object]]] = {
+    _abi.PORT_IMAGES: ("list[Image]", _image_list),
+    "stats": ("Stats", _stats.read),
+}
+
+
 class Parameter:
     def __init__(self, info: _abi.voxcl_param_info, defaults: bytes) -> None:
-        self.name: str = info.name.decode().replace("-", "_")
-        self.kind, self.offset = info.kind, info.offset
+        self._singular: str = info.name.decode().replace("-", "_")
+        self.name: str = self._singular + "s" * (info.kind in _PER_LEVEL)
+        self.kind, self.role, self.offset = info.kind, info.role, info.offset
         self.minimum, self.maximum = info.minimum, info.maximum
         self.choices = _abi.names(info.choices.__getitem__) if info.choices else ()
         self._layout = struct.Struct(_LAYOUTS.get(self.kind, "P"))
@@ -96,9 +119,13 @@ class Parameter:
             self.help += f", in {info.unit.decode()}"
         if self.kind in _PER_AXIS:
             self.help += ": one number, or (x, y, z)"
+        if self.kind in _PER_LEVEL:
+            self.help += ": one number or (x, y, z) for each level"
 
     def _default(self, defaults: bytes) -> object:
         value: Any = self.fetch(defaults, None)
+        if self.role == _abi.ROLE_LEVELS or (self.kind == _abi.SIZE and not value):
+            return None
         if self.kind not in _PER_AXIS:
             return None if value == (-1 if self.kind == _abi.WHOLE else _abi.AUTO) else value
         if not any(value) or math.isnan(value[0]):
@@ -107,14 +134,22 @@ class Parameter:
 
     def _axis_value(self, value: object) -> float:
         """The library would take 0 for a value that was not given, so the range is checked here."""
-        if self.kind == _abi.COUNTS:
-            return _values.integer(self.name, value, self.minimum, min(self.maximum, 2**63 - 1))
-        number = _values.number(self.name, value)
+        if self.kind in (_abi.COUNTS, _abi.LEVEL_COUNTS):
+            return _values.integer(
+                self._singular, value, self.minimum, min(self.maximum, 2**63 - 1)
+            )
+        number = _values.number(self._singular, value)
         if not self.minimum <= number <= self.maximum:
             raise ArgumentError(
-                f"{self.name} is {value}; it must be from {self.minimum:g} to {self.maximum:g}"
+                f"{self._singular} is {value}; it must be from {self.minimum:g} to {self.maximum:g}"
             )
         return number
+
+    def _levels(self, value: Any) -> _values.Array:
+        if isinstance(value, (str, bytes)) or not hasattr(value, "__len__"):
+            raise _values.wrong_type(self.name, value, "a sequence with an entry for each level")
+        rows = [map(self._axis_value, _values.per_axis(self.name, level)) for level in value]
+        return np.array([[*row, self.minimum][:3] for row in rows], _PER_LEVEL[self.kind])
 
     def load(self, value: object) -> Any:
         """The checked value, with any file that it names read. Loading it again changes nothing."""
@@ -125,13 +160,18 @@ class Parameter:
             if isinstance(value, (int, float)):
                 return (self._axis_value(value),) * 3
             return tuple(map(self._axis_value, _values.per_axis(name, value)))
-        if kind == _abi.LIST:
-            return _values.typed(name, value, np.dtype(float))
+        if kind in (_abi.LIST, _abi.RANGE):
+            numbers = _values.typed(name, value, np.dtype(float))
+            if kind == _abi.RANGE and len(numbers) != 2:
+                raise ArgumentError(f"{name} must be two numbers, not {value}")
+            return numbers
+        if kind in _PER_LEVEL:
+            return self._levels(value)
         if kind in _OBJECTS:
             return _OBJECTS[kind](name, value)
         if kind == _abi.CHOICE:
             return self.choices[_values.choice(name, value, self.choices)]
-        if kind == _abi.WHOLE:
+        if kind in (_abi.WHOLE, _abi.SIZE):
             return _values.integer(name, value, self.minimum, self.maximum)
         if kind == _abi.SWITCH:
             return _values.switch(name, value)
@@ -158,9 +198,9 @@ class Parameter:
         kind = self.kind
         if kind in _PER_AXIS:
             fields = (*value, 0)[:3]
-        elif kind == _abi.LIST:
+        elif isinstance(value, np.ndarray):
             params.targets.append(value)
-            fields = (value.ctypes.data, len(value))
+            fields = (value.ctypes.data, len(value)) if kind == _abi.LIST else (value.ctypes.data,)
         elif kind in _LAYOUTS:
             fields = (self.choices.index(value) if self.choices else value,)
         elif kind in (_abi.GRID, _abi.TEXT):
@@ -189,6 +229,10 @@ class Operation:
         self._images = [each.name for each in parameters if each.kind == _abi.IMAGE]
         self.takes_phantom = info.input.kind == _abi.PORT_PHANTOM
         self.is_step = info.input.kind == info.output.kind == _abi.PORT_IMAGE
+        self._read_result: Callable[..., object] | None
+        output = _OUTPUTS.get(name) or _OUTPUTS.get(info.output.kind)
+        self.returns, self._read_result = output or ("Image", None)
+        self._levels = next((p.name for p in parameters if p.role == _abi.ROLE_LEVELS), None)
         self._of_kind = {each.kind: each.name for each in parameters}
         flags = _abi.listed(functools.partial(lib.voxcl_operation_flag_at, entry))
         self._scan_options = {
@@ -248,6 +292,14 @@ class Operation:
         elif options:
             raise TypeError(f"{min(options)} is for a scan that is given as a file name")
 
+    def _count_levels(self, name: str, given: dict[str, Any]) -> None:
+        counts = {key: len(value) for key, value in given.items() if self.kinds[key] in _PER_LEVEL}
+        for count in counts.values():
+            if given.setdefault(name, count) != count:
+                raise ArgumentError(
+                    f"{name}, {' and '.join(counts)} must agree on the number of levels"
+                )
+
     def load(self, keywords: dict[str, Any], image: Image | None = None) -> dict[str, Any]:
         """A DICOM segmentation that a keyword names comes on the grid of `image`."""
         given = self._given(keywords)
@@ -257,6 +309,8 @@ class Operation:
             self._load_scan(self._of_kind[_abi.SCAN], given)
         for name, value in given.items():
             given[name] = self.parameters[name].load(value)
+        if self._levels:
+            self._count_levels(self._levels, given)
         grid, transform = self._of_kind.get(_abi.GRID), self._of_kind.get(_abi.TRANSFORM)
         if grid in given and transform in given:
             given[transform] = given[transform]._between(given[grid], None)
@@ -284,24 +338,29 @@ class Operation:
             ),
         )
 
-    def run(self, image: Image | None, loaded: dict[str, Any], context: Context) -> Image:
-        run = functools.partial(call, lib.voxcl_operation_run, context._handle, self.entry)
-        return Image._adopt(Store(self.use(image, loaded, run)), image)
+    def run(self, image: Image | None, loaded: dict[str, Any], context: Context) -> Any:
+        function = lib.voxcl_operation_make if self._read_result else lib.voxcl_operation_run
+        made = self.use(
+            image, loaded, functools.partial(call, function, context._handle, self.entry)
+        )
+        if self._read_result:
+            return self._read_result(_abi.voxcl_result.from_address(made.value), image, loaded)
+        return Image._adopt(Store(made), image)
 
-    def function(self) -> Callable[..., Image]:
+    def function(self) -> Callable[..., Any]:
         def on_image(
             image: Image, *, device: Any = None, context: Any = None, **keywords: Any
-        ) -> Image:
+        ) -> Any:
             image = _image.checked("image", image)
             return self.run(image, self.load(keywords, image), _context.choose(device, context))
 
         def on_phantom(
             phantom: object, *, device: Any = None, context: Any = None, **keywords: Any
-        ) -> Image:
+        ) -> Any:
             loaded = self.load({**keywords, self.operand()[0]: phantom})
             return self.run(None, loaded, _context.choose(device, context))
 
-        run: Callable[..., Image] = on_phantom if self.takes_phantom else on_image
+        run: Callable[..., Any] = on_phantom if self.takes_phantom else on_image
         slot = inspect.Parameter
         slots = [slot(self.operand()[0], slot.POSITIONAL_OR_KEYWORD)]
         lines = [self.prose, ""]

@@ -14,7 +14,7 @@ bool vx_job_check_output(vx_job *job, voxcl_error *err) {
            vx_error_prefix(err, "the result");
 }
 
-bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err) {
+bool vx_job_take_arguments(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err) {
     if (!vx_driver_usable(err))
         return false;
     uint64_t already_there = 0;
@@ -37,7 +37,11 @@ bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_err
     job->passes = 1;
     job->budget = VX_MIN(job->ceiling, vx_budget(job->ctx, already_there));
     job->params = vx_params_complete(job->op, params, err);
-    if (!job->params || !vx_params_present(job->op, job->params, err))
+    return job->params && vx_params_present(job->op, job->params, err);
+}
+
+bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err) {
+    if (!vx_gives_one_image(job->op, err) || !vx_job_take_arguments(job, input, params, err))
         return false;
     job->state = vx_allocate(job->op->state_size, err);
     return job->state && job->op->plan(job, err) && vx_job_check_output(job, err);

@@ -8,6 +8,12 @@
 /* vx_family_enter, for the operation's family. Its plan, needs and run are called only inside. */
 bool vx_operation_enter(voxcl_context *ctx, const vx_operation *op, bool *outer, voxcl_error *err);
 
+/* Refuses an operation that gives anything else. */
+bool vx_gives_one_image(const vx_operation *op, voxcl_error *err);
+
+/* vx_job_begin without the plan, for an operation that has `make`. */
+bool vx_job_take_arguments(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err);
+
 /* Checks the arguments and plans. The caller has set `ctx`, `op`, `ceiling` and `piecewise`, and
  * calls vx_job_end whatever the outcome. */
 bool vx_job_begin(vx_job *job, voxcl_image *input, const void *params, voxcl_error *err);

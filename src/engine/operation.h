@@ -95,6 +95,10 @@ struct vx_operation {
     size_t state_size;
     /* May be NULL. Refuses parameters that do not go together; those that point may yet be NULL. */
     bool (*check)(const void *params, voxcl_error *err);
+    /* An operation whose output is not one image has this alone, and none of those below. It fills
+     * `result`, and may call other operations. If it sets `job->held_bytes`, it is run again with
+     * half as much when the device runs out of memory. */
+    bool (*make)(vx_job *job, voxcl_result *result, voxcl_error *err);
     bool (*plan)(vx_job *job, voxcl_error *err);
     /* May be NULL. Changes the metadata that a result has inherited from the first input. */
     bool (*annotate)(const vx_job *job, voxcl_image *result, voxcl_error *err);
@@ -126,6 +130,9 @@ struct vx_operation {
 static inline bool vx_job_cuts_input(const vx_job *job, int input) {
     return job->inputs[input] && job->reach[input] <= VOXCL_READS_BOX;
 }
+
+/* For `make`. Takes the caller's reference, and fails if `image` is NULL. */
+bool vx_result_add_image(voxcl_result *result, voxcl_image *image, voxcl_error *err);
 
 /* Completes `job->output`, and refuses an absurd one. The engine calls it after the plan; a plan
  * calls it first if its own work grows with the output. */

@@ -43,6 +43,13 @@ static bool check_list(const voxcl_param_info *param, const vx_list *list, voxcl
     return true;
 }
 
+static bool check_range(const voxcl_param_info *param, const double *ends, voxcl_error *err) {
+    return (isfinite(ends[0]) && isfinite(ends[1]) && ends[0] < ends[1])
+               ? check_list(param, &(const vx_list){ends, 2}, err)
+               : vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                         "%s must be two finite numbers, with the lower one first", param->name);
+}
+
 static bool check_param(const voxcl_param_info *param, const void *field, voxcl_error *err) {
     switch (param->kind) {
     case VOXCL_PARAM_NUMBER:
@@ -59,8 +66,15 @@ static bool check_param(const voxcl_param_info *param, const void *field, voxcl_
         return true;
     case VOXCL_PARAM_LIST:
         return check_list(param, field, err);
+    case VOXCL_PARAM_RANGE: {
+        const double *ends = *(const double *const *)field;
+        return !ends || check_range(param, ends, err);
+    }
+    case VOXCL_PARAM_SIZE:
+        return !*(const size_t *)field || check_number(param, (double)*(const size_t *)field, err);
     case VOXCL_PARAM_WHOLE:
-        return *(const int32_t *)field == -1 || check_number(param, *(const int32_t *)field, err);
+        return (*(const int32_t *)field == -1 && param->role != VOXCL_ROLE_LEVELS) ||
+               check_number(param, *(const int32_t *)field, err);
     case VOXCL_PARAM_CHOICE:
         return check_choice(param, *(const int *)field, err);
     case VOXCL_PARAM_GRID: {

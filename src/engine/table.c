@@ -6,6 +6,7 @@
  * vx_name_operation. */
 // clang-format off
 #define EACH_OPERATION(DO) \
+    DO(stats, stats) \
     DO(resample, resample) \
     DO(displacement, resample) \
     DO(jacobian, resample) \
@@ -26,6 +27,7 @@
     DO(pad, arrange) \
     DO(reorient, arrange) \
     DO(shrink, smooth) \
+    DO(pyramid, smooth) \
     DO(gaussian, smooth) \
     DO(gradient, smooth) \
     DO(coefficients, smooth) \
@@ -57,6 +59,13 @@ bool vx_operation_enter(voxcl_context *ctx, const vx_operation *op, bool *outer,
         o++;
     /* Only the points of shapes are not in the table. */
     return vx_family_enter(ctx, o < VX_COUNT(table) ? families[o] : vx_render_family, outer, err);
+}
+
+bool vx_gives_one_image(const vx_operation *op, voxcl_error *err) {
+    return op->info.output.kind == VOXCL_PORT_IMAGE ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "%s does not give one image, so only voxcl_operation_make can run it",
+                   op->info.name);
 }
 
 const voxcl_operation *voxcl_operation_at(size_t index) {

@@ -24,10 +24,16 @@ static const struct companion {
       .maximum = 1e9, .role = VOXCL_ROLE_DETECTOR, .placeholder = "DU,DV"}},
 };
 
+/* A flag can only turn a switch on. */
+static bool is_always_on(const voxcl_operation *op, const voxcl_param_info *param) {
+    const char *defaults = ((const vx_operation *)op)->defaults;
+    return param->kind == VOXCL_PARAM_SWITCH && defaults[param->offset];
+}
+
 const voxcl_param_info *voxcl_operation_flag_at(const voxcl_operation *op, size_t index) {
     const voxcl_param_info *param;
     for (size_t p = 0; (param = voxcl_operation_param_at(op, p)); p++) {
-        if (index-- == 0)
+        if (!is_always_on(op, param) && index-- == 0)
             return param;
         for (size_t c = 0; c < VX_COUNT(companions); c++)
             if (companions[c].owner == param->kind && index-- == 0)
@@ -88,6 +94,33 @@ static bool has_scan(const voxcl_step *step) {
     return vx_step_value(step, param->name) != NULL;
 }
 
+/* A flag that is repeated for each level also says how many there are. */
+static bool apply_levels(voxcl_step *step, const voxcl_param_info *flag,
+                         const voxcl_listener *listener, voxcl_error *err) {
+    voxcl_param_info level = *flag;
+    level.kind = flag->kind == VOXCL_PARAM_LEVEL_COUNTS ? VOXCL_PARAM_COUNTS : VOXCL_PARAM_NUMBERS;
+    const size_t level_size = 3 * sizeof(double); /* as for int64_t */
+    char *values = vx_allocate(step->flag_count * level_size, err);
+    *(void **)(step->params + flag->offset) = step->owned[flag - step->op->params] = values;
+    size_t count = 0;
+    for (size_t f = 0; values && f < step->flag_count; f++)
+        if (strcmp(step->flags[f].name, flag->name) == 0)
+            voxcl_parse_value(&level, step->flags[f].value, values + level_size * count++, listener,
+                              err);
+    const voxcl_param_info *counter = flag;
+    bool is_settled = false;
+    do
+        is_settled |= vx_step_value(step, (--counter)->name) != NULL;
+    while (counter->role != VOXCL_ROLE_LEVELS);
+    int32_t *levels = (int32_t *)(step->params + counter->offset);
+    if (is_settled && count != (size_t)*levels)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "give --%s once for each of the %d levels, or not at all", flag->name,
+                       *levels);
+    *levels = (int32_t)count;
+    return err->code == VOXCL_OK;
+}
+
 static bool apply_flag(voxcl_step *step, const voxcl_param_info *flag,
                        const voxcl_listener *listener, voxcl_error *err) {
     const char *text = vx_step_value(step, flag->name);
@@ -112,6 +145,16 @@ static bool apply_flag(voxcl_step *step, const voxcl_param_info *flag,
     case VOXCL_PARAM_LIST:
         step->owned[flag - step->op->params] = vx_parse_list(flag->name, text, field, err);
         return err->code == VOXCL_OK;
+    case VOXCL_PARAM_RANGE: {
+        vx_list ends = {0};
+        *(void **)field = step->owned[flag - step->op->params] =
+            vx_parse_list(flag->name, text, &ends, err);
+        return ends.length == 2 || vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                                           "--%s takes LOW,HIGH, not \"%s\"", flag->name, text);
+    }
+    case VOXCL_PARAM_LEVEL_NUMBERS:
+    case VOXCL_PARAM_LEVEL_COUNTS:
+        return apply_levels(step, flag, listener, err);
     default:
         return vx_names_file(flag) || voxcl_parse_value(flag, text, field, listener, err);
     }

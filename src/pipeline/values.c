@@ -104,7 +104,7 @@ static bool parse_axes(const voxcl_param_info *param, const char *text, void *fi
     return true;
 }
 
-static bool parse_whole(const voxcl_param_info *param, const char *text, int32_t *field,
+static bool parse_whole(const voxcl_param_info *param, const char *text, void *field,
                         voxcl_error *err) {
     double value;
     if (!voxcl_parse_numbers(param->name, text, &value, 1, err))
@@ -113,7 +113,10 @@ static bool parse_whole(const voxcl_param_info *param, const char *text, int32_t
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                        "--%s %s: it must be a whole number from %.10g to %.10g", param->name, text,
                        param->minimum, param->maximum);
-    *field = (int32_t)value;
+    if (param->kind == VOXCL_PARAM_SIZE)
+        *(size_t *)field = (size_t)value;
+    else
+        *(int32_t *)field = (int32_t)value;
     return true;
 }
 
@@ -143,6 +146,7 @@ bool voxcl_parse_value(const voxcl_param_info *param, const char *text, void *fi
     case VOXCL_PARAM_COUNTS:
         return parse_axes(param, text, field, listener, err);
     case VOXCL_PARAM_WHOLE:
+    case VOXCL_PARAM_SIZE:
         return parse_whole(param, text, field, err);
     case VOXCL_PARAM_CHOICE:
         return parse_choice(param, text, field, err);

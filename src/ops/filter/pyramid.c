@@ -1,52 +1,104 @@
 /* Pyramids: a shrunk image for each level. */
+#include <math.h>
+
+#include "base/sizes.h"
 #include "engine/operation.h"
+#include "model/pixel.h"
 #include "voxcl/smooth.h"
 
-static voxcl_shrink_params level_params(const voxcl_pyramid_params *pyramid, voxcl_image *input,
-                                        bool labels, int level) {
+static voxcl_shrink_params level_params(const voxcl_pyramid_params *pyramid, int level) {
     voxcl_shrink_params shrink = voxcl_shrink_defaults();
     shrink.type = pyramid->type;
     shrink.pick = pyramid->pick;
-    const bool last = level == pyramid->levels - 1;
-    double spacing[3];
-    voxcl_grid_split(&voxcl_image_describe(input)->grid, spacing, NULL, NULL);
     for (int a = 0; a < 3; a++) {
         shrink.factor[a] = pyramid->factors ? pyramid->factors[3 * level + a]
                                             : INT64_C(1) << (pyramid->levels - 1 - level);
         if (pyramid->sigmas)
             shrink.sigma[a] = pyramid->sigmas[3 * level + a];
-        else if (shrink.factor[a] == 1 && !last && !shrink.pick && !labels)
-            shrink.sigma[a] = spacing[a] / 2;
     }
     return shrink;
 }
 
+static bool check(const void *given, voxcl_error *err) {
+    const voxcl_pyramid_params *pyramid = given;
+    for (int level = 0; level < pyramid->levels; level++) {
+        const voxcl_shrink_params shrink = level_params(pyramid, level);
+        if (!voxcl_operation_check(voxcl_operation_find("shrink"), &shrink, err))
+            return false;
+    }
+    return true;
+}
+
+static bool make(vx_job *job, voxcl_result *result, voxcl_error *err) {
+    const voxcl_pyramid_params *pyramid = job->params;
+    voxcl_image *input = job->inputs[0];
+    voxcl_content content = VOXCL_CONTENT_OTHER;
+    const bool smooths = !pyramid->pick && !pyramid->sigmas &&
+                         voxcl_image_content(input, &content, err) &&
+                         content != VOXCL_CONTENT_LABELS;
+    double spacing[3];
+    voxcl_grid_split(&voxcl_image_describe(input)->grid, spacing, NULL, NULL);
+    for (int level = 0; level < pyramid->levels; level++) {
+        voxcl_shrink_params shrink = level_params(pyramid, level);
+        /* Unlike shrink, elastix smooths along an axis with a factor of 1, until the last level. */
+        for (int a = 0; smooths && level < pyramid->levels - 1 && a < 3; a++)
+            if (shrink.factor[a] == 1)
+                shrink.sigma[a] = spacing[a] / 2;
+        if (!vx_result_add_image(result, voxcl_shrink(job->ctx, input, &shrink, err), err))
+            return false;
+    }
+    return true;
+}
+
+#define FIELD(field) .name = #field, .offset = offsetof(voxcl_pyramid_params, field)
+
+static const voxcl_param_info params[] = {
+    {FIELD(levels), .kind = VOXCL_PARAM_WHOLE, .minimum = 1, .maximum = VOXCL_PYRAMID_MOST_LEVELS,
+     .role = VOXCL_ROLE_LEVELS,
+     .help = "how many; default: 3, or as many as have a factor or sigma"},
+    {.name = "factor",
+     .offset = offsetof(voxcl_pyramid_params, factors),
+     .kind = VOXCL_PARAM_LEVEL_COUNTS,
+     .minimum = 1,
+     .maximum = 1 << 20,
+     .help = "a level's shrink factor"},
+    {.name = "sigma",
+     .offset = offsetof(voxcl_pyramid_params, sigmas),
+     .kind = VOXCL_PARAM_LEVEL_NUMBERS,
+     .unit = "mm",
+     .maximum = 1e9,
+     .role = VOXCL_ROLE_SMOOTHING,
+     .help = "a level's smoothing"},
+    {FIELD(pick), .kind = VOXCL_PARAM_SWITCH,
+     .help = "copy the nearest voxel with no smoothing, as labels need"},
+    {FIELD(type), .kind = VOXCL_PARAM_CHOICE, .choices = vx_type_names,
+     .help = "the levels' pixel type"},
+};
+
+const vx_operation vx_pyramid_operation = {
+    .info =
+        {"pyramid", "Make a smoothed, shrunk image for each level",
+         "The coarsest level comes first, as in elastix. The command writes out.nii.gz as\n"
+         "out_0.nii.gz, out_1.nii.gz and so on. By default the factors are powers of two down\n"
+         "to 1, each sigma is half the factor times the spacing, and the last level is the input.",
+         sizeof(voxcl_pyramid_params), VOXCL_GROUP_GRIDS,
+         .input = {"IN", VOXCL_PORT_IMAGE, VOXCL_READS_BOX},
+         .output = {.name = "OUT", .kind = VOXCL_PORT_IMAGES}},
+    .params = params,
+    .param_count = VX_COUNT(params),
+    .defaults = &(const voxcl_pyramid_params){.levels = 3},
+    .check = check,
+    .make = make,
+};
+
 bool voxcl_pyramid(voxcl_context *ctx, voxcl_image *input, const voxcl_pyramid_params *given,
                    voxcl_image **levels, voxcl_error *err) {
     VX_ENTER(err, false);
-    voxcl_pyramid_params pyramid = voxcl_pyramid_defaults();
-    if (!vx_given(input, err) || !vx_given(levels, err) ||
-        !vx_options_copy(&pyramid, sizeof pyramid, given, err))
+    if (!vx_given(levels, err))
         return false;
-    if (pyramid.levels < 1 || pyramid.levels > VOXCL_PYRAMID_MOST_LEVELS)
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "levels is %d; it must be from 1 to %d",
-                       pyramid.levels, VOXCL_PYRAMID_MOST_LEVELS);
-    voxcl_content content = VOXCL_CONTENT_OTHER;
-    if (!pyramid.pick && !pyramid.sigmas)
-        voxcl_image_content(input, &content, err);
-    for (int level = 0; level < pyramid.levels; level++) {
-        const voxcl_shrink_params shrink =
-            level_params(&pyramid, input, content == VOXCL_CONTENT_LABELS, level);
-        voxcl_operation_check(voxcl_operation_find("shrink"), &shrink, err);
-    }
-    for (int level = 0; level < pyramid.levels; level++) {
-        const voxcl_shrink_params shrink =
-            level_params(&pyramid, input, content == VOXCL_CONTENT_LABELS, level);
-        levels[level] = voxcl_shrink(ctx, input, &shrink, err);
-    }
-    for (int level = 0; err->code != VOXCL_OK && level < pyramid.levels; level++) {
-        voxcl_image_release(levels[level]);
-        levels[level] = NULL;
-    }
+    voxcl_result *result = voxcl_operation_make(ctx, &vx_pyramid_operation.info, input, given, err);
+    for (size_t level = 0; result && level < result->image_count; level++)
+        levels[level] = voxcl_image_retain(result->images[level]);
+    voxcl_result_release(result);
     return err->code == VOXCL_OK;
 }

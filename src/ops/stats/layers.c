@@ -1,8 +1,9 @@
 /* Statistics for a segmentation whose overlapping segments lie in layers, one layer at a time. */
+#include "ops/stats/layers.h"
+
 #include <stdlib.h>
 
-#include "image/image.h"
-#include "ops/stats/rows.h"
+#include "voxcl/stats.h"
 
 enum {
     ANY_LAYER = -1
@@ -40,7 +41,7 @@ static voxcl_image *layer_of(voxcl_image *labels, int32_t layer, voxcl_error *er
 }
 
 static int row_order(const void *first, const void *second) {
-    const voxcl_stats_row *a = first, *b = second;
+    const voxcl_stats_row *a = *(void *const *)first, *b = *(void *const *)second;
     const int64_t keys[][2] = {{a->frame, b->frame},
                                {a->component, b->component},
                                {a->has_label, b->has_label},
@@ -52,34 +53,42 @@ static int row_order(const void *first, const void *second) {
 }
 
 /* The mask gives the rows of the whole image and the background, and each layer its labels'. */
-static void take_rows(voxcl_stats *all, voxcl_stats *part, bool is_mask) {
-    for (voxcl_stats_row *row = part->rows; row < part->rows + part->count; row++)
-        if ((row->label == 0) == is_mask) {
-            all->rows[all->count++] = *row;
-            *row = (voxcl_stats_row){0};
+static void take_rows(voxcl_table *all, voxcl_table *some, bool is_mask, voxcl_error *err) {
+    size_t count = 0;
+    for (size_t r = 0; r < some->row_count; r++)
+        count += (voxcl_stats_at(some, r)->label == 0) == is_mask;
+    void **next = vx_table_add_rows(all, count, err);
+    for (size_t r = 0; next && r < some->row_count; r++)
+        if ((voxcl_stats_at(some, r)->label == 0) == is_mask) {
+            void *blank = *next;
+            *next++ = some->rows[r];
+            some->rows[r] = blank;
         }
 }
 
-bool vx_stats_add_layers(voxcl_stats *all, voxcl_context *ctx, voxcl_image *image,
-                         const voxcl_stats_params *given, voxcl_error *err) {
-    const int32_t layers = voxcl_image_describe(given->labels)->components;
-    voxcl_stats_params params = *given;
+bool vx_stats_add_layers(const vx_job *job, voxcl_table *all, voxcl_error *err) {
+    voxcl_stats_params params = *(const voxcl_stats_params *)job->params;
+    voxcl_image *labels = params.labels;
+    if (!vx_marked_as_labels(labels))
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "`labels` has several components: it must have one number in each voxel");
+    const int32_t layers = voxcl_image_describe(labels)->components;
     for (int32_t layer = ANY_LAYER; layer < layers && err->code == VOXCL_OK; layer++) {
-        params.labels = layer_of(given->labels, layer, err);
-        voxcl_stats *part = voxcl_stats_compute(ctx, image, &params, err);
-        if (part && vx_stats_make_room(all, part->count, &params, err))
-            take_rows(all, part, layer == ANY_LAYER);
-        voxcl_stats_release(part);
+        params.labels = layer_of(labels, layer, err);
+        voxcl_table *some = voxcl_stats_compute(job->ctx, job->inputs[0], &params, err);
+        if (some)
+            take_rows(all, some, layer == ANY_LAYER, err);
+        voxcl_table_release(some);
         voxcl_image_release(params.labels);
     }
     if (err->code != VOXCL_OK)
         return false;
-    qsort(all->rows, all->count, sizeof *all->rows, row_order);
-    for (size_t r = 1; r < all->count; r++)
+    qsort(all->rows, all->row_count, sizeof *all->rows, row_order);
+    for (size_t r = 1; r < all->row_count; r++)
         if (row_order(&all->rows[r - 1], &all->rows[r]) == 0)
             return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                            "`labels` has the label %lld in several layers, so its rows could not "
                            "be told apart",
-                           (long long)all->rows[r].label);
+                           (long long)voxcl_stats_at(all, r)->label);
     return true;
 }

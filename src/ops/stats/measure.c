@@ -6,6 +6,10 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 
+static voxcl_stats_row *row_of(const vx_rows_in_work *work, size_t index) {
+    return work->rows[index];
+}
+
 static int64_t finite_count(const voxcl_stats_row *row) {
     return row->voxels - row->non_finite;
 }
@@ -23,13 +27,13 @@ static bool find_percentiles(const vx_rows_in_work *work, const vx_interval *key
     const size_t each = work->params->percentile_count, pairs = work->count * each;
     vx_rank *ranks = vx_allocate(2 * pairs * sizeof *ranks, err);
     for (size_t p = 0; ranks && p < pairs; p++) {
-        const double position = position_of(&work->rows[p / each], asked[p % each]);
+        const double position = position_of(row_of(work, p / each), asked[p % each]);
         ranks[2 * p] = (vx_rank){keys[p / each], (int64_t)floor(position)};
         ranks[2 * p + 1] = (vx_rank){keys[p / each], (int64_t)ceil(position)};
     }
     const bool done = ranks && vx_find_ranks(&work->set, ranks, 2 * pairs, err);
     for (size_t p = 0; done && p < pairs; p++) {
-        const voxcl_stats_row *row = &work->rows[p / each];
+        const voxcl_stats_row *row = row_of(work, p / each);
         const double position = position_of(row, asked[p % each]);
         const long double low = vx_key_value(type, ranks[2 * p].keys.first),
                           high = vx_key_value(type, ranks[2 * p + 1].keys.first);
@@ -45,7 +49,7 @@ static bool find_label_ranges(const vx_rows_in_work *work, vx_interval *keys, vo
     int64_t *counts = vx_allocate(work->count * sizeof *counts, err);
     const bool done = counts && vx_find_extremes(&work->set, keys, counts, work->count, err);
     for (size_t r = 0; done && r < work->count; r++)
-        work->rows[r].non_finite = work->rows[r].voxels - counts[r];
+        row_of(work, r)->non_finite = row_of(work, r)->voxels - counts[r];
     free(counts);
     return done;
 }
@@ -70,7 +74,7 @@ static bool find_moments(const vx_rows_in_work *work, vx_interval *keys, voxcl_e
     if (!words)
         return false;
     for (size_t r = 0; r < work->count; r++) {
-        voxcl_stats_row *row = &work->rows[r];
+        voxcl_stats_row *row = row_of(work, r);
         if (finite_count(row) == 0)
             continue;
         const int64_t *own = words + r * task.width;
@@ -98,7 +102,7 @@ static double edge_of(const voxcl_stats_row *row, size_t bin, size_t bins) {
 /* The bins that can hold a value, each with its number as its origin. */
 static size_t list_bins(const vx_rows_in_work *work, const vx_interval *range, vx_interval *list) {
     const size_t bins = work->params->bins;
-    const voxcl_stats_row *row = work->rows;
+    const voxcl_stats_row *row = row_of(work, 0);
     size_t listed = 0;
     for (size_t bin = 0; bin < bins; bin++) {
         const double high =
@@ -114,10 +118,11 @@ static size_t list_bins(const vx_rows_in_work *work, const vx_interval *range, v
 static vx_guess guess_for(const vx_rows_in_work *work, const vx_interval *first) {
     const voxcl_type type = vx_voxel_set_type(&work->set);
     const size_t bins = work->params->bins;
-    const double slope = (double)bins / (work->rows->histogram_max - work->rows->histogram_min);
+    const double slope =
+        (double)bins / (row_of(work, 0)->histogram_max - row_of(work, 0)->histogram_min);
     if (slope > 1 && !vx_type(type)->is_float)
         return (vx_guess){(float)vx_key_value(type, first->first), 1};
-    return (vx_guess){(float)edge_of(work->rows, first->origin, bins), (float)slope};
+    return (vx_guess){(float)edge_of(row_of(work, 0), first->origin, bins), (float)slope};
 }
 
 static bool find_histograms(const vx_rows_in_work *work, const vx_interval *range,
@@ -135,7 +140,7 @@ static bool find_histograms(const vx_rows_in_work *work, const vx_interval *rang
                                 .guess = guess_for(work, list)};
     int64_t *counts = vx_tally(&work->set, &task, err);
     for (size_t i = 0; counts && i < count; i++)
-        ((int64_t *)work->rows[i / each].histogram)[list[i].origin] = counts[i];
+        ((int64_t *)row_of(work, i / each)->histogram)[list[i].origin] = counts[i];
     free(counts);
     free(list);
     return err->code == VOXCL_OK;
@@ -169,12 +174,12 @@ static bool measure_finite(const vx_rows_in_work *work, const vx_summary *summar
         (work->params->percentile_count && !find_percentiles(work, keys, err)))
         return false;
     for (size_t r = 0; r < work->count; r++)
-        if (finite_count(&work->rows[r]) > 0) {
-            work->rows[r].minimum = (double)vx_key_value(type, keys[r].first);
-            work->rows[r].maximum = (double)vx_key_value(type, keys[r].last);
+        if (finite_count(row_of(work, r)) > 0) {
+            row_of(work, r)->minimum = (double)vx_key_value(type, keys[r].first);
+            row_of(work, r)->maximum = (double)vx_key_value(type, keys[r].last);
         }
     if (!work->labels && !work->params->deviation && isfinite(summary->sum))
-        work->rows->mean = (double)(summary->sum / summary->count);
+        row_of(work, 0)->mean = (double)(summary->sum / summary->count);
     else if (!find_moments(work, keys, err))
         return false;
     return !work->params->bins || find_histograms(work, &summary->keys, keys, err);
@@ -182,7 +187,7 @@ static bool measure_finite(const vx_rows_in_work *work, const vx_summary *summar
 
 bool vx_measure(const vx_rows_in_work *work, const vx_summary *summary, voxcl_error *err) {
     for (size_t r = 0; r < work->count; r++)
-        start_row(work, summary, &work->rows[r]);
+        start_row(work, summary, row_of(work, r));
     if (summary->count == 0)
         return true;
     vx_interval *keys = vx_allocate(work->count * sizeof *keys, err);

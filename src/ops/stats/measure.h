@@ -9,7 +9,7 @@
 typedef struct vx_rows_in_work {
     const voxcl_stats_params *params;
     vx_voxel_set set;
-    voxcl_stats_row *rows;  /* with their voxels, and room for percentiles and histograms */
+    void **rows; /* voxcl_stats_rows with their voxels, and room for percentiles and bins */
     const vx_label *labels; /* NULL for the whole image */
     size_t count;
 } vx_rows_in_work;

@@ -3,9 +3,7 @@
 #include <inttypes.h>
 
 #include "base/listener.h"
-#include "base/process.h"
 #include "base/sizes.h"
-#include "device/families.h"
 
 enum {
     LEAST_BUDGET = 4 << 10,
@@ -13,12 +11,12 @@ enum {
     MOST_UNCOLLECTED = 1 << 30 /* values: a word can count them, and the sums have room */
 };
 
-bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_image *labels,
-                  uint64_t ceiling, uint64_t spare_bytes, voxcl_error *err) {
+bool vx_feed_open(vx_feed *feed, const vx_job *job, voxcl_image *labels, uint64_t spare_bytes,
+                  voxcl_error *err) {
+    voxcl_context *ctx = job->ctx;
+    voxcl_image *image = job->inputs[0];
     *feed = (vx_feed){.ctx = ctx,
                       .streams = {{.ctx = ctx, .image = image}, {.ctx = ctx, .image = labels}}};
-    if (!vx_family_enter(ctx, vx_stats_family, &feed->outer_shape, err) || !vx_driver_usable(err))
-        return false;
     const vx_device_traits *traits = vx_traits(ctx);
     const int images = labels ? 2 : 1;
     uint64_t there = 0, bytes = 0, largest = 0, voxel_bytes = 0;
@@ -32,7 +30,7 @@ bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_i
         largest = VX_MAX(largest, vx_image_bytes(desc));
         voxel_bytes += vx_pixel_bytes(desc);
     }
-    const uint64_t budget = VX_MIN(vx_budget(ctx, there), ceiling);
+    const uint64_t budget = VX_MIN(vx_budget(ctx, there), job->ceiling);
     const uint64_t least = VX_MAX(LEAST_BUDGET, 4 * voxel_bytes);
     if (budget < least)
         return vx_fail(err, VOXCL_ERROR_MEMORY,
@@ -57,7 +55,6 @@ bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_i
 void vx_feed_close(vx_feed *feed) {
     for (size_t s = 0; s < VX_COUNT(feed->streams); s++)
         vx_stream_end(&feed->streams[s]);
-    vx_family_leave(feed->outer_shape);
 }
 
 voxcl_type vx_voxel_set_type(const vx_voxel_set *set) {
@@ -83,7 +80,7 @@ vx_defines vx_value_defines(voxcl_type type) {
     return defines;
 }
 
-/* The next voxels in memory: whole slices, else whole rows, else a part of a row. */
+/* The next voxels in memory: whole slices, else whole rows, else some of a row. */
 static voxcl_box box_from(const int64_t size[3], int64_t voxel, int64_t most) {
     voxcl_box box = {0};
     for (int a = 0; a < 3; a++) {

@@ -11,13 +11,12 @@ typedef struct vx_feed {
     int64_t box_voxels;    /* the most in one launch */
     size_t table_bytes;    /* of device memory, for a pass's own use */
     uint64_t device_bytes; /* in all */
-    bool outer_shape;
 } vx_feed;
 
-/* Images that fit go to the device and stay there, leaving `spare_bytes` of a budget that is at
- * most `ceiling`. `labels` may be NULL. Always call vx_feed_close. */
-bool vx_feed_open(vx_feed *feed, voxcl_context *ctx, voxcl_image *image, voxcl_image *labels,
-                  uint64_t ceiling, uint64_t spare_bytes, voxcl_error *err);
+/* Of the job's first input, inside the family of statistics. Images that fit go to the device and
+ * stay there, leaving `spare_bytes`. `labels` may be NULL. Always call vx_feed_close. */
+bool vx_feed_open(vx_feed *feed, const vx_job *job, voxcl_image *labels, uint64_t spare_bytes,
+                  voxcl_error *err);
 void vx_feed_close(vx_feed *feed);
 
 enum {

@@ -2,94 +2,98 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/memory.h"
 #include "base/sizes.h"
+#include "base/text.h"
 #include "engine/pairing.h"
-#include "engine/retry.h"
-#include "image/content.h"
 #include "model/grid.h"
+#include "ops/stats/layers.h"
 #include "ops/stats/measure.h"
-#include "ops/stats/rows.h"
 
 enum {
     MOST_PERCENTILES = 1024,
     MOST_BINS = 1 << 16
 };
 
-static bool check(const voxcl_stats_params *params, voxcl_error *err) {
-    if (params->percentile_count > MOST_PERCENTILES || params->bins > MOST_BINS)
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the limits are %d percentiles and %d bins",
-                       MOST_PERCENTILES, MOST_BINS);
-    if (params->percentile_count && !vx_given(params->percentiles, err))
-        return false;
-    for (size_t p = 0; p < params->percentile_count; p++)
-        if (!(params->percentiles[p] >= 0 && params->percentiles[p] <= 100))
-            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                           "a percentile is %g; each must be from 0 to 100",
-                           params->percentiles[p]);
-    const double *range = params->range;
-    if (range && !(params->bins && range[0] < range[1] && isfinite(range[0]) && isfinite(range[1])))
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "`range` is the histogram's: give `bins`, and two finite numbers with the "
-                       "lower one first");
-    return !params->labels || voxcl_image_describe(params->labels)->components == 1 ||
-           vx_marked_as_labels(params->labels) ||
-           vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                   "`labels` has several components: it must have one number in each voxel");
+static bool check(const void *given, voxcl_error *err) {
+    const voxcl_stats_params *params = given;
+    if (params->percentile_count > MOST_PERCENTILES)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the limit is %d percentiles", MOST_PERCENTILES);
+    return !params->range || params->bins ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT, "`range` is the histogram's: give `bins` too");
 }
 
-bool vx_stats_make_room(voxcl_stats *stats, size_t more, const voxcl_stats_params *params,
-                        voxcl_error *err) {
-    const size_t count = stats->count + more;
-    if (count <= stats->room)
-        return true;
-    const size_t each =
-        2 * sizeof *stats->rows + (params->percentile_count + params->bins) * sizeof(double);
-    if (count > 1 && !vx_host_can_hold(vx_product(count, each), err))
-        return vx_error_prefix(err, "the statistics");
-    const size_t room = VX_MAX(count, 2 * stats->room);
-    voxcl_stats_row *rows = realloc(stats->rows, room * sizeof *rows);
-    if (!rows)
-        return vx_fail(err, VOXCL_ERROR_MEMORY, "out of memory for %zu rows of statistics", count);
-    stats->rows = rows;
-    stats->room = room;
-    return true;
+#define COLUMN(field, kind) \
+    .info = {.name = #field, .type = VOXCL_##kind}, .offset = offsetof(voxcl_stats_row, field)
+
+/* A row's percentiles follow its struct, and its histogram follows those. */
+static voxcl_table *create_table(const voxcl_stats_params *params, voxcl_error *err) {
+    static const vx_column columns[] = {
+        {COLUMN(frame, INT64)},
+        {COLUMN(component, INT32)},
+        {COLUMN(label, INT64), .has_offset = offsetof(voxcl_stats_row, has_label)},
+        {COLUMN(voxels, INT64)},
+        {COLUMN(non_finite, INT64)},
+        {COLUMN(volume_ml, FLOAT64)},
+        {COLUMN(minimum, FLOAT64)},
+        {COLUMN(maximum, FLOAT64)},
+        {COLUMN(mean, FLOAT64)},
+        {COLUMN(deviation, FLOAT64)},
+    };
+    const size_t bins_offset = sizeof(voxcl_stats_row) + params->percentile_count * sizeof(double);
+    const vx_column histogram[] = {
+        {COLUMN(histogram_min, FLOAT64)},
+        {COLUMN(histogram_max, FLOAT64)},
+        {{"histogram", VOXCL_INT64, params->bins, "bin"}, .offset = bins_offset},
+    };
+    voxcl_table *table =
+        vx_table_create(bins_offset + params->bins * sizeof(int64_t),
+                        VX_COUNT(columns) + params->percentile_count + VX_COUNT(histogram), err);
+    for (size_t c = 0; table && c < VX_COUNT(columns); c++)
+        vx_table_add_column(table, columns[c]);
+    for (size_t p = 0; table && p < params->percentile_count; p++) {
+        vx_column column = {.info.type = VOXCL_FLOAT64,
+                            .offset = sizeof(voxcl_stats_row) + p * sizeof(double)};
+        vx_format(column.info.name, sizeof column.info.name, "p%.15g", params->percentiles[p]);
+        vx_table_add_column(table, column);
+    }
+    for (size_t c = 0; table && params->bins && c < VX_COUNT(histogram); c++)
+        vx_table_add_column(table, histogram[c]);
+    return table;
 }
 
-static bool add_rows(voxcl_stats *stats, vx_rows_in_work work, const vx_summary *summary,
+static bool add_rows(voxcl_table *table, vx_rows_in_work work, const vx_summary *summary,
                      voxcl_error *err) {
     const voxcl_stats_params *params = work.params;
-    if (!vx_stats_make_room(stats, work.count, params, err))
+    if (!(work.rows = vx_table_add_rows(table, work.count, err)))
         return false;
     const vx_affine affine = vx_grid_affine(&voxcl_image_describe(work.set.values->image)->grid);
     const double voxel_ml = fabs(vx_affine_determinant(&affine)) / 1000;
-    work.rows = stats->rows + stats->count;
-    for (size_t r = 0; r < work.count && err->code == VOXCL_OK; r++) {
+    for (size_t r = 0; r < work.count; r++) {
         const int64_t voxels = work.labels ? work.labels[r].voxels : vx_voxel_set_size(&work.set);
-        voxcl_stats_row *row = &stats->rows[stats->count++];
+        voxcl_stats_row *row = work.rows[r];
+        const double *percentiles = (const double *)(row + 1);
+        const void *bins = percentiles + params->percentile_count;
         *row = (voxcl_stats_row){.frame = work.set.frame,
                                  .component = work.set.component,
                                  .has_label = work.labels != NULL,
                                  .label = work.labels ? work.labels[r].value : 0,
                                  .voxels = voxels,
-                                 .volume_ml = (double)voxels * voxel_ml};
-        if (params->percentile_count)
-            row->percentiles = vx_allocate(params->percentile_count * sizeof(double), err);
-        if (params->bins)
-            row->histogram = vx_allocate(params->bins * sizeof(int64_t), err);
+                                 .volume_ml = (double)voxels * voxel_ml,
+                                 .percentiles = params->percentile_count ? percentiles : NULL,
+                                 .histogram = params->bins ? bins : NULL};
     }
-    return err->code == VOXCL_OK && vx_measure(&work, summary, err);
+    return vx_measure(&work, summary, err);
 }
 
-static bool add_component(voxcl_stats *stats, const vx_rows_in_work *labelled, voxcl_error *err) {
+static bool add_component(voxcl_table *table, const vx_rows_in_work *labelled, voxcl_error *err) {
     vx_rows_in_work whole = {.params = labelled->params, .set = labelled->set, .count = 1};
     whole.set.labels = NULL;
     vx_summary summary;
-    return vx_summarise(&whole.set, &summary, err) && add_rows(stats, whole, &summary, err) &&
-           (!labelled->labels || add_rows(stats, *labelled, &summary, err));
+    return vx_summarise(&whole.set, &summary, err) && add_rows(table, whole, &summary, err) &&
+           (!labelled->labels || add_rows(table, *labelled, &summary, err));
 }
 
-static bool add_frames(voxcl_stats *stats, vx_feed *feed, const voxcl_stats_params *params,
+static bool add_frames(voxcl_table *table, vx_feed *feed, const voxcl_stats_params *params,
                        voxcl_error *err) {
     vx_stream *values = &feed->streams[0], *map = &feed->streams[1];
     const voxcl_image_desc *desc = voxcl_image_describe(values->image);
@@ -101,7 +105,7 @@ static bool add_frames(voxcl_stats *stats, vx_feed *feed, const voxcl_stats_para
             labels = vx_find_labels(&(const vx_voxel_set){feed, map, NULL, frame, 0}, &count, err);
         }
         for (int c = 0; c < desc->components && err->code == VOXCL_OK; c++)
-            add_component(stats,
+            add_component(table,
                           &(const vx_rows_in_work){
                               params, {feed, values, map, frame, c}, NULL, labels, count},
                           err);
@@ -110,61 +114,67 @@ static bool add_frames(voxcl_stats *stats, vx_feed *feed, const voxcl_stats_para
     return err->code == VOXCL_OK;
 }
 
-typedef struct request {
-    voxcl_image *image;
-    const voxcl_stats_params *params;
-} request;
-
-static void *attempt(vx_trial *trial, const void *task, voxcl_error *err) {
-    const request *asked = task;
-    vx_trial_watch(trial, asked->image);
-    vx_trial_watch(trial, asked->params->labels);
+static bool make(vx_job *job, voxcl_result *result, voxcl_error *err) {
+    const voxcl_stats_params *params = job->params;
+    if (!(result->table = create_table(params, err)))
+        return false;
+    if (params->labels && voxcl_image_describe(params->labels)->components > 1)
+        return vx_stats_add_layers(job, result->table, err);
+    if (params->labels && !vx_job_pair(job, params->labels, "labels", err))
+        return false;
     vx_feed feed;
-    voxcl_stats *stats = NULL;
-    const bool done = vx_feed_open(&feed, trial->ctx, asked->image, asked->params->labels,
-                                   trial->ceiling, 0, err) &&
-                      (stats = vx_allocate(sizeof *stats, err)) &&
-                      add_frames(stats, &feed, asked->params, err);
-    trial->tried = feed.device_bytes;
+    const bool done = vx_feed_open(&feed, job, job->inputs[1], 0, err) &&
+                      add_frames(result->table, &feed, params, err);
+    job->held_bytes = feed.device_bytes;
     vx_feed_close(&feed);
-    if (done)
-        return stats;
-    voxcl_stats_release(stats);
-    return NULL;
+    return done;
 }
+
+#define FIELD(field) .name = #field, .offset = offsetof(voxcl_stats_params, field)
+
+static const voxcl_param_info params[] = {
+    {FIELD(labels), .kind = VOXCL_PARAM_IMAGE, .reach = VOXCL_READS_STREAM,
+     .help = "a label map on the image's grid"},
+    {FIELD(percentiles), .kind = VOXCL_PARAM_LIST, .maximum = 100, .placeholder = "P[,P...]",
+     .help = "percentiles to find, from 0 to 100"},
+    {FIELD(bins), .kind = VOXCL_PARAM_SIZE, .minimum = 1, .maximum = MOST_BINS,
+     .help = "add a histogram with so many bins"},
+    {FIELD(range), .kind = VOXCL_PARAM_RANGE, .minimum = -INFINITY, .maximum = INFINITY,
+     .help = "the histogram's ends; default: the minimum and maximum"},
+    {FIELD(deviation), .kind = VOXCL_PARAM_SWITCH,
+     .help = "find the standard deviation, which takes a second pass"},
+};
+
+const vx_operation vx_stats_operation = {
+    .info =
+        {"stats", "Find statistics of an image's values, overall and for each label",
+         "Each frame and each component has rows of its own. NaN and infinities are left out of\n"
+         "the statistics, and counted as non_finite. Percentiles are exact.",
+         sizeof(voxcl_stats_params), VOXCL_GROUP_FILES,
+         .input = {"FILE", VOXCL_PORT_IMAGE, VOXCL_READS_STREAM},
+         .output = {.kind = VOXCL_PORT_TABLE}},
+    .params = params,
+    .param_count = VX_COUNT(params),
+    .defaults = &(const voxcl_stats_params){.deviation = true},
+    .check = check,
+    .make = make,
+};
 
 voxcl_stats *voxcl_stats_compute(voxcl_context *ctx, voxcl_image *image,
                                  const voxcl_stats_params *given, voxcl_error *err) {
-    VX_ENTER(err, NULL);
-    voxcl_stats_params params = voxcl_stats_defaults();
-    if (!vx_given(ctx, err) || !vx_given(image, err) ||
-        !vx_options_copy(&params, sizeof params, given, err) || !check(&params, err))
+    voxcl_result *result = voxcl_operation_make(ctx, &vx_stats_operation.info, image, given, err);
+    if (!result)
         return NULL;
-    if (params.labels && voxcl_image_describe(params.labels)->components > 1) {
-        voxcl_stats *all = vx_allocate(sizeof *all, err);
-        if (all && vx_stats_add_layers(all, ctx, image, &params, err))
-            return all;
-        voxcl_stats_release(all);
-        return NULL;
-    }
-    if (params.labels && !(params.labels = vx_pair(ctx, image, params.labels, "labels", err)))
-        return NULL;
-    voxcl_stats *stats = vx_retry(ctx, attempt, &(const request){image, &params}, err);
-    voxcl_image_release(params.labels);
-    return stats;
+    voxcl_table *table = result->table;
+    result->table = NULL;
+    voxcl_result_release(result);
+    return table;
 }
 
 const voxcl_stats_row *voxcl_stats_at(const voxcl_stats *stats, size_t index) {
-    return stats && index < stats->count ? &stats->rows[index] : NULL;
+    return index < voxcl_table_row_count(stats) ? stats->rows[index] : NULL;
 }
 
 void voxcl_stats_release(voxcl_stats *stats) {
-    if (!stats)
-        return;
-    for (size_t r = 0; r < stats->count; r++) {
-        free((void *)stats->rows[r].percentiles);
-        free((void *)stats->rows[r].histogram);
-    }
-    free(stats->rows);
-    free(stats);
+    voxcl_table_release(stats);
 }

@@ -44,6 +44,8 @@ CALLS = {
     "pad": (VOLUME, {"before": (2, 30, 9), "after": 5, "mode": "edge"}),
     "reorient": (VOLUME, {"to": "SRA"}),
     "shrink": (VOLUME, {"factor": 2}),
+    "pyramid": (VOLUME, {"levels": 2}),
+    "stats": (VOLUME, {"percentiles": 50}),
     "gaussian": (VOLUME, {"sigma": 1.2}),
     "gradient": (VOLUME, {}),
     "coefficients": (voxcl.Image(noise(201, 233)), {}),
@@ -67,8 +69,13 @@ def test_a_tiny_budget_gives_the_uncut_result(name):
     tiny = voxcl.Context(memory=BUDGET)
     whole = getattr(voxcl, name)(first, **keywords)
     cut = getattr(voxcl, name)(first, **keywords, context=tiny)
-    assert tiny.counters["pieces"] > 1
     assert tiny.counters["bytes_peak"] <= BUDGET
+    if isinstance(whole, voxcl.Stats):
+        assert cut == whole
+        return
+    if isinstance(whole, list):
+        cut, whole = cut[0], whole[0]
+    assert tiny.counters["pieces"] > 1
     assert (cut.grid, cut.dtype, cut.shape) == (whole.grid, whole.dtype, whole.shape)
     assert np.ptp(np.asarray(whole)) > 0
     if name in SUMS:

@@ -148,7 +148,9 @@ def test_labels_of_a_scan_equal_simpleitk(path):
     ("options", "message"),
     [
         ({"percentiles": 101}, "from 0 to 100"),
-        ({"bins": 10**6}, "limits"),
+        ({"bins": 10**6}, "from 1 to 65536"),
+        ({"percentiles": [50] * 1025}, "limit is 1024"),
+        ({"bins": 3, "range": (0, 1, 2)}, "two numbers"),
         ({"range": (0, 1)}, "give `bins`"),
         ({"bins": 3, "range": (1, 0)}, "lower one first"),
         ({"labels": image(noise(SHAPE))}, "has fractions"),
@@ -201,5 +203,9 @@ def test_the_command_prints_a_table_csv_and_json(command, tmp_path):
         ("4", "0"),
     ]
     assert float(lines[1]["deviation"]) == pytest.approx(7**0.5, rel=1e-14)
+    for ends in "1", "1,0", "0,1,2", "0,inf":
+        assert (
+            "range" in command("stats", "absent.nii", "--bins", 2, "--range", ends, status=2).stderr
+        )
     for wrong in ("--bins", 0), ("--percentiles", -1), ("--range", "0,1"), ("--csv", "--json"):
         command("stats", "absent.nii", *wrong, status=2)

@@ -81,6 +81,15 @@ def test_the_command_writes_each_level(command, tmp_path):
         assert_allclose(voxcl.read(tmp_path / f"a.b_{n}.nii.gz"), level, atol=1e-4)
     refused = command("pyramid", "none.nii", "x.nii", "--levels", 3, "--sigma", 1, status=2)
     assert "once for each of the 3 levels" in refused.stderr
+    uneven = ("--factor", 2, "--factor", 1, "--sigma", 1)
+    assert (
+        "each of the 2 levels" in command("pyramid", "none.nii", "x.nii", *uneven, status=2).stderr
+    )
+    assert (
+        "from 1 to 20"
+        in command("pyramid", "none.nii", "x.nii", *["--factor", 1] * 21, status=2).stderr
+    )
+    assert "no step" in command("run", "in.nii", "x.nii", "pyramid", status=2).stderr
 
 
 ELASTIX_PARAMETERS = """

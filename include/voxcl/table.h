@@ -1,0 +1,32 @@
+/* Rows of numbers in named columns, as an operation such as `stats` gives them. A table never
+ * changes, so threads may share it. What these functions give lives as long as the table. */
+#ifndef VOXCL_TABLE_H
+#define VOXCL_TABLE_H
+
+#include "voxcl/pixel.h"
+
+VOXCL_BEGIN
+
+typedef struct voxcl_table voxcl_table;
+
+/* Later releases add fields at the end. */
+typedef struct voxcl_column {
+    char name[32];
+    voxcl_type type;  /* VOXCL_INT32, VOXCL_INT64 or VOXCL_FLOAT64 */
+    size_t length;    /* of the list in each cell; 0 where a cell is one number */
+    const char *item; /* what an entry of that list is called, such as "bin" */
+} voxcl_column;
+
+VOXCL_API size_t voxcl_table_row_count(const voxcl_table *table);
+
+/* NULL past the last. */
+VOXCL_API const voxcl_column *voxcl_table_column_at(const voxcl_table *table, size_t index);
+
+/* The cell's number, or the first of its list. NULL outside the table, and for an empty cell: the
+ * `label` of a row that covers all labels is one. */
+VOXCL_API const void *voxcl_table_cell(const voxcl_table *table, size_t row, size_t column);
+
+VOXCL_API void voxcl_table_release(voxcl_table *table);
+
+VOXCL_END
+#endif

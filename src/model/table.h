@@ -1,0 +1,30 @@
+/* Making a table. Each row is a struct of its maker's, and a column says where a field lies. */
+#ifndef VX_TABLE_H
+#define VX_TABLE_H
+
+#include "base/error.h"
+#include "voxcl/table.h"
+
+typedef struct vx_column {
+    voxcl_column info;
+    size_t offset;
+    size_t has_offset; /* of a bool that is false where the cell is empty; 0 for none */
+} vx_column;
+
+struct voxcl_table {
+    void **rows; /* each to free() */
+    size_t row_count, row_size;
+    size_t column_count;
+    vx_column columns[];
+};
+
+/* With no rows and no columns yet. */
+voxcl_table *vx_table_create(size_t row_size, size_t most_columns, voxcl_error *err);
+
+/* Does nothing if a column has that name already. */
+void vx_table_add_column(voxcl_table *table, vx_column column);
+
+/* Gives the new rows, which are zeroed. */
+void **vx_table_add_rows(voxcl_table *table, size_t count, voxcl_error *err);
+
+#endif
