@@ -119,6 +119,11 @@ struct vx_operation {
 #define VX_PHANTOM_TO_IMAGE \
     .input = {.name = "PHANTOM", .kind = VOXCL_PORT_PHANTOM}, .output = {.name = "OUT"}
 
+/* Begins the voxcl_param_info of a field of voxcl_<topic>_params, as VX_PARAM(rank, radius,
+ * COUNTS). */
+#define VX_PARAM(topic, field, how) \
+    .name = #field, .offset = offsetof(voxcl_##topic##_params, field), .kind = VOXCL_PARAM_##how
+
 /* Defines voxcl_<name>, which takes a voxcl_<topic>_params. */
 #define VX_PUBLIC_FUNCTION(name, topic)                                                  \
     voxcl_image *voxcl_##name(voxcl_context *ctx, voxcl_image *input,                    \

@@ -3,8 +3,16 @@
 #define VX_PIXEL_IO_H
 
 #include "engine/operation.h"
+#include "model/pixel.h"
 
 extern const vx_source vx_cl_pixel_io;
+
+/* The `type` of voxcl_<topic>_params, without and with "auto". */
+#define VX_TYPE_PARAM(topic) \
+    VX_PARAM(topic, type, CHOICE), .choices = vx_type_names, .help = "the output's pixel type"
+#define VX_AUTO_TYPE_PARAM(topic)                                      \
+    VX_PARAM(topic, type, CHOICE), .choices = vx_type_names_with_auto, \
+                                   .help = "the output's pixel type; auto is a float"
 
 /* The type that kernels compute in: float32, unless that would lose digits of the input and the
  * device has float64. */

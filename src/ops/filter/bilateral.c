@@ -2,12 +2,19 @@
 #include <math.h>
 
 #include "engine/pairing.h"
-#include "model/pixel.h"
 #include "ops/filter/gaussian.h"
 #include "voxcl/neighbourhood.h"
 
 /* ITK's. The small term keeps a whole number from rising with the rounding of a spacing. */
 #define REACH(sigma) ceil(2.5 * (sigma)-1e-5)
+
+#define GPU_ROWS 8
+
+extern const vx_source vx_cl_filter_bilateral;
+static const vx_source *const sources[] = {VX_FILTER_SOURCES, &vx_cl_filter_bilateral, NULL};
+static const vx_pass_kind bilateral = {
+    "filter_bilateral",      sources,   {"GPU_ROWS", GPU_ROWS}, .gpu_voxels = {1, GPU_ROWS},
+    .gpu_group = {32, 4, 1}, .cost = 4, .padded = true,         .guided = true};
 
 static bool plan(vx_job *job, voxcl_error *err) {
     const voxcl_bilateral_params *params = job->params;
@@ -18,7 +25,7 @@ static bool plan(vx_job *job, voxcl_error *err) {
         return false;
     job->keeps_scale = true;
     const double halved_bits = 0.5 / log(2);
-    vx_pass pass = {.kind = VX_PASS_BILATERAL};
+    vx_pass pass = {.kind = &bilateral};
     for (int a = 0; a < 3; a++) {
         const bool smoothed = sigma[a] > 1e-3;
         if (smoothed)
@@ -34,18 +41,16 @@ static bool plan(vx_job *job, voxcl_error *err) {
     return vx_filter_end(job);
 }
 
-#define FIELD(field) .name = #field, .offset = offsetof(voxcl_bilateral_params, field)
-
 static const voxcl_param_info params[] = {
-    {VX_SIGMA_PARAM(voxcl_bilateral_params), .maximum = VX_LARGEST_LENGTH, .required = true,
+    {VX_SIGMA_PARAM(bilateral), .maximum = VX_LARGEST_LENGTH, .required = true,
      .help = "the standard deviation in space; 0 leaves an axis alone"},
-    {FIELD(range), .kind = VOXCL_PARAM_NUMBER, .minimum = 1e-30, .maximum = 1e30, .required = true,
+    {VX_PARAM(bilateral, range, NUMBER), .minimum = 1e-30, .maximum = 1e30, .required = true,
      .help = "the standard deviation in value; larger steps count as edges"},
-    {FIELD(guide), .kind = VOXCL_PARAM_IMAGE, .reach = VOXCL_READS_BOX,
+    {VX_PARAM(bilateral, guide, IMAGE), .reach = VOXCL_READS_BOX,
      .help = "take the edges from this image, on the same grid"},
-    {FIELD(radius), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", .minimum = 1,
+    {VX_PARAM(bilateral, radius, COUNTS), .unit = "voxels", .minimum = 1,
      .maximum = VX_WIDEST_WINDOW, .help = "of the window; default: 2.5 sigmas, rounded up"},
-    {VX_AUTO_TYPE_PARAM(voxcl_bilateral_params)},
+    {VX_AUTO_TYPE_PARAM(bilateral)},
 };
 
 const vx_operation vx_bilateral_operation = {

@@ -1,7 +1,6 @@
 /* The B-spline coefficients that resampling works from, as an image. */
 #include "base/sizes.h"
-#include "model/pixel.h"
-#include "ops/filter/gaussian.h"
+#include "ops/filter/filter.h"
 #include "ops/sampling/prefilter.h"
 #include "voxcl/kernel.h"
 #include "voxcl/smooth.h"
@@ -43,20 +42,16 @@ static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
             made.buffer, made.offset, {1, made.stride[1], made.stride[2]}, made.box, false};
         copy.share = vx_share_of(piece, c, components);
         copy.output = vx_filter_view(&piece->output, components, c);
-        if (!vx_pass_launch(job, &copy, err))
+        if (!vx_launch_pass(job, &copy, err))
             return false;
     }
     return true;
 }
 
 static const voxcl_param_info params[] = {
-    {.name = "order",
-     .offset = offsetof(voxcl_coefficients_params, order),
-     .kind = VOXCL_PARAM_WHOLE,
-     .minimum = 2,
-     .maximum = 5,
+    {VX_PARAM(coefficients, order, WHOLE), .minimum = 2, .maximum = 5,
      .help = "the B-spline's order; 3 is cubic"},
-    {VX_TYPE_PARAM(voxcl_coefficients_params)},
+    {VX_TYPE_PARAM(coefficients)},
 };
 
 const vx_operation vx_coefficients_operation = {

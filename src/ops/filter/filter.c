@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "engine/pixel_io.h"
-#include "model/pixel.h"
 
 enum {
     GUIDE_SCRATCH = 2,
@@ -38,11 +36,9 @@ static void append(const vx_job *job, vx_pass pass) {
 }
 
 void vx_filter_add(vx_job *job, vx_pass pass) {
-    pass.padded = pass.kind == VX_PASS_BILATERAL || pass.kind == VX_PASS_BALL ||
-                  pass.kind == VX_PASS_MEDIAN || pass.kind == VX_PASS_WIDE_MEDIAN ||
-                  (pass.kind == VX_PASS_SMALL_MEDIAN && vx_traits(job->ctx)->cpu_shape);
+    pass.padded |= pass.kind->padded;
     if (pass.padded)
-        append(job, (vx_pass){VX_PASS_COPY, .inverted = pass.inverted});
+        append(job, (vx_pass){&vx_copy_pass, .inverted = pass.inverted});
     append(job, pass);
 }
 
@@ -50,7 +46,7 @@ static voxcl_type input_type(const vx_job *job) {
     return voxcl_image_describe(job->inputs[0])->type;
 }
 
-static voxcl_type working_type(const vx_job *job) {
+voxcl_type vx_filter_working_type(const vx_job *job) {
     if (!((const vx_filter *)job->state)->compares)
         return vx_real_type(job->ctx, input_type(job));
     return voxcl_type_size(input_type(job)) == 8 ? VOXCL_INT64 : VOXCL_INT32;
@@ -58,15 +54,14 @@ static voxcl_type working_type(const vx_job *job) {
 
 bool vx_filter_end(vx_job *job) {
     vx_filter *filter = job->state;
-    if (!filter->pass_count || filter->passes[filter->pass_count - 1].kind == VX_PASS_RECURSE)
-        append(job, (vx_pass){.kind = VX_PASS_COPY});
+    if (!filter->pass_count || filter->passes[filter->pass_count - 1].kind->never_last)
+        append(job, (vx_pass){.kind = &vx_copy_pass});
     if (filter->number_count) {
         vx_warn_if_imprecise(job->ctx, input_type(job));
-        /* A march takes its taps as arguments. */
         for (int p = 0; p < filter->pass_count; p++)
-            if (!filter->passes[p].marches)
+            if (!filter->passes[p].kind->launch)
                 filter->table_bytes =
-                    (size_t)filter->number_count * voxcl_type_size(working_type(job));
+                    (size_t)filter->number_count * voxcl_type_size(vx_filter_working_type(job));
     }
     job->held_bytes = filter->table_bytes;
     return true;
@@ -88,9 +83,9 @@ static voxcl_box source_box(const vx_pass *pass, voxcl_box box) {
     for (int a = 0; a < 3; a++) {
         int64_t low = box.start[a] * pass->step[a] + pass->shift[a];
         int64_t high = low + (box.size[a] - 1) * pass->step[a] + (pass->between && a == pass->axis);
-        if (pass->kind == VX_PASS_RECURSE && a == pass->axis) {
-            low -= low % vx_recursion_block(pass);
-            high = vx_round_up(high + 1, vx_recursion_block(pass)) - 1;
+        if (pass->block && a == pass->axis) {
+            low -= low % pass->block;
+            high = vx_round_up(high + 1, pass->block) - 1;
         }
         low -= pass->radius[a];
         high += pass->radius[a];
@@ -120,7 +115,8 @@ void vx_filter_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs
     find_boxes(filter, output, boxes);
     needs->inputs[0] = needs->inputs[1] = boxes[0];
     for (int p = 1; p < filter->pass_count; p++) {
-        const voxcl_type type = reads_pixels(filter, p) ? input_type(job) : working_type(job);
+        const voxcl_type type =
+            reads_pixels(filter, p) ? input_type(job) : vx_filter_working_type(job);
         /* A vector may begin at the last value. */
         const uint64_t bytes =
             (uint64_t)(vx_volume(boxes[p].size) + VX_GPU_LANES * VX_GPU_LANE_STEP) *
@@ -147,11 +143,18 @@ static vx_filter_side scratch_side(vx_buffer *buffer, const voxcl_box *box, bool
     return side;
 }
 
-vx_defines vx_filter_defines(const vx_job *job, const vx_piece *piece) {
+static vx_defines defines_for(const vx_job *job, const vx_piece *piece,
+                              const voxcl_image_desc *input, voxcl_type output) {
     vx_defines defines = {0};
-    vx_define_pixels(&defines, job, piece, VOXCL_ROUND_NEAREST);
+    vx_define_pixel_io(&defines, job->ctx,
+                       (vx_pixel_io){input->type, output, input->components, VOXCL_ROUND_NEAREST,
+                                     vx_has_long_offsets(job, piece)});
     vx_define(&defines, "RANK=%d", ((const vx_filter *)job->state)->compares);
     return defines;
+}
+
+vx_defines vx_filter_defines(const vx_job *job, const vx_piece *piece) {
+    return defines_for(job, piece, voxcl_image_describe(job->inputs[0]), job->output.type);
 }
 
 static bool upload_table(const vx_job *job, voxcl_error *err) {
@@ -159,30 +162,24 @@ static bool upload_table(const vx_job *job, voxcl_error *err) {
     if (filter->table || !filter->table_bytes)
         return true;
     double converted[VX_MOST_NUMBERS];
-    vx_cast(converted, working_type(job), filter->numbers, VOXCL_FLOAT64,
+    vx_cast(converted, vx_filter_working_type(job), filter->numbers, VOXCL_FLOAT64,
             (size_t)filter->number_count, VOXCL_ROUND_NEAREST);
-    filter->table = vx_buffer_from_table(job->ctx, filter->ball ? (void *)filter->ball : converted,
-                                         filter->table_bytes, err);
+    filter->table = vx_buffer_from_table(
+        job->ctx, filter->own_table ? filter->own_table : converted, filter->table_bytes, err);
     return filter->table != NULL;
 }
 
-/* The second input gets the first pass too, as a job of its own whose output is the scratch. */
+/* The second input gets the first pass too, from its own type to the working one. */
 static bool pad_guide(vx_job *job, const vx_piece *piece, const voxcl_box *box, int component,
                       voxcl_error *err) {
-    const int components = voxcl_image_describe(job->inputs[1])->components;
-    if (component >= components)
+    const voxcl_image_desc *guide = voxcl_image_describe(job->inputs[1]);
+    if (component >= guide->components)
         return true;
-    vx_job padding = *job;
-    vx_piece swapped = *piece;
-    padding.inputs[0] = job->inputs[1];
-    padding.inputs[1] = NULL;
-    padding.output.type = working_type(job);
-    swapped.inputs[0] = piece->inputs[1];
     const vx_pass_run run = {((const vx_filter *)job->state)->passes,
-                             vx_filter_defines(&padding, &swapped),
-                             vx_filter_view(&piece->inputs[1], components, component),
+                             defines_for(job, piece, guide, vx_filter_working_type(job)),
+                             vx_filter_view(&piece->inputs[1], guide->components, component),
                              .output = scratch_side(piece->scratch[GUIDE_SCRATCH], box, true)};
-    return vx_pass_launch(job, &run, err);
+    return vx_launch_pass(job, &run, err);
 }
 
 bool vx_filter_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
@@ -206,7 +203,7 @@ bool vx_filter_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
                              ? scratch_side(piece->scratch[p % 2], &boxes[p + 1],
                                             reads_pixels(filter, p + 1))
                              : vx_filter_view(&piece->output, components, c);
-            going = vx_pass_launch(job, &run, err);
+            going = vx_launch_pass(job, &run, err);
         }
     }
     vx_stage_end(job->ctx, job->op->info.name, started);
@@ -216,5 +213,5 @@ bool vx_filter_run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
 void vx_filter_release(void *state) {
     vx_filter *filter = state;
     vx_buffer_release(filter->table);
-    free(filter->ball);
+    free(filter->own_table);
 }

@@ -19,12 +19,9 @@
 #define VX_COLUMN_RUN 32
 #define VX_PLANE_RUN 16
 #define VX_TAP_CHUNK 8
-#define VX_MEDIAN_RUN 16
-#define VX_WIDE_MEDIAN_RUN 64
-#define VX_BILATERAL_ROWS 8
 
 /* A GPU's marching Gaussian: the most taps to each side, and a work group's tile. A block is all
- * three axes at once, and its rows with their margins make one task for each work item. */
+ * three axes at once, and its rows with their halo make one task for each work item. */
 #define VX_MARCH_REACH 32
 #define VX_MARCH_WIDTH 128
 #define VX_BLOCK_REACH 8
@@ -44,7 +41,7 @@ typedef struct vx_filter_args {
     int64_t output_offset; /* of the launch's first voxel */
     int64_t output_stride[3];
     int32_t first[3]; /* where that voxel is in the source's box */
-    int32_t last[3];  /* the last index of the source's box; beyond it the edge value holds */
+    int32_t last[3];  /* the last index of the source's box; reads beyond it are clamped */
     int32_t size[3];
     int32_t radius[3];
     int32_t step[3];     /* source voxels for each of the output */

@@ -1,15 +1,15 @@
 /* The bilateral filter. */
 
-/* A GPU's work item does ROWS voxels down a column, and a STRIP of their windows' rows at a time,
- * so that a load serves several of them. */
-#define ROWS (VX_CPU ? 1 : VX_BILATERAL_ROWS)
+/* Register blocking: a GPU's work item does ROWS voxels down a column, and a STRIP of their
+ * windows' rows at a time, so that a load serves several of them. */
+#define ROWS (VX_CPU ? 1 : GPU_ROWS)
 #define STRIP 5
 
 #define REAL_IS_FLOAT (!VX_FLOAT64 || IN_BYTES <= 2 || (IN_FLOAT && IN_BYTES == 4))
 
-/* For exponents up to 0. PoCL's exp2 is a call, which would take most of a CPU's time,
+/* A fast exp2, for exponents up to 0. PoCL's exp2 is a call, which would take most of a CPU's time,
  * and NVIDIA's spends three instructions in four on subnormal results. */
-VX_INLINE beside power_of_two(beside exponent) {
+VX_INLINE simd power_of_two(simd exponent) {
 #if REAL_IS_FLOAT && VX_CPU
     exponent = exponent < -100 ? (lanes)-127 : exponent;
     const lanes biased = exponent + (0x1.8p23f + 127);
@@ -29,29 +29,29 @@ VX_INLINE beside power_of_two(beside exponent) {
 
 /* A voxel's value, and the level that its weights follow: not finite if either is. */
 typedef struct {
-    beside value, level;
+    simd value, level;
 } sample;
 
 VX_INLINE sample sample_at(global const real *values, global const real *guide, offset_t at,
                            bool guided) {
-    const beside value = LOAD_BESIDE(values + at);
-    const sample found = {value, guided ? LOAD_BESIDE(guide + at) + (value - value) : value};
+    const simd value = LOAD_SIMD(values + at);
+    const sample found = {value, guided ? LOAD_SIMD(guide + at) + (value - value) : value};
     return found;
 }
 
 /* Adds up differences from the voxel's own value, so that a flat region keeps its very value. */
 typedef struct {
     sample own;
-    beside sum, total;
+    simd sum, total;
 } mean;
 
-VX_INLINE void weigh(mean *to, sample other, real of_place, real scale, bool skips) {
-    const beside apart = (other.level - to->own.level) * scale;
-    const beside exponent = VX_MADD(-apart, apart, (beside)of_place);
-    const beside weight = power_of_two(exponent);
-    const beside sum = VX_MADD(weight, other.value - to->own.value, to->sum);
-    to->sum = !skips ? sum : exponent > -INFINITY ? sum : to->sum;
-    to->total += !skips ? weight : exponent > -INFINITY ? weight : (beside)0;
+VX_INLINE void weigh(mean *to, sample other, real of_place, real scale, bool skips_nan) {
+    const simd apart = (other.level - to->own.level) * scale;
+    const simd exponent = VX_MADD(-apart, apart, (simd)of_place);
+    const simd weight = power_of_two(exponent);
+    const simd sum = VX_MADD(weight, other.value - to->own.value, to->sum);
+    to->sum = !skips_nan ? sum : exponent > -INFINITY ? sum : to->sum;
+    to->total += !skips_nan ? weight : exponent > -INFINITY ? weight : (simd)0;
 }
 
 /* What a work item reads. Its first row's voxel is at `centre`, and its last is `spare` rows on. */
@@ -62,26 +62,27 @@ typedef struct {
     real scales[4];
 } column;
 
-/* A loop's bound must be a constant before its function is inlined, or it may stay rolled. */
-#define EACH_OF(count) UNROLLED for (int n = 0; n < ROWS + STRIP - 1; n++) if (n < (count))
+/* The bound is a constant even before inlining, or the compiler may not unroll the loop. */
+#define EACH_OF(n, count) VX_EACH(n, ROWS + STRIP - 1) if (n < (count))
 
 /* Weighs so many `rows` of the window, from row `j` on. */
 VX_INLINE void weigh_rows(mean means[ROWS], const column *own, int j, int rows,
                           const vx_filter_args args, bool guided) {
     offset_t starts[ROWS + STRIP - 1];
     real of_row[STRIP];
-    EACH_OF(ROWS + rows - 1) starts[n] = (j + LOWER(n, own->spare + rows - 1)) * SOURCE_STRIDE(1);
-    EACH_OF(rows) of_row[n] = own->scales[1] * ((j + n) * (j + n));
+    EACH_OF(n, ROWS + rows - 1)
+    starts[n] = (j + LOWER(n, own->spare + rows - 1)) * SOURCE_STRIDE(args, 1);
+    EACH_OF(n, rows) of_row[n] = own->scales[1] * ((j + n) * (j + n));
     ROLLED for (int k = -args.radius[2]; k <= args.radius[2]; k++) {
         const real of_plane = own->scales[2] * (k * k);
         ROLLED for (int i = -args.radius[0]; i <= args.radius[0]; i++) {
             const real of_column = VX_MADD(own->scales[0], (real)(i * i), of_plane);
-            const offset_t at = own->centre + k * SOURCE_STRIDE(2) + i;
+            const offset_t at = own->centre + k * SOURCE_STRIDE(args, 2) + i;
             sample strip[ROWS + STRIP - 1];
-            EACH_OF(ROWS + rows - 1)
+            EACH_OF(n, ROWS + rows - 1)
             strip[n] = sample_at(own->values + at, own->guide + at, starts[n], guided);
-            UNROLLED for (int r = 0; r < ROWS; r++) {
-                EACH_OF(rows)
+            VX_EACH(r, ROWS) {
+                EACH_OF(n, rows)
                 weigh(&means[r], strip[r + n], of_column + of_row[n], own->scales[3],
                       VX_CPU || guided);
             }
@@ -89,15 +90,16 @@ VX_INLINE void weigh_rows(mean means[ROWS], const column *own, int j, int rows,
     }
 }
 
-/* A GPU without a guide does not look for samples to skip, and gives false if it met one. */
+/* A GPU's fast path, without a guide, does not skip NaNs and infinities. It returns false if it met
+ * one, and the caller repeats it with the source as its own guide. */
 VX_INLINE bool smooth(const column *own, const vx_filter_args args, bool guided,
-                      beside results[ROWS]) {
+                      simd results[ROWS]) {
     mean means[ROWS];
-    UNROLLED for (int r = 0; r < ROWS; r++) {
-        const offset_t at = own->centre + LOWER(r, own->spare) * SOURCE_STRIDE(1);
-        const beside value = results[r] = LOAD_BESIDE(own->values + at);
-        means[r].own.value = guided ? (value - value == 0 ? value : (beside)0) : value;
-        means[r].own.level = guided ? LOAD_BESIDE(own->guide + at) : value;
+    VX_EACH(r, ROWS) {
+        const offset_t at = own->centre + LOWER(r, own->spare) * SOURCE_STRIDE(args, 1);
+        const simd value = results[r] = LOAD_SIMD(own->values + at);
+        means[r].own.value = guided ? (value - value == 0 ? value : (simd)0) : value;
+        means[r].own.level = guided ? LOAD_SIMD(own->guide + at) : value;
         means[r].sum = means[r].total = 0;
     }
     int j = -args.radius[1];
@@ -110,8 +112,8 @@ VX_INLINE bool smooth(const column *own, const vx_filter_args args, bool guided,
     }
     ROLLED for (; j <= args.radius[1]; j++) weigh_rows(means, own, j, 1, args, guided);
     bool sound = true;
-    UNROLLED for (int r = 0; r < ROWS; r++) {
-        const beside base = means[r].own.value, sum = means[r].sum, total = means[r].total;
+    VX_EACH(r, ROWS) {
+        const simd base = means[r].own.value, sum = means[r].sum, total = means[r].total;
         results[r] = total > 0 ? base + sum / total : results[r];
 #if !VX_CPU
         sound &= sum == sum || NOT_FINITE(base);
@@ -122,19 +124,20 @@ VX_INLINE bool smooth(const column *own, const vx_filter_args args, bool guided,
 
 /* The source and the guide are padded alike. `table` scales each axis's squared distance, and a
  * difference of values, to an exponent of 2. */
-kernel void filter_bilateral(PASS_PARAMETERS, global const real *restrict guide) {
+kernel void filter_bilateral(global const void *restrict source, global void *restrict output,
+                             const vx_filter_args args, constant TABLE_T *table,
+                             global const real *restrict guide) {
     const int y = get_global_id(1) * ROWS, z = get_global_id(2);
     if (y >= args.size[1] || z >= args.size[2])
         return;
     column own = {source, args.guided ? guide : (global const real *)source,
                   .spare = LOWER(ROWS, args.size[1] - y) - 1,
                   .scales = {table[0], table[1], table[2], table[3]}};
-    EACH_X(LANES) {
-        own.centre = SOURCE_AT(args.first[0] + x, args.first[1] + y, args.first[2] + z);
-        beside results[ROWS];
+    EACH_X(x, args, LANES) {
+        own.centre = CENTRE_AT(args, x, y, z);
+        simd results[ROWS];
         if (args.guided || !smooth(&own, args, false, results))
             smooth(&own, args, true, results);
-        UNROLLED for (int r = 0; r < ROWS; r++) if (r <= own.spare)
-            WRITE_BESIDE(x, y + r, z, results[r]);
+        VX_EACH(r, ROWS) if (r <= own.spare) WRITE_SIMD(output, args, x, y + r, z, results[r]);
     }
 }

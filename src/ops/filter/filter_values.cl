@@ -5,7 +5,7 @@
 #define ROLLED _Pragma("unroll 1")
 #define HIGHER(a, b) ((a) > (b) ? (a) : (b))
 #define LOWER(a, b) ((a) < (b) ? (a) : (b))
-#define HELD(index, axis) LOWER(HIGHER(index, 0), args.last[axis])
+#define CLAMP(args, index, axis) LOWER(HIGHER(index, 0), args.last[axis])
 
 #if !RANK
 #define WORK_T REAL_T
@@ -43,7 +43,8 @@ typedef VX_JOIN(WORK_T, LANES) lanes;
 #define HIGHEST_KEY ((work)(~(BITS_T)0 >> 1))
 #define LOWEST_KEY (-HIGHEST_KEY - 1)
 
-/* A float's order has NaNs at both ends. Adding their number wraps them all round to the bottom. */
+/* Keys sort as the values do, as in a radix sort, or in reverse if `inverted`. That leaves NaNs at
+ * both ends, and adding NAN_COUNT wraps them all round to the bottom. */
 #define NAN_COUNT (((BITS_T)1 << (IN_BYTES == 8 ? 52 : 23)) - 1)
 #define MAGNITUDE_IF_NEGATIVE(bits) (((work)(bits) >> (8 * IN_BYTES - 1)) & HIGHEST_KEY)
 #define UNSIGNED_SHIFT (!IN_SIGNED && IN_BYTES >= 4 ? LOWEST_KEY : 0)
@@ -66,124 +67,126 @@ VX_INLINE out_t value_of(work key, int inverted) {
 #endif
 }
 
-#define FROM_PIXEL(value) key_of(value, args.inverted)
-#define TO_PIXEL(value) value_of(value, args.inverted)
+#define FROM_PIXEL key_of
+#define TO_PIXEL value_of
 #define SOURCE_VARIES 0
 #define OUTPUT_VARIES 0
 
 #else
 
-#define FROM_PIXEL to_real
-#define TO_PIXEL from_real
+#define FROM_PIXEL(value, inverted) to_real(value)
+#define TO_PIXEL(value, inverted) from_real(value)
 #define SOURCE_VARIES (!IN_FLOAT || IN_BYTES != sizeof(real))
 #define OUTPUT_VARIES (!OUT_FLOAT || OUT_BYTES != sizeof(real))
 
 #endif
 
-/* These run a statement with READ or WRITE bound to the buffer's type, so that no loop tests it. */
-#define WITH_SOURCE(statement)                \
-    if (!SOURCE_VARIES || args.from_pixels) { \
-        const bool reads_pixels = true;       \
-        statement;                            \
-    } else {                                  \
-        const bool reads_pixels = false;      \
-        statement;                            \
+/* A pass's buffers hold either the image's pixels or `work`. Loop unswitching: these two run a
+ * statement with the constant `pixels` saying which, so that no loop in it tests the type. */
+#define BY_SOURCE_TYPE(args, pixels, statement) \
+    if (!SOURCE_VARIES || args.from_pixels) {   \
+        const bool pixels = true;               \
+        statement;                              \
+    } else {                                    \
+        const bool pixels = false;              \
+        statement;                              \
     }
 
-#define WITH_OUTPUT(statement)              \
-    if (!OUTPUT_VARIES || args.to_pixels) { \
-        const bool writes_pixels = true;    \
-        statement;                          \
-    } else {                                \
-        const bool writes_pixels = false;   \
-        statement;                          \
+#define BY_OUTPUT_TYPE(args, pixels, statement) \
+    if (!OUTPUT_VARIES || args.to_pixels) {     \
+        const bool pixels = true;               \
+        statement;                              \
+    } else {                                    \
+        const bool pixels = false;              \
+        statement;                              \
     }
 
-#define READ(base, at)                                                     \
-    (reads_pixels ? FROM_PIXEL(((global const in_t *)source + (base))[at]) \
-                  : ((global const work *)source + (base))[at])
+#define READ(source, args, pixels, base, at)                                        \
+    (pixels ? FROM_PIXEL(((global const in_t *)source + (base))[at], args.inverted) \
+            : ((global const work *)source + (base))[at])
 
-#define WRITE(base, at, value)                                       \
-    do {                                                             \
-        if (writes_pixels)                                           \
-            ((global out_t *)output + (base))[at] = TO_PIXEL(value); \
-        else                                                         \
-            ((global work *)output + (base))[at] = (value);          \
+#define WRITE(output, args, pixels, base, at, value)                                \
+    do {                                                                            \
+        if (pixels)                                                                 \
+            ((global out_t *)output + (base))[at] = TO_PIXEL(value, args.inverted); \
+        else                                                                        \
+            ((global work *)output + (base))[at] = (value);                         \
     } while (0)
 
-#define SOURCE_STRIDE(axis) ((offset_t)args.source_stride[axis])
-#define OUTPUT_STRIDE(axis) ((offset_t)args.output_stride[axis])
-#define SOURCE_AT(x, y, z)                                                        \
-    ((offset_t)args.source_offset + (x)*SOURCE_STRIDE(0) + (y)*SOURCE_STRIDE(1) + \
-     (z)*SOURCE_STRIDE(2))
-#define OUTPUT_AT(x, y, z)                                                        \
-    ((offset_t)args.output_offset + (x)*OUTPUT_STRIDE(0) + (y)*OUTPUT_STRIDE(1) + \
-     (z)*OUTPUT_STRIDE(2))
+/* Offsets, in values. SOURCE_AT takes an index into the source's box, and the others one into the
+ * launch's. */
+#define SOURCE_STRIDE(args, axis) ((offset_t)args.source_stride[axis])
+#define OUTPUT_STRIDE(args, axis) ((offset_t)args.output_stride[axis])
+#define SOURCE_AT(args, x, y, z)                                                              \
+    ((offset_t)args.source_offset + (x)*SOURCE_STRIDE(args, 0) + (y)*SOURCE_STRIDE(args, 1) + \
+     (z)*SOURCE_STRIDE(args, 2))
+#define CENTRE_AT(args, x, y, z) \
+    SOURCE_AT(args, args.first[0] + x, args.first[1] + y, args.first[2] + z)
+#define OUTPUT_AT(args, x, y, z)                                                              \
+    ((offset_t)args.output_offset + (x)*OUTPUT_STRIDE(args, 0) + (y)*OUTPUT_STRIDE(args, 1) + \
+     (z)*OUTPUT_STRIDE(args, 2))
 
 /* Writes the lanes that lie inside the launch. */
-#define WRITE_LANES(x, y, z, values)                                                            \
+#define WRITE_LANES(output, args, x, y, z, values)                                              \
     do {                                                                                        \
         work each[LANES];                                                                       \
         STORE_LANES(private, each, values);                                                     \
-        WITH_OUTPUT(                                                                            \
+        BY_OUTPUT_TYPE(                                                                         \
+            args, pixels,                                                                       \
             for (int lane = 0; lane < LANES; lane++) if ((x) + lane * LANE_STEP < args.size[0]) \
-                WRITE(0, OUTPUT_AT((x) + lane * LANE_STEP, y, z), each[lane]))                  \
+                WRITE(output, args, pixels, 0, OUTPUT_AT(args, (x) + lane * LANE_STEP, y, z),   \
+                      each[lane]))                                                              \
     } while (0)
 
-/* For a kernel whose work item takes one x at a time on a GPU, and lanes on a CPU. */
+/* One source for both kinds of device: `simd` is a vector of lanes on a CPU, and one value on a
+ * GPU. EACH_X gives a CPU's work item the whole row, `width` voxels at a time, and is a grid-stride
+ * loop on a GPU. A pass along one axis takes LINES neighbouring lines together. */
 #if VX_CPU
-typedef lanes beside;
-#define LOAD_BESIDE(at) LOAD_LANES(global, at)
-#define WRITE_BESIDE WRITE_LANES
+typedef lanes simd;
+#define LOAD_SIMD(at) LOAD_LANES(global, at)
+#define WRITE_SIMD WRITE_LANES
+#define EACH_X(x, args, width) for (int x = 0; x < args.size[0]; x += (width))
+#define LINES VX_CPU_LINES
 #else
-typedef work beside;
-#define LOAD_BESIDE(at) (*(at))
-#define WRITE_BESIDE(x, y, z, value)                     \
-    do {                                                 \
-        WITH_OUTPUT(WRITE(0, OUTPUT_AT(x, y, z), value)) \
+typedef work simd;
+#define LOAD_SIMD(at) (*(at))
+#define WRITE_SIMD(output, args, x, y, z, value)                                        \
+    do {                                                                                \
+        BY_OUTPUT_TYPE(args, pixels,                                                    \
+                       WRITE(output, args, pixels, 0, OUTPUT_AT(args, x, y, z), value)) \
     } while (0)
+#define EACH_X(x, args, width) \
+    for (int x = get_global_id(0); x < args.size[0]; x += get_global_size(0))
+#define LINES 1
 #endif
 
-#define PASS_PARAMETERS                                                                          \
-    global const void *restrict source, global void *restrict output, const vx_filter_args args, \
-        constant TABLE_T *table
+#define EACH_LINE(line, lines) for (int line = 0; line < (VX_CPU ? lines : 1); line++)
 
-/* Gives `y` and `z`, and ends a work item that is outside the launch. */
-#define FIND_ROW                                          \
-    const int y = get_global_id(1), z = get_global_id(2); \
-    if (y >= args.size[1] || z >= args.size[2])           \
-    return
+#define COPIED_X(args, x) \
+    (CLAMP(args, args.first[0] + x * args.step[0], 0) * SOURCE_STRIDE(args, 0))
 
-/* A CPU's work item does the whole row. */
-#if VX_CPU
-#define EACH_X(width) for (int x = 0; x < args.size[0]; x += (width))
-#define EACH_LANES EACH_X(LANES)
-#else
-#define EACH_X(width) for (int x = get_global_id(0); x < args.size[0]; x += get_global_size(0))
-#define EACH_LANES                                                                         \
-    const int x =                                                                          \
-        get_global_id(0) / LANE_STEP * (LANES * LANE_STEP) + get_global_id(0) % LANE_STEP; \
-    if (x < args.size[0])
-#endif
-
-/* Copies every step-th voxel, with the edge value beyond the source's box. */
-kernel void filter_copy(PASS_PARAMETERS) {
-    FIND_ROW;
-    const offset_t from = SOURCE_AT(0, HELD(args.first[1] + y * args.step[1], 1),
-                                    HELD(args.first[2] + z * args.step[2], 2));
-    const offset_t to = OUTPUT_AT(0, y, z);
-#define FROM_X (HELD(args.first[0] + x * args.step[0], 0) * SOURCE_STRIDE(0))
+/* Copies every step-th voxel, and clamps to the edge of the source's box. */
+kernel void filter_copy(global const void *restrict source, global void *restrict output,
+                        const vx_filter_args args, constant TABLE_T *table) {
+    const int y = get_global_id(1), z = get_global_id(2);
+    if (y >= args.size[1] || z >= args.size[2])
+        return;
+    const offset_t from = SOURCE_AT(args, 0, CLAMP(args, args.first[1] + y * args.step[1], 1),
+                                    CLAMP(args, args.first[2] + z * args.step[2], 2));
+    const offset_t to = OUTPUT_AT(args, 0, y, z);
     if (args.from_pixels && args.to_pixels) {
-        EACH_X(1) {
-            ((global out_t *)output)[to + x * OUTPUT_STRIDE(0)] =
-                copy_value(((global const in_t *)source)[from + FROM_X]);
+        EACH_X(x, args, 1) {
+            ((global out_t *)output)[to + x * OUTPUT_STRIDE(args, 0)] =
+                copy_value(((global const in_t *)source)[from + COPIED_X(args, x)]);
         }
     } else if (!args.to_pixels) {
-        WITH_SOURCE(EACH_X(1)((global work *)output)[to + x] = READ(from, FROM_X))
+        BY_SOURCE_TYPE(args, pixels,
+                       EACH_X(x, args, 1)((global work *)output)[to + x] =
+                           READ(source, args, pixels, from, COPIED_X(args, x)))
     } else {
-        EACH_X(1) {
-            ((global out_t *)output)[to + x * OUTPUT_STRIDE(0)] =
-                TO_PIXEL(((global const work *)source)[from + FROM_X]);
+        EACH_X(x, args, 1) {
+            ((global out_t *)output)[to + x * OUTPUT_STRIDE(args, 0)] =
+                TO_PIXEL(((global const work *)source)[from + COPIED_X(args, x)], args.inverted);
         }
     }
 }

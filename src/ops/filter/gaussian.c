@@ -4,8 +4,7 @@
 #include <complex.h>
 #include <math.h>
 
-#include "model/pixel.h"
-#include "ops/filter/march.h"
+#include "base/sizes.h"
 #include "ops/sampling/prefilter.h"
 #include "voxcl/smooth.h"
 
@@ -37,6 +36,21 @@ int vx_gaussian_taps(double sigma, double *taps) {
     return radius;
 }
 
+/* A work item does one block of its lines. */
+static void count_blocks(const vx_job *job, const vx_pass *pass, vx_pass_launch *launch) {
+    launch->range.items[1] = vx_divide_up(launch->args.phase + launch->args.size[1], pass->block);
+}
+
+extern const vx_source vx_cl_filter_recurse;
+static const vx_source *const sources[] = {VX_FILTER_SOURCES, &vx_cl_filter_recurse, NULL};
+static const vx_pass_kind recursion = {"filter_recurse",
+                                       sources,
+                                       .cpu_voxels = {VX_CPU_LINES},
+                                       .gpu_group = {64, 1, 1},
+                                       .along_one_axis = true,
+                                       .never_last = true,
+                                       .adjust = count_blocks};
+
 double vx_add_recursion(vx_job *job, int axis, double sigma) {
     /* A least-squares fit of exp(-t^2 / 2) for t >= 0, as the real part of a sum of
      * height * exp(-decay * t). The area between the two is 7e-6 of the whole. */
@@ -62,26 +76,15 @@ double vx_add_recursion(vx_job *job, int axis, double sigma) {
         *next++ = cimag(weight);
     }
     *next = centre / total;
-    vx_pass pass = {VX_PASS_RECURSE, .axis = axis};
+    vx_pass pass = {&recursion, .axis = axis, .block = 2 * vx_gaussian_reach(sigma)};
     pass.radius[axis] = vx_gaussian_reach(sigma);
     pass.table[axis] = vx_filter_add_numbers(job->state, numbers, VX_COUNT(numbers));
     vx_filter_add(job, pass);
     return 0;
 }
 
-/* Adds a pass over the axes from `first` to `last`. */
-static void add_axes(vx_job *job, vx_pass_kind kind, const vx_pass *all, int first, int last) {
-    vx_pass pass = {kind, .axis = first};
-    for (int a = first; a <= last; a++) {
-        pass.radius[a] = all->radius[a];
-        pass.table[a] = all->table[a];
-    }
-    pass.marches = vx_can_march(job, &pass);
-    vx_filter_add(job, pass);
-}
-
 void vx_add_gaussian(vx_job *job, const double sigma[3]) {
-    vx_pass all = {.kind = VX_PASS_BLOCK};
+    vx_pass all = {0};
     double narrow[3], taps[2 * VX_WIDEST_TAPS + 1];
     for (int a = 2; a >= 0; a--)
         narrow[a] = vx_add_recursion(job, a, sigma[a]);
@@ -91,15 +94,7 @@ void vx_add_gaussian(vx_job *job, const double sigma[3]) {
         all.radius[a] = vx_gaussian_taps(narrow[a], taps);
         all.table[a] = vx_filter_add_numbers(job->state, taps, 2 * all.radius[a] + 1);
     }
-    all.marches = vx_can_march(job, &all);
-    if (all.marches) {
-        vx_filter_add(job, all);
-        return;
-    }
-    if (all.radius[2])
-        add_axes(job, VX_PASS_COLUMNS, &all, 2, 2);
-    if (all.radius[0] || all.radius[1])
-        add_axes(job, VX_PASS_PLANES, &all, 0, 1);
+    vx_filter_add_separable(job, &all);
 }
 
 static bool plan(vx_job *job, voxcl_error *err) {
@@ -114,9 +109,9 @@ static bool plan(vx_job *job, voxcl_error *err) {
 }
 
 static const voxcl_param_info params[] = {
-    {VX_SIGMA_PARAM(voxcl_gaussian_params), .maximum = VX_LARGEST_LENGTH, .required = true,
+    {VX_SIGMA_PARAM(gaussian), .maximum = VX_LARGEST_LENGTH, .required = true,
      .help = "the standard deviation; 0 leaves an axis alone"},
-    {VX_AUTO_TYPE_PARAM(voxcl_gaussian_params)},
+    {VX_AUTO_TYPE_PARAM(gaussian)},
 };
 
 const vx_operation vx_gaussian_operation = {

@@ -5,17 +5,8 @@
 #include "ops/filter/filter.h"
 
 /* The fields of a voxcl_param_info for a sigma. */
-#define VX_SIGMA_PARAM(params)                                                                     \
-    .name = "sigma", .offset = offsetof(params, sigma), .kind = VOXCL_PARAM_NUMBERS, .unit = "mm", \
-    .role = VOXCL_ROLE_SMOOTHING
-
-#define VX_TYPE_PARAM(params)                                                     \
-    .name = "type", .offset = offsetof(params, type), .kind = VOXCL_PARAM_CHOICE, \
-    .choices = vx_type_names, .help = "the output's pixel type"
-
-#define VX_AUTO_TYPE_PARAM(params)                                                \
-    .name = "type", .offset = offsetof(params, type), .kind = VOXCL_PARAM_CHOICE, \
-    .choices = vx_type_names_with_auto, .help = "the output's pixel type; auto is a float"
+#define VX_SIGMA_PARAM(topic) \
+    VX_PARAM(topic, sigma, NUMBERS), .unit = "mm", .role = VOXCL_ROLE_SMOOTHING
 
 #define VX_LARGEST_LENGTH 1e9 /* mm */
 

@@ -1,9 +1,13 @@
 /* The magnitude of the gradient, in values per millimetre. */
 #include <math.h>
 
-#include "model/pixel.h"
 #include "ops/filter/gaussian.h"
 #include "voxcl/smooth.h"
+
+extern const vx_source vx_cl_filter_gradient;
+static const vx_source *const sources[] = {VX_FILTER_SOURCES, &vx_cl_filter_gradient, NULL};
+static const vx_pass_kind gradient = {"filter_gradient", sources, .gpu_voxels = {8},
+                                      .gpu_group = {32, 8, 1}};
 
 /* Cholesky's factor of the axes' dot products, which lets the kernel solve for the slopes along
  * orthogonal directions. A sheared grid needs more than its spacing. */
@@ -29,7 +33,7 @@ static bool plan(vx_job *job, voxcl_error *err) {
     job->loses_directions = true;
     vx_add_gaussian(job, sigma);
     factor_axes(&job->output.grid, l);
-    vx_pass pass = {.kind = VX_PASS_GRADIENT};
+    vx_pass pass = {.kind = &gradient};
     for (int r = 0; r < 3; r++) {
         pass.radius[r] = job->output.grid.size[r] > 1;
         for (int c = 0; c <= r; c++)
@@ -41,9 +45,9 @@ static bool plan(vx_job *job, voxcl_error *err) {
 }
 
 static const voxcl_param_info params[] = {
-    {VX_SIGMA_PARAM(voxcl_gradient_params), .maximum = VX_LARGEST_LENGTH,
+    {VX_SIGMA_PARAM(gradient), .maximum = VX_LARGEST_LENGTH,
      .help = "smooth with this Gaussian first"},
-    {VX_AUTO_TYPE_PARAM(voxcl_gradient_params)},
+    {VX_AUTO_TYPE_PARAM(gradient)},
 };
 
 const vx_operation vx_gradient_operation = {

@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 
-extern const vx_source vx_cl_filter_args, vx_cl_filter_values, vx_cl_filter_march;
+extern const vx_source vx_cl_filter_march;
 
 enum {
     REACH_STEP = 8,        /* radii share programs in classes this wide */
@@ -12,7 +12,7 @@ enum {
 };
 
 static int axes_of(const vx_pass *pass) {
-    return pass->kind == VX_PASS_COLUMNS ? 1 : pass->kind == VX_PASS_PLANES ? 2 : 3;
+    return (pass->radius[0] > 0) + (pass->radius[1] > 0) + (pass->radius[2] > 0);
 }
 
 static int reach_of(const vx_pass *pass) {
@@ -20,26 +20,15 @@ static int reach_of(const vx_pass *pass) {
     return (int)vx_round_up(VX_MAX(radius[0], VX_MAX(radius[1], radius[2])), REACH_STEP);
 }
 
-bool vx_can_march(const vx_job *job, const vx_pass *pass) {
-    const vx_device_traits *traits = vx_traits(job->ctx);
-    const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
-    const int axes = axes_of(pass), along = axes == 2 ? 1 : 2, reach = reach_of(pass);
-    const int filtered = (pass->radius[0] > 0) + (pass->radius[1] > 0) + (pass->radius[2] > 0);
-    return !traits->cpu_shape && traits->largest_group >= VX_BLOCK_ITEMS &&
-           vx_real_type(job->ctx, input->type) == VOXCL_FLOAT32 && filtered == axes &&
-           reach <= (axes == 3 ? VX_BLOCK_REACH : VX_MARCH_REACH) &&
-           input->grid.size[along] >= 2 * (int64_t)reach;
-}
-
 /* Short runs fill the device, but each begins with two reaches of steps that give no result. */
 static int32_t best_run(int64_t length, int reach, int64_t tiles, int64_t at_once) {
     int64_t best = length;
     double least = INFINITY;
-    for (int64_t cuts = 1; cuts == 1 || length / cuts >= reach; cuts += vx_divide_up(cuts, 4)) {
-        const int64_t run = vx_round_up(vx_divide_up(length, cuts), REACH_STEP);
+    for (int64_t runs = 1; runs == 1 || length / runs >= reach; runs += vx_divide_up(runs, 4)) {
+        const int64_t run = vx_round_up(vx_divide_up(length, runs), REACH_STEP);
         /* Past one round of groups, the last is half idle on average. */
         const double rounds =
-            tiles * cuts <= at_once ? 1 : (double)(tiles * cuts) / (double)at_once + 0.5;
+            tiles * runs <= at_once ? 1 : (double)(tiles * runs) / (double)at_once + 0.5;
         const double steps = rounds * (double)(run + 2 * (int64_t)reach);
         if (steps < least) {
             least = steps;
@@ -49,10 +38,9 @@ static int32_t best_run(int64_t length, int reach, int64_t tiles, int64_t at_onc
     return (int32_t)best;
 }
 
-bool vx_march_launch(const vx_job *job, const vx_pass_run *run, const vx_filter_args *args,
-                     voxcl_error *err) {
-    static const vx_source *const sources[] = {&vx_cl_pixel_io, &vx_cl_filter_args,
-                                               &vx_cl_filter_values, &vx_cl_filter_march, NULL};
+static bool launch(const vx_job *job, const vx_pass_run *run, const vx_filter_args *args,
+                   voxcl_error *err) {
+    static const vx_source *const sources[] = {VX_FILTER_SOURCES, &vx_cl_filter_march, NULL};
     const int axes = axes_of(run->pass), reach = reach_of(run->pass), along = axes == 3 ? 2 : 1;
     const int items = axes == 3 ? VX_BLOCK_ITEMS : VX_MARCH_WIDTH;
     const int registers = axes == 3 ? 128 : 2 * reach + (axes == 2 ? 64 : 48);
@@ -82,4 +70,20 @@ bool vx_march_launch(const vx_job *job, const vx_pass_run *run, const vx_filter_
         vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "filter_march", err);
     return kernel && vx_kernel_fit(kernel, range.group, range.group, 0, err) &&
            vx_launch(kernel, &range, list, VX_COUNT(list), err);
+}
+
+bool vx_add_march(vx_job *job, vx_pass pass, int axes) {
+    static const vx_pass_kind along_z = {.along_one_axis = true, .launch = launch},
+                              across = {.launch = launch};
+    const vx_device_traits *traits = vx_traits(job->ctx);
+    const int64_t *size = voxcl_image_describe(job->inputs[0])->grid.size;
+    const int reach = reach_of(&pass);
+    const bool suits = !traits->cpu_shape && traits->largest_group >= VX_BLOCK_ITEMS &&
+                       vx_filter_working_type(job) == VOXCL_FLOAT32 && axes_of(&pass) == axes &&
+                       reach <= (axes == 3 ? VX_BLOCK_REACH : VX_MARCH_REACH) &&
+                       size[axes == 2 ? 1 : 2] >= 2 * (int64_t)reach;
+    pass.kind = axes == 1 ? &along_z : &across;
+    if (suits)
+        vx_filter_add(job, pass);
+    return suits;
 }

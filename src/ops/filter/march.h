@@ -4,10 +4,8 @@
 
 #include "ops/filter/filter.h"
 
-/* Whether marching suits a pass with these radii. It depends on no piece, and so no bit does. */
-bool vx_can_march(const vx_job *job, const vx_pass *pass);
-
-bool vx_march_launch(const vx_job *job, const vx_pass_run *run, const vx_filter_args *args,
-                     voxcl_error *err);
+/* Adds a pass along z, in the planes or along all three `axes`, if marching suits its radii. That
+ * depends on no piece, and so no bit does. */
+bool vx_add_march(vx_job *job, vx_pass pass, int axes);
 
 #endif

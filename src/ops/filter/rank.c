@@ -6,17 +6,46 @@
 #include "ops/filter/filter.h"
 #include "voxcl/neighbourhood.h"
 
+/* Medians that one work item finds along z. */
+enum {
+    SMALL_RUN = 16,
+    WIDE_RUN = 64
+};
+
+/* A GPU's lanes interleave within a whole warp, even if the driver makes its groups smaller. */
+static void fill_warps(const vx_job *job, const vx_pass *pass, vx_pass_launch *launch) {
+    if (!vx_traits(job->ctx)->cpu_shape)
+        launch->range.items[0] = vx_round_up(launch->range.items[0], VX_GPU_LANE_STEP);
+}
+
+extern const vx_source vx_cl_filter_rank, vx_cl_filter_network, vx_cl_filter_merges;
+static const vx_source *const windows[] = {VX_FILTER_SOURCES, &vx_cl_filter_rank, NULL};
+static const vx_source *const network[] = {VX_FILTER_SOURCES, &vx_cl_filter_network, NULL};
+static const vx_source *const merges[] = {VX_FILTER_SOURCES, &vx_cl_filter_merges, NULL};
+
+#define BY_LANES                                                                  \
+    windows, .gpu_voxels = {VX_GPU_LANES}, .gpu_group = {VX_GPU_LANE_STEP, 8, 1}, \
+             .adjust = fill_warps
+#define ALONG_Z(run) \
+    {"RUN", run}, .cpu_voxels = {0, 1, run}, .gpu_voxels = {1, 1, run}, .gpu_group = {32, 4, 1}
+
+static const vx_pass_kind ball = {"filter_ball", BY_LANES, .cost = 1, .padded = true};
+static const vx_pass_kind any_median = {"filter_median", BY_LANES, .cost = 24, .padded = true};
+static const vx_pass_kind small_median = {"filter_small_median", network, ALONG_Z(SMALL_RUN)};
+static const vx_pass_kind wide_median = {"filter_wide_median", merges, ALONG_Z(WIDE_RUN), .cost = 4,
+                                         .padded = true};
+
 /* ITK's ball: the voxels whose centres lie in an ellipsoid half a voxel wider than the radius. */
 static bool make_ball(vx_filter *filter, const int32_t radius[3], voxcl_error *err) {
-    filter->table_bytes = (size_t)(radius[1] + 1) * (size_t)(radius[2] + 1) * sizeof *filter->ball;
-    int16_t *next = filter->ball = vx_allocate(filter->table_bytes, err);
+    filter->table_bytes = (size_t)(radius[1] + 1) * (size_t)(radius[2] + 1) * sizeof(int16_t);
+    int16_t *next = filter->own_table = vx_allocate(filter->table_bytes, err);
     for (int z = 0; next && z <= radius[2]; z++) {
         for (int y = 0; y <= radius[1]; y++) {
             const double left = 1 - pow(y / (radius[1] + 0.5), 2) - pow(z / (radius[2] + 0.5), 2);
             *next++ = (int16_t)(left < 0 ? -1 : sqrt(left) * (radius[0] + 0.5));
         }
     }
-    return filter->ball != NULL;
+    return filter->own_table != NULL;
 }
 
 /* Sets the radius and the shape of `window`. */
@@ -40,16 +69,18 @@ static bool begin(vx_job *job, vx_pass *window, voxcl_error *err) {
 }
 
 static bool plan_median(vx_job *job, voxcl_error *err) {
-    vx_pass pass = {VX_PASS_MEDIAN, .inverted = true};
+    vx_pass pass = {&any_median, .inverted = true};
     if (!begin(job, &pass, err) ||
         !vx_filter_check_window(pass.radius, "use a smaller radius, or shrink first", err))
         return false;
     if (!pass.ball && pass.radius[0] == 1 && pass.radius[1] == 1 && pass.radius[2] <= 1)
-        pass.kind = VX_PASS_SMALL_MEDIAN;
+        pass.kind = &small_median;
     /* Keys of 8 bytes would not fit a GPU's registers. */
     if (!pass.ball && pass.radius[0] == 2 && pass.radius[1] == 2 && pass.radius[2] <= 2 &&
         voxcl_type_size(job->output.type) < 8)
-        pass.kind = VX_PASS_WIDE_MEDIAN;
+        pass.kind = &wide_median;
+    /* A GPU's small median clamps its own loads. */
+    pass.padded = vx_traits(job->ctx)->cpu_shape;
     vx_filter_add(job, pass);
     return vx_filter_end(job);
 }
@@ -60,20 +91,16 @@ static void add_box(vx_job *job, const vx_pass *window) {
     for (int a = 0; a < 3; a++)
         left[a] = (int32_t)VX_MIN(window->radius[a], job->output.grid.size[a] - 1);
     while (left[0] || left[1] || left[2]) {
-        vx_pass columns = {VX_PASS_COLUMNS, .axis = 2, .inverted = window->inverted};
-        vx_pass planes = {VX_PASS_PLANES, .inverted = window->inverted};
+        vx_pass narrow = {.inverted = window->inverted};
         for (int a = 0; a < 3; a++)
-            left[a] -= (a < 2 ? &planes : &columns)->radius[a] = VX_MIN(left[a], VX_WIDEST_TAPS);
-        if (columns.radius[2])
-            vx_filter_add(job, columns);
-        if (planes.radius[0] || planes.radius[1])
-            vx_filter_add(job, planes);
+            left[a] -= narrow.radius[a] = VX_MIN(left[a], VX_WIDEST_TAPS);
+        vx_filter_add_separable(job, &narrow);
     }
 }
 
 /* Erosion and dilation take turns. */
 static bool plan_morphology(vx_job *job, bool erodes_first, int steps, voxcl_error *err) {
-    vx_pass window = {VX_PASS_BALL, .inverted = erodes_first};
+    vx_pass window = {&ball, .inverted = erodes_first};
     if (!begin(job, &window, err))
         return false;
     for (int step = 0; step < steps; step++, window.inverted = !window.inverted) {
@@ -101,14 +128,12 @@ static bool plan_close(vx_job *job, voxcl_error *err) {
     return plan_morphology(job, false, 2, err);
 }
 
-#define FIELD(field) .name = #field, .offset = offsetof(voxcl_rank_params, field)
-
 static const char *const shape_names[] = {"box", "ball", NULL};
 
 static const voxcl_param_info params[] = {
-    {FIELD(radius), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", .maximum = VX_WIDEST_BOX,
+    {VX_PARAM(rank, radius, COUNTS), .unit = "voxels", .maximum = VX_WIDEST_BOX,
      .help = "how far the window reaches to each side; default: 1"},
-    {FIELD(shape), .kind = VOXCL_PARAM_CHOICE, .choices = shape_names, .help = "of the window"},
+    {VX_PARAM(rank, shape, CHOICE), .choices = shape_names, .help = "of the window"},
 };
 
 static const voxcl_rank_params defaults = {.radius = {1, 1, 1}};

@@ -3,7 +3,6 @@
 
 #include "base/sizes.h"
 #include "model/grid.h"
-#include "model/pixel.h"
 #include "ops/filter/gaussian.h"
 #include "voxcl/smooth.h"
 
@@ -24,7 +23,7 @@ static bool check(const void *given, voxcl_error *err) {
 static vx_pass plan_grid(vx_job *job, bool between[3]) {
     const voxcl_shrink_params *params = job->params;
     voxcl_grid *grid = &job->output.grid;
-    vx_pass pass = {.kind = VX_PASS_COPY};
+    vx_pass pass = {.kind = &vx_copy_pass};
     vx_affine new_to_old = vx_affine_identity();
     for (int a = 0; a < 3; a++) {
         const int64_t old = grid->size[a], factor = old > 1 ? VX_MAX(params->factor[a], 1) : 1;
@@ -40,10 +39,23 @@ static vx_pass plan_grid(vx_job *job, bool between[3]) {
     return pass;
 }
 
+/* Along x, the kernel's second axis is the one on which a GPU's loads coalesce. */
+static void turn_group(const vx_job *job, const vx_pass *pass, vx_pass_launch *launch) {
+    const int32_t *size = launch->args.size;
+    if (pass->axis == 0 && !vx_traits(job->ctx)->cpu_shape)
+        launch->range = (vx_range){{size[0], size[1], size[2]}, {2, 64, 1}, {0}};
+}
+
+extern const vx_source vx_cl_filter_decimate;
+static const vx_source *const sources[] = {VX_FILTER_SOURCES, &vx_cl_filter_decimate, NULL};
+static const vx_pass_kind decimation = {"filter_decimate",      sources,
+                                        .gpu_voxels = {8},      .gpu_group = {32, 8, 1},
+                                        .along_one_axis = true, .adjust = turn_group};
+
 static void add_decimation(vx_job *job, const vx_pass *whole, int axis, bool between,
                            double sigma) {
     double taps[2 * VX_WIDEST_TAPS + 2] = {0};
-    vx_pass pass = {VX_PASS_DECIMATE, .axis = axis, .between = between};
+    vx_pass pass = {&decimation, .axis = axis, .between = between};
     pass.step[axis] = whole->step[axis];
     pass.shift[axis] = whole->shift[axis];
     pass.radius[axis] = vx_gaussian_taps(vx_add_recursion(job, axis, sigma), taps);
@@ -99,16 +111,14 @@ static bool plan(vx_job *job, voxcl_error *err) {
     return vx_filter_end(job);
 }
 
-#define FIELD(field) .name = #field, .offset = offsetof(voxcl_shrink_params, field)
-
 static const voxcl_param_info params[] = {
-    {FIELD(factor), .kind = VOXCL_PARAM_COUNTS, .minimum = 1, .maximum = 1 << 20, .required = true,
+    {VX_PARAM(shrink, factor, COUNTS), .minimum = 1, .maximum = 1 << 20, .required = true,
      .help = "input voxels for each of the output"},
-    {VX_SIGMA_PARAM(voxcl_shrink_params), .minimum = -INFINITY, .maximum = INFINITY,
+    {VX_SIGMA_PARAM(shrink), .minimum = -INFINITY, .maximum = INFINITY,
      .help = "of the smoothing; default: half the factor times the spacing"},
-    {FIELD(pick), .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM(shrink, pick, SWITCH),
      .help = "copy the nearest voxel with no smoothing, as labels need"},
-    {VX_TYPE_PARAM(voxcl_shrink_params)},
+    {VX_TYPE_PARAM(shrink)},
 };
 
 const vx_operation vx_shrink_operation = {

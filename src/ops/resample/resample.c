@@ -166,34 +166,30 @@ static void release(void *state) {
     vx_turn_release(&((resampling *)state)->turning);
 }
 
-#define FIELD(field) .name = #field, .offset = offsetof(voxcl_resample_params, field)
-
 static const char *const interp_names[] = {"auto", "nearest", "linear", "cubic", "label", NULL};
 static const char *const direction_names[] = {"auto", "keep", "vectors", "tensors", NULL};
 static const char *const tie_names[] = {"nearest", "lowest", NULL};
 
 static const voxcl_param_info params[] = {
-    {FIELD(like), .kind = VOXCL_PARAM_GRID, .help = "take the output grid from this image"},
-    {FIELD(spacing), .kind = VOXCL_PARAM_NUMBERS, .unit = "mm", .minimum = 1e-9, .maximum = 1e9,
+    {VX_PARAM(resample, like, GRID), .help = "take the output grid from this image"},
+    {VX_PARAM(resample, spacing, NUMBERS), .unit = "mm", .minimum = 1e-9, .maximum = 1e9,
      .help = "the output's voxel spacing"},
-    {FIELD(size), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", .minimum = 1,
-     .maximum = VX_LONGEST_AXIS, .help = "the output's size"},
-    {FIELD(transform), .kind = VOXCL_PARAM_TRANSFORM,
+    {VX_PARAM(resample, size, COUNTS), .unit = "voxels", .minimum = 1, .maximum = VX_LONGEST_AXIS,
+     .help = "the output's size"},
+    {VX_PARAM(resample, transform, TRANSFORM),
      .help = "maps output points to input points; of several, the first acts first"},
-    {FIELD(interp), .kind = VOXCL_PARAM_CHOICE, .choices = interp_names,
-     .role = VOXCL_ROLE_INTERPOLATION,
+    {VX_PARAM(resample, interp, CHOICE), .choices = interp_names, .role = VOXCL_ROLE_INTERPOLATION,
      .help = "the interpolation; auto is label for label maps, else linear"},
-    {FIELD(order), .kind = VOXCL_PARAM_WHOLE, .minimum = 0, .maximum = 5,
+    {VX_PARAM(resample, order, WHOLE), .minimum = 0, .maximum = 5,
      .help = "the B-spline's order, in place of interp: 0 is nearest and 3 is cubic"},
-    {FIELD(antialias), .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM(resample, antialias, SWITCH),
      .help = "smooth the input along the axes where the output is coarser"},
-    {FIELD(fill), .kind = VOXCL_PARAM_NUMBER, .minimum = -INFINITY, .maximum = INFINITY,
+    {VX_PARAM(resample, fill, NUMBER), .minimum = -INFINITY, .maximum = INFINITY,
      .help = "the value outside the input; default: -1000 for a CT, else 0"},
-    {FIELD(type), .kind = VOXCL_PARAM_CHOICE, .choices = vx_type_names,
-     .help = "the output's pixel type"},
-    {FIELD(rounding), .kind = VOXCL_PARAM_CHOICE, .choices = vx_rounding_names,
+    {VX_TYPE_PARAM(resample)},
+    {VX_PARAM(resample, rounding, CHOICE), .choices = vx_rounding_names,
      .help = "how values become integers; truncate is ITK's rule"},
-    {FIELD(ties), .kind = VOXCL_PARAM_CHOICE, .choices = tie_names,
+    {VX_PARAM(resample, ties, CHOICE), .choices = tie_names,
      .help = "which of two labels with equal weights wins; lowest is ITK's rule"},
     {.name = "round-size",
      .offset = offsetof(voxcl_resample_params, round_size),
@@ -204,7 +200,7 @@ static const voxcl_param_info params[] = {
      .offset = offsetof(voxcl_resample_params, keep_shear),
      .kind = VOXCL_PARAM_SWITCH,
      .help = "leave a sheared grid sheared at a new spacing or size"},
-    {FIELD(directions), .kind = VOXCL_PARAM_CHOICE, .choices = direction_names,
+    {VX_PARAM(resample, directions, CHOICE), .choices = direction_names,
      .help = "auto turns marked vectors, tensors and diffusion gradients with the anatomy; keep "
              "turns none; the others say what the components are"},
 };

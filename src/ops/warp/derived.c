@@ -80,10 +80,10 @@ static void release(void *state) {
     vx_chains_release(&((derivation *)state)->chains);
 }
 
-#define TRANSFORM(type)                                                                          \
-    {                                                                                            \
-        .name = "transform", .offset = offsetof(type, transform), .kind = VOXCL_PARAM_TRANSFORM, \
-        .help = "maps the grid's points; of several, the first acts first"                       \
+#define TRANSFORM(topic)                                                       \
+    {                                                                          \
+        VX_PARAM(topic, transform, TRANSFORM),                                 \
+            .help = "maps the grid's points; of several, the first acts first" \
     }
 
 #define DERIVATION(list, type)                                                      \
@@ -91,13 +91,11 @@ static void release(void *state) {
     .state_size = sizeof(derivation), .needs = needs, .run = run, .finish = finish, \
     .release = release
 
-static const voxcl_param_info displacement_params[] = {TRANSFORM(voxcl_displacement_params)};
+static const voxcl_param_info displacement_params[] = {TRANSFORM(displacement)};
 
 static const voxcl_param_info jacobian_params[] = {
-    TRANSFORM(voxcl_jacobian_params),
-    {.name = "matrix",
-     .offset = offsetof(voxcl_jacobian_params, matrix),
-     .kind = VOXCL_PARAM_SWITCH,
+    TRANSFORM(jacobian),
+    {VX_PARAM(jacobian, matrix, SWITCH),
      .help = "give the whole matrix, row by row, in place of its determinant"},
 };
 
