@@ -19,8 +19,9 @@ from samples import sitk
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-# Blocks that are not run, by what they hold. test_install.py and test_benchmark.py cover them.
-SKIPPED = ("pip install", "pkg-config", "scripts/")
+# Blocks that are not run, by what they hold. test_kernels_example.c, test_install.py and
+# test_benchmark.py cover them.
+SKIPPED = ("/* src/", "/* include/", "pip install", "pkg-config", "scripts/")
 SYNOPSES = "reference.md"
 
 FRAGMENT = """
