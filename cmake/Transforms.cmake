@@ -7,7 +7,7 @@ endif()
 optional_format(HDF5 libhdf5 ${has_hdf5})
 
 if(VOXCL_HDF5)
-  add_executable(voxcl_hdf5 helpers/hdf5/main.c)
+  add_executable(voxcl_hdf5 helpers/hdf5/main.c helpers/hdf5/read.c helpers/hdf5/write.c)
   set_target_properties(voxcl_hdf5 PROPERTIES OUTPUT_NAME voxcl-hdf5)
   target_include_directories(voxcl_hdf5 PRIVATE src)
   cmake_language(DEFER CALL add_dependencies voxcl voxcl_hdf5)

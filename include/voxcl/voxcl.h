@@ -36,6 +36,7 @@
 #include "voxcl/storage.h"
 #include "voxcl/table.h"
 #include "voxcl/transform.h"
+#include "voxcl/transform_file.h"
 #include "voxcl/warp.h"
 
 #endif

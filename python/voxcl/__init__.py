@@ -70,6 +70,7 @@ from ._storage import storage as storage
 from ._storage import texture_formats as texture_formats
 from ._transform import Transform as Transform
 from ._transform import read_transform as read_transform
+from ._transform_file import write_transform as write_transform
 
 __version__: str = _abi.lib.voxcl_version().decode()
 

@@ -136,6 +136,9 @@ voxcl_texture_kind = ('1d', '2d', '3d', '2d_array')
 class voxcl_texture_format(Structure): _fields_ = [('kind', c_int), ('access', c_int), ('order', c_uint32), ('type', c_uint32)]
 class voxcl_capabilities(Structure): _fields_ = [('formats', POINTER(voxcl_texture_format)), ('format_count', c_size_t), ('largest', c_int64 * 12), ('largest_allocation', c_uint64), ('writes_3d', c_bool), ('reserved', c_int64 * 4)]
 class voxcl_storage(Structure): _fields_ = [('place', c_int), ('type', c_int), ('channels', c_int32), ('format', voxcl_texture_format), ('normalised', c_bool), ('reason', c_char_p), ('reserved', c_int64 * 2)]
+class voxcl_transform_write_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('grid', POINTER(voxcl_grid)), ('context', P), ('compress', c_int), ('reserved', c_int32)]
+[TRANSFORM_MATRIX, TRANSFORM_PER_FRAME, TRANSFORM_WARP] = range(3)
+voxcl_transform_kind = ('matrix', 'per_frame', 'warp')
 PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_version': [c_char_p],
     'voxcl_device_list_open': [DeviceListHandle, P],
@@ -321,4 +324,7 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_storage_negotiate': [c_bool, P, P, c_bool, P, P],
     'voxcl_image_storage': [c_bool, P, P, P, P],
     'voxcl_image_normalise_textures': [c_bool, P, P],
+    'voxcl_transform_write': [c_bool, P, c_char_p, P, P],
+    'voxcl_transform_can_write': [c_bool, c_char_p, c_int, P],
+    'voxcl_transform_is_sampled': [c_bool, P, c_char_p],
 }

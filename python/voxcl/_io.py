@@ -17,6 +17,8 @@ from ._values import Counts, Numbers, Path, PixelType
 if TYPE_CHECKING:
     from typing import Unpack
 
+    from ._transform import Transform
+
 
 class ReadOptions(TypedDict, total=False):
     series: "str | int | Series | None"
@@ -143,8 +145,14 @@ def read_series(path: Path) -> list[Series]:
     return listing
 
 
+def compression(compress: object) -> int:
+    if compress is not None and not isinstance(compress, bool):
+        raise _values.wrong_type("compress", compress, "True, False or None")
+    return (None, True, False).index(compress)
+
+
 def write(
-    image: Image,
+    image: "Image | Transform",
     path: Path,
     *,
     compress: bool | None = None,
@@ -154,6 +162,7 @@ def write(
     dicom_names: "Mapping[int, str] | Path | None" = None,
 ) -> None:
     """Writes an image; the name gives the format. A failure leaves `path` as it was.
+    A transform is written as by `write_transform`.
 
     compress: overrides the default of NRRD, MetaImage, TIFF and PNG. NIfTI goes by its name
     dicom_like: a DICOM series; the result is DICOM that joins its patient and study
@@ -161,11 +170,14 @@ def write(
     dicom_as: "auto" is "seg" for a label map, and otherwise "series", which fills a new folder
     dicom_names: each label's name, or a table file of labels, names and colours
     """
+    from ._transform import Transform  # These two import this module.
+    from ._transform_file import write_transform
+
+    if isinstance(image, Transform) and dicom_like is None:
+        return write_transform(image, path, compress=compress)
     store, name = _image.checked("image", image)._store, _values.path("path", path)
-    if compress is not None and not isinstance(compress, bool):
-        raise _values.wrong_type("compress", compress, "True, False or None")
     options = _abi.voxcl_write_options(
-        ctypes.sizeof(_abi.voxcl_write_options), LISTENER, (None, True, False).index(compress)
+        ctypes.sizeof(_abi.voxcl_write_options), LISTENER, compression(compress)
     )
     options.dicom_as = _values.choice("dicom_as", dicom_as, _abi.voxcl_dicom_kind)
     if dicom_like is not None:

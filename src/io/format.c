@@ -184,8 +184,10 @@ static vx_writer *choose_writer(const char *path, const voxcl_write_options *opt
 
 bool voxcl_image_can_write(const char *path, voxcl_error *err) {
     VX_ENTER(err, false);
-    if (!vx_given(path, err) || !format_to_write(path, err))
-        return false;
+    return vx_given(path, err) && format_to_write(path, err) && vx_folder_is_writable(path, err);
+}
+
+bool vx_folder_is_writable(const char *path, voxcl_error *err) {
     char folder[PATH_MAX];
     vx_format(folder, sizeof folder, "%s", path);
     return access(dirname(folder), W_OK | X_OK) == 0 || vx_fail_errno(err, path, "write");

@@ -30,6 +30,9 @@ bool vx_is_dicom(const char *path);
 
 vx_reader *vx_reader_by_name(const char *path, voxcl_error *err);
 
+/* Of the folder that `path` would be in. */
+bool vx_folder_is_writable(const char *path, voxcl_error *err);
+
 /* Releases the image and gives NULL if `err` is set. */
 voxcl_image *vx_read_result(voxcl_image *image, voxcl_error *err);
 

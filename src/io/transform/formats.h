@@ -22,6 +22,8 @@ typedef struct vx_transform_file {
     uint64_t checksum; /* of the content, if that was loaded */
 } vx_transform_file;
 
+bool vx_is_named_as_image(const char *path);
+
 /* Of any format. Fills `status` and `checksum`. */
 voxcl_transform *vx_transform_file_read(vx_transform_file *file, voxcl_error *err);
 
@@ -40,6 +42,8 @@ voxcl_transform *vx_matlab_parse(const char *bytes, size_t size, const char *pat
                                  voxcl_error *err);
 
 voxcl_transform *vx_hdf5_read(const char *path, voxcl_error *err);
+/* Stores the MATLAB variables that the descriptor `variables` holds as the file `path`. */
+bool vx_hdf5_write(int variables, const char *path, voxcl_error *err);
 voxcl_transform *vx_field_read(const vx_transform_file *file, voxcl_error *err);
 
 /* Puts "path:line: " before the error, or "path: " for line 0, and returns false. */

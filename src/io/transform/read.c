@@ -68,7 +68,7 @@ static bool refuse_other_tools(const char *path, voxcl_error *err) {
 }
 
 /* The image reader itself says so where this build lacks NRRD. */
-static bool is_named_as_image(const char *path) {
+bool vx_is_named_as_image(const char *path) {
     voxcl_error unknown = {0};
     return vx_reader_by_name(path, &unknown) || vx_ends_with(path, ".nrrd") ||
            vx_ends_with(path, ".nhdr");
@@ -81,7 +81,7 @@ static voxcl_transform *read_any(vx_transform_file *file, voxcl_error *err) {
     }
     if (refuse_other_tools(file->path, err))
         return NULL;
-    if (is_named_as_image(file->path))
+    if (vx_is_named_as_image(file->path))
         return vx_field_read(file, err);
     if (vx_ends_with(file->path, ".h5") || vx_ends_with(file->path, ".hdf5"))
         return vx_hdf5_read(file->path, err);

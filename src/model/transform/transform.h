@@ -58,7 +58,8 @@ typedef struct vx_stage {
     char file_name[128]; /* that `frames` were read from, for a message; may be empty */
 } vx_stage;
 
-/* What an elastix file says of the result. */
+/* What an elastix file says of the result. Only `voxcl transformix` acts on more than the grid, so
+ * (vx_result_hints){.present = true, .grid = fixed} names a transform's fixed grid and no more. */
 typedef struct vx_result_hints {
     bool present;
     voxcl_grid grid;
