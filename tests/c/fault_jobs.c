@@ -187,6 +187,17 @@ static voxcl_image *clamped_at_median(voxcl_context *ctx, voxcl_error *err) {
     return then(ctx, image, "clamp", &clamp, err);
 }
 
+static voxcl_image *coarsest_level(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *image = voxcl_image_read("small.mha", NULL, err), *levels[2] = {0};
+    voxcl_pyramid_params params = voxcl_pyramid_defaults();
+    params.levels = 2;
+    params.pick = true;
+    voxcl_pyramid(ctx, image, &params, levels, err);
+    voxcl_image_release(image);
+    voxcl_image_release(levels[1]);
+    return levels[0];
+}
+
 static voxcl_image *render_with(voxcl_context *ctx, voxcl_render_params params, voxcl_error *err) {
     voxcl_scan *scan = voxcl_scan_read("pair.json", NULL, err);
     voxcl_phantom *phantom = voxcl_phantom_read("scene.json", NULL, err);
@@ -266,6 +277,7 @@ const fault_job fault_jobs[] = {
     {"filters", filters, "out.nii", "zero-copy", 0, 20000},
     {"a prepared pipeline", prepared_steps, "out.nii", "zero-copy", 0, 0},
     {"statistics", clamped_at_median, "out.nii", "zero-copy", 0, 11000},
+    {"pyramid", coarsest_level, "out.nii", "zero-copy", 0, 0},
     {"render", render, "out.nii", "zero-copy", 0, 0},
 #if VOXCL_WITH_XRAYLIB
     {"physics", physics, "out.nii", "zero-copy", 0, 0},

@@ -57,7 +57,8 @@ def _job(given: object) -> _Job:
 def _refuse_clashes(jobs: list[_Job]) -> None:
     uses = [(job, job.target, True) for job in jobs]
     uses += [(job, path, False) for job in jobs for path in job.reads]
-    listed = (_abi.voxcl_file_use * len(uses))(*((os.fsencode(p), writes) for _, p, writes in uses))
+    files = [_abi.voxcl_file_use(os.fsencode(path), writes) for _, path, writes in uses]
+    listed = (_abi.voxcl_file_use * len(files))(*files)
     clash = (ctypes.c_size_t * 2)()
     if call(lib.voxcl_find_clash, listed, len(uses), clash):
         (writer, target, _), (other, path, writes) = (uses[each] for each in clash)
