@@ -90,8 +90,8 @@ voxcl_image *read_like(const invocation *call, const char *path, const char *lik
 /* values.c */
 bool has_ending(const char *text, const char *ending); /* in any letter case */
 bool parse_param(const invocation *call, const voxcl_param_info *param, void *field);
-bool parse_choice(const command *cmd, const char *name, const char *text,
-                  const char *const *choices, int *index);
+bool parse_choice(const invocation *call, const char *name, const char *const *choices, int *index);
+bool parse_whole(const invocation *call, const char *name, int least, int most, int32_t *value);
 bool parse_numbers(const command *cmd, const char *name, const char *text, double *values, int most,
                    int *count);
 bool parse_bytes(const command *cmd, const char *name, const char *text, uint64_t *bytes);

@@ -158,9 +158,8 @@ static bool parse_raw_flags(invocation *call) {
     const command *cmd = call->command;
     voxcl_read_options *read = &call->read;
     int type = -1, order = VOXCL_LITTLE_ENDIAN, sizes, spacings, offsets;
-    if (!parse_choice(cmd, "raw-type", flag_value(call, "raw-type"), type_names + VOXCL_UINT8,
-                      &type) ||
-        !parse_choice(cmd, "raw-endian", flag_value(call, "raw-endian"), byte_orders, &order) ||
+    if (!parse_choice(call, "raw-type", type_names + VOXCL_UINT8, &type) ||
+        !parse_choice(call, "raw-endian", byte_orders, &order) ||
         !parse_whole_numbers(call, "raw-size", 1, read->raw_size, 4, &sizes) ||
         !parse_whole_numbers(call, "raw-offset", -1, &read->raw_offset, 1, &offsets) ||
         !parse_numbers(cmd, "raw-spacing", flag_value(call, "raw-spacing"), read->raw_spacing, 3,
@@ -192,9 +191,9 @@ bool parse_flags(int argc, char **argv, invocation *call) {
     call->context.device = flag_value(call, "device");
     int form = VOXCL_NIFTI_AUTO, reading = VOXCL_READING_AUTO, compression = VOXCL_COMPRESSION_AUTO;
     if (!parse_bytes(cmd, "memory", flag_value(call, "memory"), &call->context.memory) ||
-        !parse_choice(cmd, "nifti-form", flag_value(call, "nifti-form"), nifti_forms, &form) ||
-        !parse_choice(cmd, "reading", flag_value(call, "reading"), readings, &reading) ||
-        !parse_choice(cmd, "compress", flag_value(call, "compress"), compressions, &compression))
+        !parse_choice(call, "nifti-form", nifti_forms, &form) ||
+        !parse_choice(call, "reading", readings, &reading) ||
+        !parse_choice(call, "compress", compressions, &compression))
         return false;
     call->read.nifti_form = (voxcl_nifti_form)form;
     call->read.reading = (voxcl_reading)reading;

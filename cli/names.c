@@ -7,14 +7,10 @@ enum {
 
 const char *type_names[MOST_NAMES], *rounding_names[MOST_NAMES], *interp_names[MOST_NAMES];
 
-static void copy_choices(const char *param, const char **names) {
-    const char *const *choices = find_flag(voxcl_operation_find("resample"), param)->choices;
-    for (int c = 0; choices[c] && c < MOST_NAMES - 1; c++)
-        names[c] = choices[c];
-}
-
 __attribute__((constructor)) static void copy_names(void) {
-    copy_choices("type", type_names);
-    copy_choices("rounding", rounding_names);
-    copy_choices("interp", interp_names);
+    for (int n = 0; n < MOST_NAMES - 1; n++) {
+        type_names[n] = voxcl_type_name((voxcl_type)n);
+        rounding_names[n] = voxcl_rounding_name((voxcl_rounding)n);
+        interp_names[n] = voxcl_interp_name((voxcl_interp)n);
+    }
 }

@@ -25,13 +25,16 @@ bool parse_param(const invocation *call, const voxcl_param_info *param, void *fi
     return accepted(call->command, &err);
 }
 
-bool parse_choice(const command *cmd, const char *name, const char *text,
-                  const char *const *choices, int *index) {
-    const voxcl_param_info param = {name, .kind = VOXCL_PARAM_CHOICE, .choices = choices};
-    voxcl_error err = {0};
-    if (text)
-        voxcl_parse_value(&param, text, index, NULL, &err);
-    return accepted(cmd, &err);
+bool parse_choice(const invocation *call, const char *name, const char *const *choices,
+                  int *index) {
+    return parse_param(
+        call, &(voxcl_param_info){name, .kind = VOXCL_PARAM_CHOICE, .choices = choices}, index);
+}
+
+bool parse_whole(const invocation *call, const char *name, int least, int most, int32_t *value) {
+    const voxcl_param_info param = {name, .kind = VOXCL_PARAM_WHOLE, .minimum = least,
+                                    .maximum = most};
+    return parse_param(call, &param, value);
 }
 
 bool parse_numbers(const command *cmd, const char *name, const char *text, double *values, int most,
@@ -53,7 +56,7 @@ bool parse_bytes(const command *cmd, const char *name, const char *text, uint64_
         value = ldexp(value, 10 * (int)(prefix - prefixes + 1));
         unit++;
     }
-    if (!(value >= 1 && value < 1e19) ||
+    if (!(value >= 1 && value < 1e19) || strpbrk(text, "xX") ||
         (*unit && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0))
         return usage_error(cmd, "--%s takes a size such as 512K, 64M or 1.5G, not \"%s\"", name,
                            text);

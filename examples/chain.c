@@ -8,25 +8,6 @@ enum {
     HEIGHT = 48
 };
 
-/* Each step releases its input. The pixels stay where the last step left them. */
-static voxcl_image *to_colour(voxcl_context *ctx, voxcl_image *input, voxcl_colour_model to,
-                              voxcl_error *err) {
-    voxcl_colour_params params = voxcl_colour_defaults();
-    params.to = to;
-    voxcl_image *output = voxcl_colour(ctx, input, &params, err);
-    voxcl_image_release(input);
-    return output;
-}
-
-static voxcl_image *to_spacing(voxcl_context *ctx, voxcl_image *input, double spacing,
-                               voxcl_error *err) {
-    voxcl_resample_params params = voxcl_resample_defaults();
-    params.spacing[0] = params.spacing[1] = params.spacing[2] = spacing;
-    voxcl_image *output = voxcl_resample(ctx, input, &params, err);
-    voxcl_image_release(input);
-    return output;
-}
-
 int main(void) {
     /* An orange scene, as a Bayer sensor sees it. */
     static const uint8_t pattern[2][2] = {{250, 120}, {120, 20}};
@@ -43,11 +24,15 @@ int main(void) {
         .colour = VOXCL_COLOUR_BAYER_RGGB};
     voxcl_image *image = voxcl_image_wrap(&desc, &(voxcl_pixels){.data = frame}, NULL, NULL, &err);
 
-    image = to_colour(ctx, image, VOXCL_COLOUR_RGB, &err);
-    image = to_colour(ctx, image, VOXCL_COLOUR_GREY, &err);
-    image = to_spacing(ctx, image, 2, &err);
-    image = to_spacing(ctx, image, 4, &err);
-    image = to_colour(ctx, image, VOXCL_COLOUR_RGBA, &err);
+    voxcl_pipeline *steps = voxcl_pipeline_create(&err);
+    voxcl_pipeline_add_text(steps, "colour --to rgb", NULL, &err);
+    voxcl_pipeline_add_text(steps, "colour --to grey", NULL, &err);
+    voxcl_pipeline_add_text(steps, "resample --spacing 2", NULL, &err);
+    voxcl_pipeline_add_text(steps, "resample --spacing 4", NULL, &err);
+    voxcl_pipeline_add_text(steps, "colour --to rgba", NULL, &err);
+    /* This releases the input. The pixels stay where the last step left them. */
+    image = voxcl_pipeline_consume(ctx, steps, image, &err);
+    voxcl_pipeline_release(steps);
 
     uint8_t pixel[4];
     const voxcl_box box = {.start = {8, 6, 0}, .size = {1, 1, 1}};

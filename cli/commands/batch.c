@@ -164,10 +164,8 @@ static bool summarise(const batch *work) {
 }
 
 static int run(const invocation *call) {
-    static const voxcl_param_info jobs_range = {
-        .name = "jobs", .kind = VOXCL_PARAM_WHOLE, .minimum = 1, .maximum = MOST_JOBS};
     int32_t jobs = 0;
-    if (!parse_param(call, &jobs_range, &jobs))
+    if (!parse_whole(call, "jobs", 1, MOST_JOBS, &jobs))
         return EXIT_USAGE;
     batch *work = allocate(1, sizeof *work);
     voxcl_error err = {0};

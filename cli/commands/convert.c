@@ -32,10 +32,9 @@ static const char *series_to_join(const invocation *call) {
 
 static int run(const invocation *call) {
     int type = VOXCL_TYPE_SAME, rounding = VOXCL_ROUND_NEAREST, kind = VOXCL_DICOM_AUTO;
-    if (!parse_choice(call->command, "type", flag_value(call, "type"), type_names, &type) ||
-        !parse_choice(call->command, "rounding", flag_value(call, "rounding"), rounding_names,
-                      &rounding) ||
-        !parse_choice(call->command, "dicom-as", flag_value(call, "dicom-as"), dicom_kinds, &kind))
+    if (!parse_choice(call, "type", type_names, &type) ||
+        !parse_choice(call, "rounding", rounding_names, &rounding) ||
+        !parse_choice(call, "dicom-as", dicom_kinds, &kind))
         return EXIT_USAGE;
     const char *like = flag_value(call, "like");
     voxcl_write_options write = call->write;

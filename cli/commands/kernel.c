@@ -249,9 +249,6 @@ static bool parse_count(const invocation *call, const char *name, voxcl_type typ
 }
 
 static int run(const invocation *call) {
-    const char *types[VOXCL_FLOAT64 + 2];
-    for (size_t t = 0; t < COUNT(types); t++)
-        types[t] = voxcl_type_name((voxcl_type)t);
     session s = {.call = call,
                  .launch = voxcl_launch_defaults(),
                  .input_at = -1,
@@ -259,7 +256,7 @@ static int run(const invocation *call) {
                  .geometry_at = {-1, -1}};
     int type = VOXCL_TYPE_SAME;
     int32_t components = 0;
-    if (!parse_choice(call->command, "type", flag_value(call, "type"), types, &type) ||
+    if (!parse_choice(call, "type", type_names, &type) ||
         !parse_count(call, "components", VOXCL_INT32, &components) ||
         !parse_count(call, "chunk", VOXCL_INT64, &s.launch.chunk))
         return EXIT_USAGE;

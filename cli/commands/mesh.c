@@ -1,26 +1,13 @@
-#include <math.h>
-
 #include "cli.h"
-
-static bool parse_within(const invocation *call, const char *name, double least, double most,
-                         bool whole, double *value) {
-    const char *text = flag_value(call, name);
-    int count;
-    return !text || (parse_numbers(call->command, name, text, value, 1, &count) &&
-                     ((*value >= least && *value <= most && (!whole || *value == floor(*value))) ||
-                      usage_error(call->command, "--%s takes a %snumber from %g to %g, not \"%s\"",
-                                  name, whole ? "whole " : "", least, most, text)));
-}
 
 static int run(const invocation *call) {
     voxcl_mesh_options options = voxcl_mesh_defaults();
-    double segments = options.segments, label = options.label;
-    if (!parse_within(call, "time", 0, 1, false, &options.time) ||
-        !parse_within(call, "segments", 4, 4096, true, &segments) ||
-        !parse_within(call, "label", 1, UINT16_MAX, true, &label))
+    if (!parse_param(call, &(voxcl_param_info){.name = "time"}, &options.time) ||
+        !((options.time >= 0 && options.time <= 1) ||
+          usage_error(call->command, "--time takes a number from 0 to 1")) ||
+        !parse_whole(call, "segments", 4, 4096, &options.segments) ||
+        !parse_whole(call, "label", 1, UINT16_MAX, &options.label))
         return EXIT_USAGE;
-    options.segments = (int32_t)segments;
-    options.label = (int32_t)label;
     voxcl_error err = {0};
     voxcl_phantom *phantom = voxcl_phantom_read_with(call->operands[0], &call->read, &err);
     voxcl_context *ctx = voxcl_context_open(&call->context, &err);

@@ -1,7 +1,5 @@
 #include "voxcl/preview.h"
 
-#include <math.h>
-
 #include "cli.h"
 
 /* Sets `given` to `values` if the flag is there. */
@@ -16,25 +14,17 @@ static bool parse_list(const invocation *call, const char *name, const char *for
            usage_error(call->command, "--%s takes %s, not \"%s\"", name, form, text);
 }
 
-static bool parse_count(const invocation *call, const char *name, int least, int64_t *count) {
-    double value = 0;
-    const double *given;
-    if (!parse_list(call, name, "a number", &value, 1, &given))
-        return false;
-    if (given && !(value >= least && value < 1e18 && value == floor(value)))
-        return usage_error(call->command, "--%s takes a whole number from %d up", name, least);
-    *count = (int64_t)value;
-    return true;
-}
-
 static int run(const invocation *call) {
     voxcl_preview_options options = voxcl_preview_defaults();
     double window[2] = {0, 1}, at[3];
+    int32_t frame = 0, size = 0;
     if (!parse_list(call, "window", "LOW,HIGH", window, 2, &options.window) ||
         !parse_list(call, "at", "X,Y,Z", at, 3, &options.at) ||
-        !parse_count(call, "frame", 0, &options.frame) ||
-        !parse_count(call, "size", 1, &options.size))
+        !parse_whole(call, "frame", 0, INT32_MAX, &frame) ||
+        !parse_whole(call, "size", 1, INT32_MAX, &size))
         return EXIT_USAGE;
+    options.frame = frame;
+    options.size = size;
     if (!(window[0] < window[1])) {
         usage_error(call->command,
                     "--window takes the value for black, then a higher one for white");

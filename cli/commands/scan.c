@@ -27,26 +27,19 @@ static bool take_lengths(const invocation *call, const char *name, double length
     return parse_param(call, &param, lengths);
 }
 
-static bool take_counts(const invocation *call, const char *name, int64_t *counts, int wanted) {
-    double values[2] = {0};
-    if (!take(call, name, values, wanted))
-        return false;
-    for (int n = 0; n < wanted && flag_value(call, name); n++) {
-        if (!(values[n] >= 1 && values[n] < 1e18) || values[n] != floor(values[n]))
-            return usage_error(call->command, "--%s takes whole numbers from 1 up", name);
-        counts[n] = (int64_t)values[n];
-    }
-    return true;
-}
+static const voxcl_param_info detector = {"detector", .kind = VOXCL_PARAM_COUNTS, .minimum = 1,
+                                          .maximum = 1e18, .role = VOXCL_ROLE_DETECTOR};
 
 static bool parse_orbit(const invocation *call, voxcl_orbit *orbit) {
     int beam = VOXCL_BEAM_CONE;
-    if (!parse_choice(call->command, "beam", flag_value(call, "beam"), beams, &beam))
+    int32_t views = (int32_t)orbit->views;
+    if (!parse_choice(call, "beam", beams, &beam) ||
+        !parse_whole(call, "views", 1, INT32_MAX, &views))
         return false;
+    orbit->views = views;
     orbit->beam = (voxcl_beam)beam;
     orbit->short_scan = flag_value(call, "short") != NULL;
-    return take_counts(call, "views", &orbit->views, 1) &&
-           take_counts(call, "detector", orbit->detector, 2) && take(call, "arc", &orbit->arc, 1) &&
+    return parse_param(call, &detector, orbit->detector) && take(call, "arc", &orbit->arc, 1) &&
            take(call, "start", &orbit->start, 1) && take(call, "sad", &orbit->sad, 1) &&
            take(call, "sdd", &orbit->sdd, 1) && take_lengths(call, "pixel", orbit->pixel) &&
            take_lengths(call, "offset", orbit->offset) &&
@@ -60,7 +53,7 @@ static bool parse_options(const invocation *call, voxcl_scan_options *options) {
             return usage_error(call->command, "--%s makes an orbit, and does not go with --from",
                                next->name);
     options->listener = call->read.listener;
-    return take_counts(call, "detector", options->detector, 2) &&
+    return parse_param(call, &detector, options->detector) &&
            take_lengths(call, "pixel", options->pixel);
 }
 

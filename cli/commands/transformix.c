@@ -40,10 +40,8 @@ typedef struct job {
 } job;
 
 static bool limit_threads(const invocation *call) {
-    static const voxcl_param_info range = {"threads", .kind = VOXCL_PARAM_WHOLE, .minimum = 1,
-                                           .maximum = 4096};
     int32_t threads = 0;
-    if (!parse_param(call, &range, &threads) || !threads)
+    if (!parse_whole(call, "threads", 1, 4096, &threads) || !threads)
         return !flag_value(call, "threads");
     char number[16];
     snprintf(number, sizeof number, "%d", threads);
@@ -69,12 +67,10 @@ static bool check_flags(job *work) {
         return usage_error(cmd, "the name of the -out folder is too long");
     if (!asked)
         return usage_error(cmd, "give at least one of -in, -def, -jac and -jacmat");
-    return parse_choice(cmd, "jac", flag_value(call, "jac"), only_all, &unused) &&
-           parse_choice(cmd, "jacmat", flag_value(call, "jacmat"), only_all, &unused) &&
-           parse_choice(cmd, "rounding", flag_value(call, "rounding"), rounding_names,
-                        &work->rounding) &&
-           parse_choice(cmd, "interp", flag_value(call, "interp"), interp_names, &work->interp) &&
-           limit_threads(call);
+    return parse_choice(call, "jac", only_all, &unused) &&
+           parse_choice(call, "jacmat", only_all, &unused) &&
+           parse_choice(call, "rounding", rounding_names, &work->rounding) &&
+           parse_choice(call, "interp", interp_names, &work->interp) && limit_threads(call);
 }
 
 /* Returns whether any image is wanted. */

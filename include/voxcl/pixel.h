@@ -59,6 +59,9 @@ VOXCL_API size_t voxcl_type_size(voxcl_type type);
 /* "uint8", "float32" and so on; NULL past the last. */
 VOXCL_API const char *voxcl_type_name(voxcl_type type);
 
+/* "nearest" or "truncate"; NULL past the last. */
+VOXCL_API const char *voxcl_rounding_name(voxcl_rounding rounding);
+
 /* "rgb", "bayer_rggb" and so on; NULL past the last. */
 VOXCL_API const char *voxcl_colour_name(voxcl_colour_model colour);
 

@@ -15,6 +15,9 @@ typedef enum voxcl_interp {
     VOXCL_INTERP_LABEL, /* the label with the largest linear weight */
 } voxcl_interp;
 
+/* "auto", "nearest" and so on; NULL past the last. */
+VOXCL_API const char *voxcl_interp_name(voxcl_interp interp);
+
 /* Which of the labels with the largest weight wins. */
 typedef enum voxcl_ties {
     VOXCL_TIES_NEAREST = 0, /* the nearest voxel's */

@@ -52,6 +52,10 @@ const char *voxcl_type_name(voxcl_type type) {
     return (size_t)type < VX_COUNT(vx_type_names) ? vx_type_names[type] : NULL;
 }
 
+const char *voxcl_rounding_name(voxcl_rounding rounding) {
+    return (size_t)rounding < VX_COUNT(vx_rounding_names) ? vx_rounding_names[rounding] : NULL;
+}
+
 const char *voxcl_colour_name(voxcl_colour_model colour) {
     return (size_t)colour < VX_COUNT(vx_colour_names) ? vx_colour_names[colour] : NULL;
 }

@@ -133,13 +133,15 @@ static voxcl_image *then(voxcl_context *ctx, voxcl_image *input, const char *nam
 }
 
 static voxcl_image *filters(voxcl_context *ctx, voxcl_error *err) {
-    voxcl_gaussian_params gaussian = voxcl_gaussian_defaults();
-    gaussian.sigma[0] = gaussian.sigma[1] = gaussian.sigma[2] = 1;
-    voxcl_image *image = voxcl_image_read("small.mha", NULL, err);
-    image = then(ctx, image, "gaussian", &gaussian, err);
-    image = then(ctx, image, "median", NULL, err);
-    image = then(ctx, image, "close", NULL, err);
-    return then(ctx, image, "rescale", NULL, err);
+    static const char *const steps[] = {"gaussian --sigma 1", "median", "close",
+                                        "resample --like small.mha --inverse shift.tfm", "rescale"};
+    voxcl_pipeline *pipeline = voxcl_pipeline_create(err);
+    for (size_t s = 0; s < COUNT(steps); s++)
+        voxcl_pipeline_add_text(pipeline, steps[s], NULL, err);
+    voxcl_image *result =
+        voxcl_pipeline_consume(ctx, pipeline, voxcl_image_read("small.mha", NULL, err), err);
+    voxcl_pipeline_release(pipeline);
+    return result;
 }
 
 /* A live field, a filter and two fused steps: recorded, replayed, and recorded anew. */

@@ -170,6 +170,10 @@ static const char *const interp_names[] = {"auto", "nearest", "linear", "cubic",
 static const char *const direction_names[] = {"auto", "keep", "vectors", "tensors", NULL};
 static const char *const tie_names[] = {"nearest", "lowest", NULL};
 
+const char *voxcl_interp_name(voxcl_interp interp) {
+    return (size_t)interp < VX_COUNT(interp_names) ? interp_names[interp] : NULL;
+}
+
 static const voxcl_param_info params[] = {
     {VX_PARAM(resample, like, GRID), .help = "take the output grid from this image"},
     {VX_PARAM(resample, spacing, NUMBERS), .unit = "mm", .minimum = 1e-9, .maximum = 1e9,

@@ -200,7 +200,7 @@ def test_the_lung_chain(both, data, tmp_path):
         ("-out . -def all", 2, "needs -tp"),
         ("-tp t.txt -out .", 2, "at least one of"),
         ("-tp t.txt -out . -jac some", 2, "choose from all"),
-        ("-tp t.txt -out . -jac all -threads 0", 2, "-threads takes"),
+        ("-tp t.txt -out . -jac all -threads 0", 2, "-threads 0: it must be"),
         ("-tp t.txt -out . -ipp p.txt", 2, "unknown flag -ipp"),
         ("-tp absent.txt -out . -jac all", 1, "absent.txt"),
         ("-tp t.txt -out t.txt/folder -jac all", 1, "t.txt/folder/"),

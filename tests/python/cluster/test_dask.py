@@ -238,6 +238,20 @@ def test_a_cohort_goes_past_a_bad_file(client, tmp_path, monkeypatch):
         voxcl_dask.batch([*jobs, ("in.mha", "x.mha", "blur")])
 
 
+def test_a_steps_files_travel_or_are_found_from_another_folder(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    voxcl.write(IMAGE, "my in.mha")
+    (tmp_path / "shift.tfm").write_text(
+        "#Insight Transform File V1.0\nTransform: TranslationTransform_double_3_3\n"
+        "Parameters: 0.3 -2 1\nFixedParameters:\n"
+    )
+    steps = "add --other='my in.mha'", "resample --like 'my in.mha' --inverse shift.tfm"
+    expected = voxcl.run(IMAGE, *steps)
+    assert_array_equal(voxcl_dask.run(volume(), *steps, chunks=12).compute(), expected)
+    voxcl_dask.batch([("my in.mha", "out.mha", *steps)])
+    assert_array_equal(voxcl.read("out.mha"), voxcl.run(voxcl.read("my in.mha"), *steps))
+
+
 def test_a_detached_output_spares_the_inputs_data(client, tmp_path):
     voxcl.write(IMAGE, tmp_path / "a.mhd")
     with pytest.raises(voxcl.ArgumentError, match="over the input"):

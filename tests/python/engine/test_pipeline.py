@@ -2,6 +2,8 @@
 
 import random
 import shlex
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -63,16 +65,99 @@ def test_one_upload_and_one_download(command):
         ("resample --like 'my file.nii", "left open"),
         ("resample --interp cubic --order 1", "order"),
         ("resample --device cpu", "--device"),
-        ("", "empty|no step"),
+        ("", "empty"),
     ],
 )
 def test_a_wrong_step_is_named_before_any_file_is_read(command, step, cause):
     steps = ["resample --like absent.nii", step]
     message = command("run", "absent.nii", "out.mha", *steps, status=2).stderr
     assert f"step 2 ({step}): " in message
-    assert any(each in message for each in cause.split("|"))
+    assert cause in message
     with pytest.raises(voxcl.ArgumentError, match=rf"^step 2 .*({cause})"):
         voxcl.run(IMAGE, *steps)
+
+
+def on_dask(*steps):
+    dask = pytest.importorskip("voxcl.dask")
+    lazy = dask.run(dask.Volume(np.asarray(IMAGE), like=IMAGE), *steps, chunks=6)
+    return lambda: lazy.array.compute(scheduler="synchronous")
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        ("gaussian --sigma 1_0", "decimal points"),
+        ("median --radius 0x1", "decimal points"),
+        ("clamp --lower 0x1p-1", "decimal point"),
+        ("clamp --lower 'nan(1)'", "decimal point"),
+        ("clamp --lower \N{ARABIC-INDIC DIGIT ONE}", "decimal point"),
+        ("project --mu_water 0.02", "unknown flag --mu_water; project takes .* --mu-water"),
+        ("resample --antialias=yes", "takes no value"),
+        ("gaussian", "needs --sigma"),
+        ("add", "either --other or --value"),
+        ("add --other in.mha --value 1", "not both"),
+    ],
+)
+def test_every_front_refuses_the_same_steps(command, step, cause):
+    with pytest.raises(voxcl.ArgumentError, match=cause) as in_python:
+        voxcl.run(IMAGE, step)
+    message = str(in_python.value)
+    assert message in command("run", "in.mha", "out.mha", step, status=2).stderr
+    command(*shlex.split(step), "in.mha", "out.mha", status=2)
+    with pytest.raises(voxcl.ArgumentError) as in_dask:
+        on_dask(step)
+    assert str(in_dask.value) == message
+
+
+@pytest.mark.parametrize(
+    ("step", "lower", "upper"),
+    [
+        ("clamp --lower=+.25 --upper ' 7.5E-1 '", 0.25, 0.75),
+        ("clamp --lower -inf --upper 5e-1", -np.inf, 0.5),
+        ("clamp --lower 9 --lower 0.5 --upper Infinity", 0.5, np.inf),
+    ],
+)
+def test_every_front_reads_the_same_numbers(command, step, lower, upper):
+    command("run", "in.mha", "out.mha", step)
+    for result in voxcl.read("out.mha"), voxcl.run(IMAGE, step), on_dask(step)():
+        assert_array_equal(result, np.asarray(IMAGE).clip(lower, upper))
+
+
+def test_dask_reads_a_steps_files_at_once(tmp_path):
+    steps = "add --other in.mha", "resample --like in.mha --inverse turn.tfm", "reorient --to RAS"
+    expected, compute = voxcl.run(IMAGE, *steps), on_dask(*steps)
+    for name in "in.mha", "turn.tfm":
+        (tmp_path / name).unlink()
+    assert_array_equal(compute(), expected)
+
+
+@pytest.mark.parametrize(
+    ("image", "step", "warning"),
+    [
+        (voxcl.Image(np.asarray(IMAGE)[0]), "resample --spacing 1,5", "two lengths"),
+        (IMAGE, "project --pixel 2", "for a scan file"),
+    ],
+)
+def test_a_doubtful_flag_warns_in_both_fronts(command, image, step, warning):
+    voxcl.write(image, "in.mha")
+    assert warning in command("run", "in.mha", "out.mha", step).stderr
+    with pytest.warns(voxcl.VoxclWarning, match=warning):
+        voxcl.run(image, step)
+
+
+def test_a_host_with_a_decimal_comma_reads_the_same_steps(tmp_path, monkeypatch):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de"], check=True)
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    host = f"""
+import locale, sys
+sys.path[:] = {sys.path}
+import voxcl
+locale.setlocale(locale.LC_ALL, "de")
+assert locale.str(1.5) == "1,5"
+voxcl.write(voxcl.run(voxcl.read("in.mha"), "crop --size 2,3,4", "add --value 1.5"), "out.mha")
+"""
+    subprocess.run([sys.executable, "-c", host], check=True)
+    assert_array_equal(voxcl.read("out.mha"), np.asarray(voxcl.crop(IMAGE, size=(2, 3, 4))) + 1.5)
 
 
 def test_a_step_that_does_not_fit_its_input_is_found_before_any_work(command, tmp_path):

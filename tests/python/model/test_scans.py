@@ -125,9 +125,9 @@ def test_pickles_and_files_are_exact(tmp_path, beam):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--views 0", "whole numbers"),
+        ("--views 0", "a whole number"),
         ("--views 1e9", "1000000 views"),
-        ("--detector 10.5", "whole numbers"),
+        ("--detector 10.5", "a whole number"),
         ("--detector 1e12", "`detector`"),
         ("--pixel 1,0", "`pixel`"),
         ("--sad 1000 --sdd 500", "both are measured from the source"),
