@@ -3,10 +3,6 @@
 #include "engine/job.h"
 #include "ops/pointwise/pointwise.h"
 
-enum {
-    MOST_SPREAD_COMPONENTS = 256 /* a CPU keeps a whole voxel of each stage on its stack */
-};
-
 typedef struct fusion {
     int count;
     vx_job stages[VX_MOST_STAGES_FUSED];
@@ -17,8 +13,7 @@ bool vx_fused_add(vx_fused_params *fused, const vx_job *planned) {
     const bool has_other = planned->inputs[1] != NULL, has_flags = planned->op->finish != NULL;
     if (planned->op->run != vx_pointwise_run || fused->count == VX_MOST_STAGES_FUSED ||
         (planned->survey && fused->count > 0) || (has_flags && fused->flagged > 0) ||
-        (has_other &&
-         (fused->others == VX_MOST_OTHERS || planned->output.components > MOST_SPREAD_COMPONENTS)))
+        (has_other && fused->others == VX_MOST_OTHERS))
         return false;
     fused->count++;
     fused->others += has_other;

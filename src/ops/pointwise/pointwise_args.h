@@ -41,7 +41,7 @@ typedef struct vx_rows {
 typedef struct vx_pointwise_args {
     vx_rows input, output, others[VX_MOST_OTHERS];
     int64_t length;  /* of a row, in values */
-    int64_t watched; /* the stage where a value outside the formula's `from` raises a flag, or -1 */
+    int64_t watched; /* whether a value outside a formula's `from` raises a flag */
     vx_formula formulas[VX_MOST_STAGES_FUSED];
 } vx_pointwise_args;
 

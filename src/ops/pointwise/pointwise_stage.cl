@@ -1,5 +1,5 @@
-/* One pointwise operation. The formula is an argument, so that all operations on the same types
- * share a program. One value of the other image serves SPREAD of the input's. */
+/* One pointwise operation. Alone, its formula is an argument, so that all operations on the same
+ * types share a program. One value of the other image serves SPREAD of the input's. */
 typedef OTHER_T other_t;
 
 #define OTHER_EMULATED (OTHER_FLOAT && OTHER_BYTES == 8 && !VX_FLOAT64)
@@ -93,49 +93,64 @@ VX_INLINE void apply(IN_SPACE const in_t *in, IMAGE_SPACE const other_t *other,
 #if OTHER_SLOT >= 0
     const int spread = VX_CPU ? SPREAD : 1;
     if (f.kind == VX_ADD)
-        EACH_VALUE(i, count) out[i] = from_real(to_real(in[i]) + other_to_real(other[i / spread]));
+        EACH_VALUE(i, count)
+            out[i] = from_real(to_real(in[i]) + other_to_real(other[i / spread]));
     else if (f.kind == VX_SUBTRACT)
-        EACH_VALUE(i, count) out[i] = from_real(to_real(in[i]) - other_to_real(other[i / spread]));
+        EACH_VALUE(i, count)
+            out[i] = from_real(to_real(in[i]) - other_to_real(other[i / spread]));
     else if (f.kind == VX_MULTIPLY)
         /* Adding -0, which no compiler can see, keeps the next stage's sum out of an FMA. */
         EACH_VALUE(i, count)
-    out[i] = from_real(
-        VX_MADD(to_real(in[i]), other_to_real(other[i / spread]), number_of(f.to[0]).real));
-    else if (f.kind == VX_DIVIDE) EACH_VALUE(i, count) out[i] =
-        from_real(quotient(to_real(in[i]), other_to_real(other[i / spread])));
-    else if (f.kind == VX_MINIMUM) EACH_VALUE(i, count) out[i] =
-        lesser(copy_value(in[i]), copy_other(other[i / spread]));
-    else if (f.kind == VX_MAXIMUM) EACH_VALUE(i, count) out[i] =
-        greater(copy_value(in[i]), copy_other(other[i / spread]));
-    else EACH_VALUE(i, count) out[i] = choose(is_zero(other[i / spread]), low, copy_value(in[i]));
+            out[i] = from_real(
+                VX_MADD(to_real(in[i]), other_to_real(other[i / spread]), number_of(f.to[0]).real));
+    else if (f.kind == VX_DIVIDE)
+        EACH_VALUE(i, count)
+            out[i] = from_real(quotient(to_real(in[i]), other_to_real(other[i / spread])));
+    else if (f.kind == VX_MINIMUM)
+        EACH_VALUE(i, count)
+            out[i] = lesser(copy_value(in[i]), copy_other(other[i / spread]));
+    else if (f.kind == VX_MAXIMUM)
+        EACH_VALUE(i, count)
+            out[i] = greater(copy_value(in[i]), copy_other(other[i / spread]));
+    else
+        EACH_VALUE(i, count)
+            out[i] = choose(is_zero(other[i / spread]), low, copy_value(in[i]));
 #else
     const in_t first = number_of(f.from[0]).in, last = number_of(f.from[1]).in;
     if (f.kind == VX_THRESHOLD)
         EACH_VALUE(i, count)
-    out[i] = choose(in_at_most(first, in[i]) && in_at_most(in[i], last), high, low);
-    else if (f.kind == VX_CLAMP) EACH_VALUE(i, count) out[i] =
-        lesser(greater(copy_value(in[i]), low), high);
-    else if (f.kind == VX_LINEAR) EACH_VALUE(i, count) out[i] =
-        from_real(VX_MADD(to_real(in[i]), number_of(f.gain).real, number_of(f.to[0]).real));
-    else if (f.kind == VX_QUOTIENT) EACH_VALUE(i, count) out[i] =
-        from_real(quotient(to_real(in[i]), number_of(f.divisor).real));
-    else EACH_VALUE(i, count) out[i] = from_real(map_range(to_real(in[i]), f));
+            out[i] = choose(in_at_most(first, in[i]) && in_at_most(in[i], last), high, low);
+    else if (f.kind == VX_CLAMP)
+        EACH_VALUE(i, count)
+            out[i] = lesser(greater(copy_value(in[i]), low), high);
+    else if (f.kind == VX_LINEAR)
+        EACH_VALUE(i, count)
+            out[i] =
+                from_real(VX_MADD(to_real(in[i]), number_of(f.gain).real, number_of(f.to[0]).real));
+    else if (f.kind == VX_QUOTIENT)
+        EACH_VALUE(i, count)
+            out[i] = from_real(quotient(to_real(in[i]), number_of(f.divisor).real));
+    else
+        EACH_VALUE(i, count)
+            out[i] = from_real(map_range(to_real(in[i]), f));
 #endif
 }
 
-VX_INLINE void watch(IN_SPACE const in_t *in, int count, const vx_formula f, global int *flags) {
+/* Whether every value lies within the formula's `from`. */
+VX_INLINE int all_fit(IN_SPACE const in_t *in, int count, const vx_formula f) {
     const in_t first = number_of(f.from[0]).in, last = number_of(f.from[1]).in;
     int inside = 1;
-    EACH_VALUE(i, count)
-    inside &= (in_at_most(first, in[i]) & in_at_most(in[i], last)) |
-              (OUT_FLOAT && !IN_EMULATED && NOT_FINITE(to_real(in[i])));
-    if (!inside)
-        atomic_or(flags + get_group_id(0) % VX_FLAGS, 1);
+    EACH_VALUE(i, count) {
+        inside &= (in_at_most(first, in[i]) & in_at_most(in[i], last)) |
+                  (OUT_FLOAT && !IN_EMULATED && NOT_FINITE(to_real(in[i])));
+    }
+    return inside;
 }
 
-/* Takes the kernel's input through all stages up to this one. */
-VX_INLINE void run_stages(IMAGE_SPACE const S0_IN_T *input, OUT_SPACE out_t *out, const stretch *s,
-                          const vx_pointwise_args *args) {
+/* Takes the kernel's input through all stages up to this one. Gives 0 if a watched value does not
+ * fit. */
+VX_INLINE int run_stages(IMAGE_SPACE const S0_IN_T *input, OUT_SPACE out_t *out, const stretch *s,
+                         const vx_pointwise_args *args) {
 #if OTHER_SLOT >= 0
     global const other_t *other = (global const other_t *)s->others[OTHER_SLOT] +
                                   row_offset(args->others[OTHER_SLOT]) + s->first / SPREAD;
@@ -148,19 +163,22 @@ VX_INLINE void run_stages(IMAGE_SPACE const S0_IN_T *input, OUT_SPACE out_t *out
         loaded.all = *(global const VX_JOIN(OTHER_T, RUN) *)other;
     else if (OTHER_SLOT >= 0)
         EACH_VALUE(i, RUN)
-    loaded.at[i] = other[((int)(s->first % SPREAD) + min(i, s->count - 1)) / SPREAD];
+            loaded.at[i] = other[((int)(s->first % SPREAD) + min(i, s->count - 1)) / SPREAD];
 #endif
 #if STAGE == 0
     IN_SPACE const in_t *in = input;
+    const int fit = 1;
 #else
-    in_t in[STRETCH];
-    OF_EARLIER_STAGE(run_stages)(input, in, s, args);
+    in_t in[VX_CPU ? 1 : RUN];
+    const int fit = OF_EARLIER_STAGE(run_stages)(input, in, s, args);
 #endif
+    vx_formula formula = args->formulas[STAGE];
+    formula.kind = STAGES > 1 ? KIND : formula.kind;
 #if VX_CPU
-    apply(in, other, out, s->count, args->formulas[STAGE]);
+    apply(in, other, out, s->count, formula);
 #else
-    apply(in, loaded.at, out, RUN, args->formulas[STAGE]);
+    apply(in, loaded.at, out, RUN, formula);
 #endif
-    if (OTHER_SLOT < 0 && args->watched == STAGE)
-        watch(in, s->count, args->formulas[STAGE], s->flags);
+    const bool watched = STAGES > 1 ? WATCHED : OTHER_SLOT < 0 && args->watched;
+    return watched ? fit & all_fit(in, s->count, formula) : fit;
 }

@@ -1,5 +1,5 @@
-/* A kernel runs STAGES operations in a row, and keeps the values between them in registers or in
- * the L1 cache. Each stage has types of its own, so pixel_io.cl and pointwise_stage.cl are compiled
+/* A kernel runs STAGES operations in a row, and keeps the values between them in registers.
+ * Each stage has types of its own, so pixel_io.cl and pointwise_stage.cl are compiled
  * once for each, like a template, with STAGE counting from 0. So that each has its own, these names
  * become S0_name, S1_name and so on. */
 #define OF_STAGE(name) VX_JOIN(VX_JOIN(S, STAGE), _##name)
@@ -22,6 +22,8 @@
 #define TRUNCATE OF_STAGE(TRUNCATE)
 #define OTHER_SLOT OF_STAGE(OTHER_SLOT)
 #define SPREAD OF_STAGE(SPREAD)
+#define KIND OF_STAGE(KIND)
+#define WATCHED OF_STAGE(WATCHED)
 
 /* The two files define these. */
 #define in_t OF_STAGE(in_t)
@@ -50,7 +52,7 @@
 #define is_zero OF_STAGE(is_zero)
 #define map_range OF_STAGE(map_range)
 #define apply OF_STAGE(apply)
-#define watch OF_STAGE(watch)
+#define all_fit OF_STAGE(all_fit)
 #define run_stages OF_STAGE(run_stages)
 
 #define OFFSET_T long
@@ -68,7 +70,6 @@ typedef struct stretch {
     int count;
     bool aligned; /* in every buffer, and whole, so that a GPU can move vectors */
     global const void *others[VX_MOST_OTHERS];
-    global int *flags;
 } stretch;
 
 VX_INLINE long row_offset(vx_rows rows) {

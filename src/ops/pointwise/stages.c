@@ -8,20 +8,15 @@ extern const vx_source vx_cl_pointwise_args, vx_cl_pointwise_stages, vx_cl_point
 
 _Static_assert(VX_MOST_OTHERS == VX_MOST_INPUTS - 1, "the kernel takes every input of a job");
 
-/* In values. */
 enum {
-    CPU_RUN = 16384,
-    CPU_STRETCH = 128 /* short, so that memory is read ahead while the later stages compute */
-};
-
-enum {
+    CPU_RUN = 16384, /* values */
     GPU_LOAD_BYTES = 16
 };
 
 typedef struct staged {
     const vx_job *stages;
     int count;
-    int run, stretch; /* values of a work item, and of those how many at a time */
+    int run; /* values of a work item */
     vx_kernel *kernel;
 } staged;
 
@@ -29,16 +24,12 @@ static int spread_of(const vx_job *stage) {
     return stage->output.components / vx_other_desc(stage)->components;
 }
 
-static void choose_lengths(const vx_job *job, staged *work) {
-    int spread = 1;
-    for (int s = 0; s < work->count; s++)
-        spread = VX_MAX(spread, spread_of(&work->stages[s]));
+static int run_length(const vx_job *job, const vx_job *first) {
+    if (vx_traits(job->ctx)->cpu_shape)
+        return (int)vx_round_up(CPU_RUN, spread_of(first));
     const size_t widest = VX_MAX(voxcl_type_size(voxcl_image_describe(job->inputs[0])->type),
                                  voxcl_type_size(job->output.type));
-    const bool on_cpu = vx_traits(job->ctx)->cpu_shape;
-    work->run =
-        (int)(on_cpu ? vx_round_up(CPU_RUN, spread) : VX_MAX(GPU_LOAD_BYTES / (int)widest, 4));
-    work->stretch = on_cpu && work->count > 1 ? (int)vx_round_up(CPU_STRETCH, spread) : work->run;
+    return (int)VX_MAX(GPU_LOAD_BYTES / widest, 4);
 }
 
 static vx_rows rows_of(const vx_view *view, const voxcl_box *box, int components) {
@@ -60,7 +51,7 @@ static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *box, voi
     const int components = job->output.components;
     vx_pointwise_args args = {rows_of(&piece->inputs[0], box, components),
                               rows_of(&piece->output, box, components),
-                              .length = box->size[0] * components, .watched = -1};
+                              .length = box->size[0] * components};
     for (int i = 1; i < VX_MOST_INPUTS && job->inputs[i]; i++)
         args.others[i - 1] =
             rows_of(&piece->inputs[i], box, voxcl_image_describe(job->inputs[i])->components);
@@ -68,11 +59,9 @@ static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *box, voi
     for (int s = 0; s < work->count; s++) {
         const vx_pointwise *state = work->stages[s].state;
         args.formulas[s] = state->formula;
-        if (state->flags) {
-            flags = state->flags;
-            args.watched = s;
-        }
+        flags = flags ? flags : state->flags;
     }
+    args.watched = flags != NULL;
     vx_range range = {.items = {0, box->size[1], box->size[2]},
                       .group = {vx_traits(job->ctx)->cpu_shape ? 1 : 256, 1, 1}};
     for (int a = 0; a < 2 && spans(job, piece, box, a); a++) {
@@ -111,11 +100,12 @@ static vx_defines defines_of(const staged *work) {
         vx_define(&defines, "S%d_TRUNCATE=%d", s, state->rounding == VOXCL_ROUND_TRUNCATE);
         vx_define(&defines, "S%d_OTHER_SLOT=%d", s, stage->inputs[1] ? others++ : -1);
         vx_define(&defines, "S%d_SPREAD=%d", s, spread_of(stage));
+        vx_define(&defines, "S%d_KIND=%d", s, work->count > 1 ? (int)state->formula.kind : -1);
+        vx_define(&defines, "S%d_WATCHED=%d", s, work->count > 1 && state->flags);
     }
     vx_define(&defines, "STAGES=%d", work->count);
     vx_define(&defines, "OTHERS=%d", others);
     vx_define(&defines, "RUN=%d", work->run);
-    vx_define(&defines, "STRETCH=%d", work->stretch);
     return defines;
 }
 
@@ -136,8 +126,7 @@ static const vx_source *const sources[] = {&vx_cl_pointwise_args, &vx_cl_pointwi
 
 bool vx_stages_run(vx_job *job, const vx_job *stages, int count, const vx_piece *piece,
                    voxcl_error *err) {
-    staged work = {stages, .count = count};
-    choose_lengths(job, &work);
+    staged work = {stages, count, .run = run_length(job, stages)};
     const vx_defines defines = defines_of(&work);
     work.kernel = vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "pointwise", err);
     const double started = vx_stage_begin(job->ctx);
