@@ -59,7 +59,12 @@ def fusion(bench: Bench, context: voxcl.Context, type: str) -> None:
     image = voxcl.Image(values).to_device(context)
 
     def once(steps: Sequence[str]) -> Callable[[], object]:
-        return lambda: (voxcl.run(image, *steps, context=context), context.finish())
+        def work() -> object:
+            result = voxcl.run(image, *steps, context=context)
+            context.finish()
+            return result
+
+        return work
 
     def again(steps: Sequence[str]) -> Callable[[], object]:
         prepared = voxcl.prepare(image, *steps, context=context)
