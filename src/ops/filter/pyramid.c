@@ -50,10 +50,8 @@ static bool make(vx_job *job, voxcl_result *result, voxcl_error *err) {
     return true;
 }
 
-#define FIELD(field) .name = #field, .offset = offsetof(voxcl_pyramid_params, field)
-
 static const voxcl_param_info params[] = {
-    {FIELD(levels), .kind = VOXCL_PARAM_WHOLE, .minimum = 1, .maximum = VOXCL_PYRAMID_MOST_LEVELS,
+    {VX_PARAM(pyramid, levels, WHOLE), .minimum = 1, .maximum = VOXCL_PYRAMID_MOST_LEVELS,
      .role = VOXCL_ROLE_LEVELS,
      .help = "how many; default: 3, or as many as have a factor or sigma"},
     {.name = "factor",
@@ -69,10 +67,9 @@ static const voxcl_param_info params[] = {
      .maximum = 1e9,
      .role = VOXCL_ROLE_SMOOTHING,
      .help = "a level's smoothing"},
-    {FIELD(pick), .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM(pyramid, pick, SWITCH),
      .help = "copy the nearest voxel with no smoothing, as labels need"},
-    {FIELD(type), .kind = VOXCL_PARAM_CHOICE, .choices = vx_type_names,
-     .help = "the levels' pixel type"},
+    {VX_PARAM(pyramid, type, CHOICE), .choices = vx_type_names, .help = "the levels' pixel type"},
 };
 
 const vx_operation vx_pyramid_operation = {

@@ -228,30 +228,28 @@ static void release(void *given) {
     free(state->cameras);
 }
 
-#define FIELD(field) .name = #field, .offset = offsetof(voxcl_render_params, field)
-
 static const char *const result_names[] = {"integral", "lengths", "depth", NULL};
 
 static const voxcl_param_info params[] = {
-    {FIELD(phantom), .kind = VOXCL_PARAM_PHANTOM, .required = true,
+    {VX_PARAM(render, phantom, PHANTOM), .required = true,
      .help = "a JSON scene, a FORBILD file, an STL mesh or a built-in name"},
-    {FIELD(scan), .kind = VOXCL_PARAM_SCAN, .required = true, .help = "the views and their times"},
-    {FIELD(like), .kind = VOXCL_PARAM_GRID,
+    {VX_PARAM(render, scan, SCAN), .required = true, .help = "the views and their times"},
+    {VX_PARAM(render, like, GRID),
      .help = "projections that give the detector, for a scan that lacks it"},
-    {FIELD(result), .kind = VOXCL_PARAM_CHOICE, .choices = result_names,
+    {VX_PARAM(render, result, CHOICE), .choices = result_names,
      .help = "the line integral, the mm in each material, or the mm to the nearest surface"},
-    {FIELD(supersample), .kind = VOXCL_PARAM_WHOLE, .minimum = 1, .maximum = 16,
+    {VX_PARAM(render, supersample, WHOLE), .minimum = 1, .maximum = 16,
      .help = "rays along each side of a pixel"},
-    {FIELD(energy), .kind = VOXCL_PARAM_NUMBER, .unit = "keV", .maximum = VX_HIGHEST_ENERGY,
+    {VX_PARAM(render, energy, NUMBER), .unit = "keV", .maximum = VX_HIGHEST_ENERGY,
      .help = "attenuate photons of this energy; 0 integrates the density"},
-    {FIELD(spectrum), .kind = VOXCL_PARAM_SPECTRUM, .help = "attenuate this spectrum"},
-    {FIELD(response), .kind = VOXCL_PARAM_CHOICE, .choices = vx_detector_names,
+    {VX_PARAM(render, spectrum, SPECTRUM), .help = "attenuate this spectrum"},
+    {VX_PARAM(render, response, CHOICE), .choices = vx_detector_names,
      .help = "whether the detector weighs photons by their energy, or counts them"},
-    {FIELD(signal), .kind = VOXCL_PARAM_CHOICE, .choices = vx_signal_names,
+    {VX_PARAM(render, signal, CHOICE), .choices = vx_signal_names,
      .help = "what a pixel holds: -ln(I / I0), or I"},
-    {FIELD(photons), .kind = VOXCL_PARAM_NUMBER, .maximum = VX_MOST_PHOTONS,
+    {VX_PARAM(render, photons, NUMBER), .maximum = VX_MOST_PHOTONS,
      .help = "unattenuated photons for each pixel, for Poisson noise; 0 for none"},
-    {FIELD(seed), .kind = VOXCL_PARAM_WHOLE, .maximum = INT32_MAX, .help = "of the noise"},
+    {VX_PARAM(render, seed, WHOLE), .maximum = INT32_MAX, .help = "of the noise"},
 };
 
 const vx_operation vx_render_operation = {

@@ -147,20 +147,18 @@ static void release(void *state) {
     vx_tracer_close(&((voxelizing *)state)->tracer);
 }
 
-#define FIELD(field) .name = #field, .offset = offsetof(voxcl_voxelize_params, field)
-
 static const voxcl_param_info params[] = {
-    {FIELD(phantom), .kind = VOXCL_PARAM_PHANTOM, .required = true,
+    {VX_PARAM(voxelize, phantom, PHANTOM), .required = true,
      .help = "a JSON scene, a FORBILD file, an STL mesh or a built-in name"},
-    {FIELD(like), .kind = VOXCL_PARAM_GRID, .help = "take the volume's grid from this image"},
-    {FIELD(size), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", .minimum = 1,
+    {VX_PARAM(voxelize, like, GRID), .help = "take the volume's grid from this image"},
+    {VX_PARAM(voxelize, size, COUNTS), .unit = "voxels", .minimum = 1,
      .maximum = VX_MOST_RAYS_ALONG, .help = "the volume's size"},
-    {FIELD(spacing), .kind = VOXCL_PARAM_NUMBERS, .unit = "mm", .minimum = 1e-9, .maximum = 1e9,
+    {VX_PARAM(voxelize, spacing, NUMBERS), .unit = "mm", .minimum = 1e-9, .maximum = 1e9,
      .help = "the volume's voxel spacing"},
-    {FIELD(time), .kind = VOXCL_PARAM_NUMBER, .maximum = 1, .help = "the phantom's time, 0 to 1"},
-    {FIELD(supersample), .kind = VOXCL_PARAM_WHOLE, .minimum = 1, .maximum = 16,
+    {VX_PARAM(voxelize, time, NUMBER), .maximum = 1, .help = "the phantom's time, 0 to 1"},
+    {VX_PARAM(voxelize, supersample, WHOLE), .minimum = 1, .maximum = 16,
      .help = "samples along each side of a voxel, for the mean density or the commonest label"},
-    {FIELD(labels), .kind = VOXCL_PARAM_SWITCH, .help = "write the shapes' labels, not densities"},
+    {VX_PARAM(voxelize, labels, SWITCH), .help = "write the shapes' labels, not densities"},
 };
 
 const vx_operation vx_voxelize_operation = {

@@ -19,8 +19,7 @@ VX_INLINE bool interior_run(const vx_resample_args *args, volume v, point first,
         out_t values[RUN];
         pair far_low = {0, 0}, far_high = {0, 0};
         offset_t far_at = 0;
-#pragma unroll
-        for (int n = 0; n < RUN; n++) {
+        VX_EACH(n, RUN) {
             const point p = point_in_run(args, first, i, j, k, n);
             const offset_t at = voxel_offset(v, cell_of(p.x), cell_of(p.y), cell_of(p.z)) + c;
             const offset_t moved = at - far_at;
@@ -47,9 +46,7 @@ VX_INLINE bool interior_run(const vx_resample_args *args, volume v, point first,
             total += value;
             values[n] = from_real(value);
         }
-#pragma unroll
-        for (int n = 0; n < RUN; n++)
-            output[n * stride + c] = values[n];
+        VX_EACH(n, RUN) output[n * stride + c] = values[n];
     }
     return !IN_FLOAT || !NOT_FINITE(total);
 }

@@ -6,12 +6,8 @@ VX_INLINE bool interior_run(const vx_resample_args *args, volume v, point first,
                             uint k, global out_t *output, offset_t stride) {
     for (int c = 0; c < COMPONENTS; c++) {
         out_t values[RUN];
-#pragma unroll
-        for (int n = 0; n < RUN; n++)
-            values[n] = sample(v, point_in_run(args, first, i, j, k, n), c);
-#pragma unroll
-        for (int n = 0; n < RUN; n++)
-            output[n * stride + c] = values[n];
+        VX_EACH(n, RUN) values[n] = sample(v, point_in_run(args, first, i, j, k, n), c);
+        VX_EACH(n, RUN) output[n * stride + c] = values[n];
     }
     return true;
 }

@@ -6,8 +6,7 @@
 VX_INLINE point point_at(const vx_resample_args *args, uint i, uint j, uint k) {
     long position[3];
     real error[3];
-#pragma unroll
-    for (int a = 0; a < 3; a++) {
+    VX_EACH(a, 3) {
         position[a] =
             args->position[a] + i * args->step[0][a] + j * args->step[1][a] + k * args->step[2][a];
         error[a] = args->step_error[3][a];

@@ -136,8 +136,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
     const offset_t next_z = (uint)z < (uint)(v.size.z - 1) ? v.stride_z : 0;
 #if !VX_CPU
     real rows[4];
-#pragma unroll
-    for (int r = 0; r < 4; r++) {
+    VX_EACH(r, 4) {
         global const in_t *row = corner + (r & 1) * next_y + (r >> 1) * next_z;
         rows[r] =
             careful_lerp(to_real(row[0]), to_real(row[next_x]), fraction_of(p.x, p.error.x), p.x);
@@ -146,8 +145,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
                                   careful_lerp(rows[2], rows[3], ty, p.y), tz, p.z));
 #else
     real sides[2];
-#pragma unroll
-    for (int side = 0; side < 2; side++) {
+    VX_EACH(side, 2) {
         global const in_t *near = corner + side * next_x, *far = near + next_z;
         sides[side] =
             careful_lerp(careful_lerp(to_real(near[0]), to_real(near[next_y]), ty, p.y),

@@ -61,9 +61,7 @@ VX_INLINE bool store_eight(global out_t *output, float8 values) {
     FIT_SMALL_INTEGER(values);
     VX_STORE(global, OUT_T, 8, output, VX_CONVERT(VX_JOIN(OUT_T, 8), VX_CONVERT(int8, values)));
 #else
-#pragma unroll
-    for (int n = 0; n < 8; n++)
-        output[n * COMPONENTS] = from_real(((const float *)&values)[n]);
+    VX_EACH(n, 8) output[n * COMPONENTS] = from_real(((const float *)&values)[n]);
 #endif
     return true;
 }

@@ -96,8 +96,7 @@ VX_INLINE int spline_weights(long position, real error, real weights[TAPS]) {
 #pragma unroll
     for (int degree = 1; degree <= ORDER; degree++) {
         real carried = 0;
-#pragma unroll
-        for (int k = 0; k < degree; k++) {
+        VX_EACH(k, degree) {
             const real share = weights[k] * ((real)1 / degree);
             weights[k] = VX_MADD(k + 1 - t, share, carried);
             carried = (t + (degree - 1 - k)) * share;
@@ -163,9 +162,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
                                  (columns)wz[z], row.vector);
     }
     real value = 0;
-#pragma unroll
-    for (int x = 0; x < TAPS; x++)
-        value = VX_MADD(row.lanes[x], wx[x], value);
+    VX_EACH(x, TAPS) value = VX_MADD(row.lanes[x], wx[x], value);
     return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_near_nan(v, p, corner) : value);
 }
 

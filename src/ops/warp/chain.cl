@@ -241,8 +241,7 @@ VX_INLINE void take_steps(chain *c) {
 /* Moves to the work item's first voxel, and returns how many it has along WALK_AXIS. */
 VX_INLINE int begin_run(chain *c, const vx_warp_args *args) {
     bool any = true;
-#pragma unroll
-    for (int a = 0; a < 3; a++) {
+    VX_EACH(a, 3) {
         c->voxel[a] = get_global_id(a) * (a == WALK_AXIS ? args->run : 1);
         any &= c->voxel[a] < args->size[a];
     }

@@ -1,9 +1,7 @@
 /* A chain's Jacobian by the output point, by the chain rule. A `rate` is such a derivative. */
 
 VX_INLINE matrix add_products(matrix a, matrix b, matrix sum) {
-#pragma unroll
-    for (int n = 0; n < 3; n++)
-        sum.column[n] = add_product(a, b.column[n], sum.column[n]);
+    VX_EACH(n, 3) sum.column[n] = add_product(a, b.column[n], sum.column[n]);
     return sum;
 }
 
@@ -22,8 +20,7 @@ VX_INLINE float determinant(matrix m) {
 /* m^-1 * b, by Cramer's rule. */
 VX_INLINE matrix solve(matrix m, matrix b) {
     const float scale = 1 / determinant(m);
-#pragma unroll
-    for (int n = 0; n < 3; n++) {
+    VX_EACH(n, 3) {
         const float4 v = b.column[n];
         b.column[n] = scale * (float4)(determinant((matrix){{v, m.column[1], m.column[2]}}),
                                        determinant((matrix){{m.column[0], v, m.column[2]}}),
@@ -78,9 +75,7 @@ VX_INLINE matrix rate_of_inverse(chain *c, int s, matrix *rates) {
         }
     }
     matrix system = mixed_rates(c, s, by_own, s + 1, end, zeros());
-#pragma unroll
-    for (int a = 0; a < 3; a++)
-        system.column[a] = identity().column[a] - system.column[a];
+    VX_EACH(a, 3) system.column[a] = identity().column[a] - system.column[a];
     return solve(system, mixed_rates(c, s, rates, s + 1, end, zeros()));
 }
 

@@ -6,9 +6,7 @@
 VX_INLINE void write_voxel(chain *c, global float *output) {
     const float4 offset = mixed(c, STEPS, 0, STEPS);
     const float lanes[3] = {offset.x, offset.y, offset.z};
-#pragma unroll
-    for (int a = 0; a < AXES; a++)
-        output[a] = VX_MADD((float)exact_part(c, STEPS, a), 0x1p-32f, lanes[a]);
+    VX_EACH(a, AXES) output[a] = VX_MADD((float)exact_part(c, STEPS, a), 0x1p-32f, lanes[a]);
 }
 
 #else
@@ -21,8 +19,7 @@ VX_INLINE void write_voxel(chain *c, global float *output) {
         *output = determinant(m);
         return;
     }
-#pragma unroll
-    for (int a = 0; a < AXES; a++) {
+    VX_EACH(a, AXES) {
         output[a] = m.column[a].x;
         output[AXES + a] = m.column[a].y;
         if (AXES == 3)

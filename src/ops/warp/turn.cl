@@ -26,9 +26,7 @@ VX_INLINE matrix rotation_of(matrix m) {
     for (int step = 0; step < 7; step++) {
         const matrix other = inverse_transpose(m);
         const float scale = sqrt(sqrt(squared_norm(other) / squared_norm(m)));
-#pragma unroll
-        for (int n = 0; n < 3; n++)
-            m.column[n] = (0.5f * scale) * m.column[n] + (0.5f / scale) * other.column[n];
+        VX_EACH(n, 3) m.column[n] = (0.5f * scale) * m.column[n] + (0.5f / scale) * other.column[n];
     }
     return m;
 }
@@ -40,23 +38,16 @@ VX_INLINE real lane(float4 v, int n) {
 /* Multiplies AXES values, `stride` apart, by the transpose of m. */
 VX_INLINE void multiply_transposed(matrix m, real *values, int stride) {
     real product[AXES];
-#pragma unroll
-    for (int r = 0; r < AXES; r++) {
+    VX_EACH(r, AXES) {
         product[r] = 0;
-#pragma unroll
-        for (int k = 0; k < AXES; k++)
-            product[r] += lane(m.column[r], k) * values[k * stride];
+        VX_EACH(k, AXES) product[r] += lane(m.column[r], k) * values[k * stride];
     }
-#pragma unroll
-    for (int r = 0; r < AXES; r++)
-        values[r * stride] = product[r];
+    VX_EACH(r, AXES) values[r * stride] = product[r];
 }
 
 VX_INLINE real length_of(const real *values) {
     real sum = 0;
-#pragma unroll
-    for (int a = 0; a < AXES; a++)
-        sum += values[a] * values[a];
+    VX_EACH(a, AXES) sum += values[a] * values[a];
     return sqrt(sum);
 }
 
@@ -69,9 +60,7 @@ VX_INLINE void turn_entries(matrix jacobian, real *entries) {
     if (NOT_FINITE(squared_norm(m)))
         return;
     const real old_length = length_of(entries);
-#pragma unroll
-    for (int row = 0; row < ENTRY_COUNT / AXES; row++)
-        multiply_transposed(m, entries + row * AXES, 1);
+    VX_EACH(row, ENTRY_COUNT / AXES) multiply_transposed(m, entries + row * AXES, 1);
 #pragma unroll
     for (int column = 0; IS_TENSOR && column < AXES; column++)
         multiply_transposed(m, entries + column, AXES);
@@ -103,8 +92,7 @@ kernel void turn(global const matrix *matrices, global out_t *restrict output,
         global out_t *voxel = output + output_offset(&c, &args);
         real entries[ENTRY_COUNT];
         bool is_fill = !is_well_inside(&c, &args);
-#pragma unroll
-        for (int n = 0; n < ENTRY_COUNT; n++) {
+        VX_EACH(n, ENTRY_COUNT) {
             entries[n] = to_real(voxel[COMPONENT_OF(n)]);
             is_fill &= voxel[COMPONENT_OF(n)] == out_from_bits(args.fill);
         }
@@ -117,8 +105,6 @@ kernel void turn(global const matrix *matrices, global out_t *restrict output,
             jacobian.column[2] = identity().column[2];
         }
         turn_entries(jacobian, entries);
-#pragma unroll
-        for (int n = 0; n < ENTRY_COUNT; n++)
-            voxel[COMPONENT_OF(n)] = from_real(entries[n]);
+        VX_EACH(n, ENTRY_COUNT) voxel[COMPONENT_OF(n)] = from_real(entries[n]);
     }
 }

@@ -50,13 +50,10 @@ VX_INLINE void find_points(chain *c, int count, positions *x, positions *y, posi
         float8 eight[3] = {0, 0, 0};
         if (covers(c->rows, q))
             offsets_in_cell(c, q, eight);
-#pragma unroll
-        for (int a = 0; a < 3; a++)
-            VX_STORE(private, float, 8, offsets[a] + n, eight[a]);
+        VX_EACH(a, 3) VX_STORE(private, float, 8, offsets[a] + n, eight[a]);
         shared = share_cell(c->rows, q);
     }
-#pragma unroll
-    for (int a = 0; a < 3; a++) {
+    VX_EACH(a, 3) {
         long exact = exact_part(c, 1, a);
         for (int n = 0; n < count; n++, exact += c->rows[1].step[0][a])
             found[a]->each[n] = exact + to_fixed(offsets[a][n]);

@@ -26,8 +26,7 @@ VX_INLINE bool is_clear_of_border(volume v, point p) {
 VX_INLINE real plain_sample(volume v, point p) {
     const offset_t corner = voxel_offset(v, cell_of(p.x), cell_of(p.y), cell_of(p.z));
     real rows[4];
-#pragma unroll
-    for (int r = 0; r < 4; r++) {
+    VX_EACH(r, 4) {
         global const in_t *row = v.values + (corner + (r & 1) * v.stride_y + (r >> 1) * v.stride_z);
         rows[r] = LERP(to_real(row[0]), to_real(row[1]), fraction_of(p.x, 0));
     }

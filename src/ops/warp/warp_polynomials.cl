@@ -9,9 +9,7 @@
 /* As a sum, because Oclgrind miscompiles the switch that basis() becomes for a variable power. */
 VX_INLINE float4 basis_of(int power) {
     float4 sum = 0;
-#pragma unroll
-    for (int p = 0; p < 4; p++)
-        sum += basis(KINDS, p) * (float)(p == power);
+    VX_EACH(p, 4) sum += basis(KINDS, p) * (float)(p == power);
     return sum;
 }
 
@@ -37,8 +35,7 @@ VX_INLINE int locate_batch(row_t row, place q, float t[BATCH][2], float4 weights
     bool same_cell = true;
     int count = 0;
     VX_EACH(n, BATCH) {
-#pragma unroll
-        for (int a = 0; a < 3; a++) {
+        VX_EACH(a, 3) {
             q.at[a] += n ? row->step[WALK_AXIS][a] : 0;
             same_cell &= lattice_cell(q.at[a]) == lattice_cell(first.at[a]);
         }
@@ -53,9 +50,7 @@ VX_INLINE int locate_batch(row_t row, place q, float t[BATCH][2], float4 weights
     const int most = covered ? count : BATCH;
 #pragma unroll 1
     for (count = 1; count < most; count++) {
-#pragma unroll
-        for (int a = 0; a < 3; a++)
-            q.at[a] = first.at[a] + count * row->step[WALK_AXIS][a];
+        VX_EACH(a, 3) q.at[a] = first.at[a] + count * row->step[WALK_AXIS][a];
         if (covers(row, q) != covered)
             break;
     }
