@@ -11,6 +11,12 @@ int64_t vx_view_offset(const vx_view *view, const int64_t index[3], int componen
     return view->offset + voxel * components;
 }
 
+void vx_view_strides(const vx_view *view, int components, int64_t stride[3]) {
+    stride[0] = components;
+    for (int a = 1; a < 3; a++)
+        stride[a] = stride[a - 1] * view->box.size[a - 1];
+}
+
 bool vx_job_advance(vx_job *job, int64_t voxels, voxcl_error *err) {
     job->voxels_done += voxels;
     const double total = (double)(vx_volume(job->output.grid.size) * job->output.frames) *

@@ -181,4 +181,7 @@ vx_view vx_frame_view(vx_buffer *buffer, const voxcl_image_desc *desc, int64_t f
 /* Of the view's voxel at an index of the image, in values. */
 int64_t vx_view_offset(const vx_view *view, const int64_t index[3], int components);
 
+/* Between its neighbouring voxels along each axis, in values. */
+void vx_view_strides(const vx_view *view, int components, int64_t stride[3]);
+
 #endif

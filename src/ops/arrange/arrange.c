@@ -8,7 +8,7 @@
 
 extern const vx_source vx_cl_arrange_args, vx_cl_arrange;
 
-/* A CPU that reads across rows takes few enough of them to keep their lines in its cache. */
+/* Cache blocking: a CPU that transposes reads few enough rows to keep their cache lines. */
 enum {
     RUN_ALONG_ROWS = VX_TILE,
     RUN_ACROSS_ROWS = 8
@@ -51,14 +51,7 @@ void vx_arrange_needs(const vx_job *job, const voxcl_box *output, vx_needs *need
     }
 }
 
-static int64_t stride_along(const vx_view *view, int axis, int components) {
-    int64_t stride = components;
-    for (int a = 0; a < axis; a++)
-        stride *= view->box.size[a];
-    return stride;
-}
-
-static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *kernel,
+static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *kernel,
                    voxcl_error *err) {
     const vx_arrangement *map = job->state;
     const vx_view *input = &piece->inputs[0];
@@ -70,20 +63,22 @@ static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, vo
                                    : map->axis[0] == 0 ? RUN_ALONG_ROWS
                                                        : RUN_ACROSS_ROWS,
                             .holds_edge = map->holds_edge};
-    int64_t corner[3];
+    int64_t corner[3], input_stride[3], output_stride[3];
+    vx_view_strides(input, args.components, input_stride);
+    vx_view_strides(&piece->output, args.components, output_stride);
     for (int a = 0; a < 3; a++) {
         /* The rows of a work group are neighbours along the input's x, where that has moved. */
         const int slot = a > 0 && map->axis[2] == 0 ? 3 - a : a, axis = map->axis[a];
-        corner[axis] = input_index(map, a, part->start[a]);
+        corner[axis] = input_index(map, a, box->start[a]);
         args.first[slot] =
             (int32_t)(map->step[a] > 0 ? -corner[axis] : corner[axis] - size[axis] + 1);
         args.last[slot] = (int32_t)(args.first[slot] + size[axis] - 1);
-        args.size[slot] = (int32_t)part->size[a];
-        args.input_stride[slot] = map->step[a] * stride_along(input, axis, args.components);
-        args.output_stride[slot] = stride_along(&piece->output, a, args.components);
+        args.size[slot] = (int32_t)box->size[a];
+        args.input_stride[slot] = map->step[a] * input_stride[axis];
+        args.output_stride[slot] = output_stride[a];
     }
     args.input_offset = vx_view_offset(input, corner, args.components);
-    args.output_offset = vx_view_offset(&piece->output, part->start, args.components);
+    args.output_offset = vx_view_offset(&piece->output, box->start, args.components);
     const vx_range range = {
         .items = {vx_divide_up(args.size[0], args.run), args.size[1], args.size[2]},
         .group = {cpu ? 1 : 32, cpu ? 32 : 8, 1}};

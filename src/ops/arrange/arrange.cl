@@ -1,4 +1,4 @@
-/* Copies values as unsigned integers of their size, VALUE_T. A work item does a part of a row. */
+/* Copies values as unsigned integers of their size, VALUE_T. A work item does a run of a row. */
 typedef struct {
     long from; /* of index 0 of the nearest row of the input */
     bool inside;
@@ -13,9 +13,9 @@ VX_INLINE VALUE_T value_at(global const VALUE_T *input, const source_row row, in
 }
 
 #if VX_CPU
-/* The voxels that lie in the input get a plain loop. */
-VX_INLINE void copy_part(global const VALUE_T *input, const source_row row, global VALUE_T *out,
-                         const vx_arrange_args args) {
+/* The voxels that lie in the input get a plain loop, which vectorises. */
+VX_INLINE void copy_run(global const VALUE_T *input, const source_row row, global VALUE_T *out,
+                        const vx_arrange_args args) {
     const int start = get_global_id(0) * args.run, end = min(start + args.run, args.size[0]);
     const int low = max(start, args.first[0]), high = min(end, args.last[0] + 1);
     int plain = row.inside ? max(high - low, 0) : 0;
@@ -34,9 +34,10 @@ VX_INLINE void copy_part(global const VALUE_T *input, const source_row row, glob
     }
 }
 #else
-/* Work items take turns along the row, and make all their loads before the first store. */
-VX_INLINE void copy_part(global const VALUE_T *input, const source_row row, global VALUE_T *out,
-                         const vx_arrange_args args) {
+/* Work items interleave along the row, so that accesses coalesce. All loads come before the first
+ * store, to hide their latency. */
+VX_INLINE void copy_run(global const VALUE_T *input, const source_row row, global VALUE_T *out,
+                        const vx_arrange_args args) {
     const int step = get_local_size(0);
     const int start = get_group_id(0) * step * VX_ARRANGE_GPU_RUN + get_local_id(0);
     for (int c = 0; c < args.components; c++) {
@@ -59,7 +60,7 @@ kernel void arrange(global const VALUE_T *input, global VALUE_T *output, vx_arra
     const int y = clamp(j, args.first[1], args.last[1]), z = clamp(k, args.first[2], args.last[2]);
     const source_row row = {args.input_offset + y * args.input_stride[1] + z * args.input_stride[2],
                             y == j && z == k};
-    copy_part(input, row,
-              output + args.output_offset + j * args.output_stride[1] + k * args.output_stride[2],
-              args);
+    copy_run(input, row,
+             output + args.output_offset + j * args.output_stride[1] + k * args.output_stride[2],
+             args);
 }

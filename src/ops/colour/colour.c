@@ -108,23 +108,17 @@ static void find_needs(const vx_job *job, const voxcl_box *output, vx_needs *nee
     }
 }
 
-static void strides_of(const vx_view *view, int components, int64_t stride[3]) {
-    stride[0] = components;
-    for (int a = 1; a < 3; a++)
-        stride[a] = stride[a - 1] * view->box.size[a - 1];
-}
-
-static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *kernel,
+static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *kernel,
                    voxcl_error *err) {
     vx_colour_args args = *(const vx_colour_args *)job->state;
-    args.input_offset = vx_view_offset(&piece->inputs[0], part->start, args.input.count);
-    args.output_offset = vx_view_offset(&piece->output, part->start, args.output.count);
-    strides_of(&piece->inputs[0], args.input.count, args.input_stride);
-    strides_of(&piece->output, args.output.count, args.output_stride);
+    args.input_offset = vx_view_offset(&piece->inputs[0], box->start, args.input.count);
+    args.output_offset = vx_view_offset(&piece->output, box->start, args.output.count);
+    vx_view_strides(&piece->inputs[0], args.input.count, args.input_stride);
+    vx_view_strides(&piece->output, args.output.count, args.output_stride);
     vx_range range = {.group = {64, vx_traits(job->ctx)->cpu_shape ? 1 : 4, 1}};
     for (int a = 0; a < 3; a++) {
-        args.start[a] = (int32_t)part->start[a];
-        range.items[a] = args.size[a] = (int32_t)part->size[a];
+        args.start[a] = (int32_t)box->start[a];
+        range.items[a] = args.size[a] = (int32_t)box->size[a];
     }
     const vx_arg list[] = {VX_MEMORY(piece->inputs[0].buffer), VX_MEMORY(piece->output.buffer),
                            VX_VALUE(args)};

@@ -170,20 +170,21 @@ static bool queue(call *c, const vx_range *range, voxcl_error *err) {
 static bool queue_in_chunks(call *c, const vx_range *whole, int64_t chunk, voxcl_error *err) {
     voxcl_context *ctx = c->kernel->ctx;
     const int *group = whole->group;
-    int64_t room = VX_MAX(chunk / ((int64_t)group[0] * group[1] * group[2]), 1), step[3], cuts[3];
+    int64_t room = VX_MAX(chunk / ((int64_t)group[0] * group[1] * group[2]), 1), step[3],
+            launches[3];
     for (int a = 0; a < 3; a++) {
         const int64_t groups = VX_MIN(vx_divide_up(whole->items[a], group[a]), room);
         room /= groups;
         step[a] = groups * group[a];
-        cuts[a] = vx_divide_up(whole->items[a], step[a]);
+        launches[a] = vx_divide_up(whole->items[a], step[a]);
     }
-    for (int64_t done = 0, count = vx_volume(cuts); done < count; done++) {
-        vx_range part = *whole;
-        for (int64_t a = 0, rest = done; a < 3; rest /= cuts[a++]) {
-            part.offset[a] = rest % cuts[a] * step[a];
-            part.items[a] = VX_MIN(step[a], whole->items[a] - part.offset[a]);
+    for (int64_t done = 0, count = vx_volume(launches); done < count; done++) {
+        vx_range range = *whole;
+        for (int64_t a = 0, rest = done; a < 3; rest /= launches[a++]) {
+            range.offset[a] = rest % launches[a] * step[a];
+            range.items[a] = VX_MIN(step[a], whole->items[a] - range.offset[a]);
         }
-        if (!queue(c, &part, err) || !voxcl_context_finish(ctx, err) ||
+        if (!queue(c, &range, err) || !voxcl_context_finish(ctx, err) ||
             !vx_progress(vx_listener(ctx), c->kernel->name, (double)(done + 1) / (double)count,
                          err))
             return false;

@@ -18,7 +18,7 @@ enum {
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
 
-/* A text on its way into the whole. */
+/* A source or an included file, while it is being inlined. */
 typedef struct unit {
     const struct unit *includer;
     const char *path;
@@ -107,7 +107,7 @@ static bool write_include(FILE *out, const unit *from, const char *operand, voxc
                 operand + 1);
         return true;
     }
-    /* Its include guard would make nothing of it. */
+    /* A recursive include, which its include guard would leave empty. */
     for (const unit *open = from; open; open = open->includer)
         if (open->file.st_ino == file.st_ino && open->file.st_dev == file.st_dev)
             return true;
@@ -143,7 +143,7 @@ static bool write_text(FILE *out, const unit *self, const char *text, voxcl_erro
             fputs(in_comment ? "/*\n" : "", out);
         } else {
             fprintf(out, "%.*s\n", length, text);
-            /* The compiler does not heed a #line in a branch that it skips. */
+            /* The compiler ignores a #line in a branch that it skips. */
             lost |= spliced && !was_in_comment && changes_branch(text);
         }
         if (lost && !in_comment && (length == 0 || text[length - 1] != '\\')) {

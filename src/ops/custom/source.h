@@ -1,5 +1,6 @@
 /* Makes one self-contained text of the prelude, a user's defines, their source and what it
- * includes. The compiler then needs no option and no file of theirs, and the text is a whole key.
+ * includes. The compiler then needs no option and no file of theirs, and the text alone is the
+ * cache key.
  */
 #ifndef VX_SOURCE_H
 #define VX_SOURCE_H

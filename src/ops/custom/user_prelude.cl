@@ -53,7 +53,7 @@ VOXCL_INLINE float3 voxcl_to_index(voxcl_geometry g, float3 world) {
     return VOXCL_TIMES(g.to_index, relative);
 }
 
-/* The nearest index between the outermost voxel centres; 0 for NaN. */
+/* Clamps to the outermost voxel centres; 0 for NaN. */
 VOXCL_INLINE float3 voxcl_held(voxcl_geometry g, float3 index) {
     return fmin(fmax(index, 0.0f), convert_float3(voxcl_size(g) - 1));
 }

@@ -5,7 +5,7 @@
 #ifndef VX_PROJECT_ARGS_H
 #define VX_PROJECT_ARGS_H
 
-#define VX_STACK_TILE 32 /* planes and columns that a GPU's work group turns */
+#define VX_STACK_TILE 32 /* planes and columns that a GPU's work group transposes */
 #define VX_STACK_RUN 4   /* values of one work item of a GPU */
 
 /* Positions along the axis are 32.32 fixed point, with voxel k from k to k + 1. */

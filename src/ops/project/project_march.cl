@@ -1,5 +1,5 @@
 /* Adds a slab's samples to each ray's sum. The sum goes on where the slab before left it, and
- * nothing else depends on the slab, so every cut gives the same bits. */
+ * nothing else depends on the slab, so any slab size gives the same bits. */
 
 #if VX_CPU
 #define LANES 8
@@ -19,7 +19,7 @@ typedef float lanes;
 
 /* Along a ray, plane p reaches from p to p + 1. */
 typedef struct ray {
-    lanes enter, leave;      /* the part in the slab; empty for the rays of another axis */
+    lanes enter, leave;      /* the interval in the slab; empty for the rays of another axis */
     lanes base[2], slope[2]; /* the sample of plane p is at base + p * slope, from the corner */
     lanes length;            /* millimetres for each plane */
 } ray;
@@ -54,7 +54,7 @@ VX_INLINE ray find_ray(global const vx_rays *rays, const vx_march_args *args, la
         const lanes slope = r.slope[a] = aside * per_plane;
         const lanes base = r.base[a] = VX_MADD(to_first, slope, at_pixel(rays->point[a + 1], i, j));
         const float size = args->slab.size[a];
-        /* A level ray is all inside or all outside, as one that rises imperceptibly is. */
+        /* Slab test of the ray against the volume. A tiny slope stands in for 0, to avoid NaN. */
         const lanes rise = HIGHER(slope, -slope) > 1e-20f ? slope : (lanes)1e-20f;
         const lanes low = 0.5f - (base + 1e-10f) / rise, high = 0.5f + (size - base) / rise;
         r.enter = HIGHER(LOWER(low, high), r.enter);
@@ -67,13 +67,13 @@ VX_INLINE ray find_ray(global const vx_rays *rays, const vx_march_args *args, la
     return r;
 }
 
-/* Counts the part of the plane's thickness that the ray spends in the volume. */
+/* Weighs the sample by the share of the plane's thickness that the ray spends in the volume. */
 VX_INLINE lanes add_sample(lanes sum, const ray *r, float plane, lanes value) {
-    const lanes part = LOWER(r->leave, (lanes)(plane + 1)) - HIGHER(r->enter, (lanes)plane);
-    return part > 0 ? VX_MADD(part * r->length, value, sum) : sum;
+    const lanes share = LOWER(r->leave, (lanes)(plane + 1)) - HIGHER(r->enter, (lanes)plane);
+    return share > 0 ? VX_MADD(share * r->length, value, sum) : sum;
 }
 
-/* Between the centres of the first and last voxels. */
+/* Clamped to the centres of the first and last voxels. */
 VX_INLINE lanes index_in_plane(const ray *r, const vx_slab *slab, float plane, int a) {
     const lanes index = VX_MADD((lanes)plane, r->slope[a], r->base[a] - 0.5f);
     return LOWER(HIGHER(index, (lanes)0), (lanes)(slab->size[a] - 1));
@@ -83,11 +83,15 @@ VX_INLINE lanes index_in_plane(const ray *r, const vx_slab *slab, float plane, i
 
 #if VX_CPU
 
-/* Loads each voxel together with the next. The order of the lanes saves shuffles across halves. */
+#define PAIR(address) as_long(VX_LOAD(global, float, 2, address))
+
+/* Gathers each voxel together with the next. The order of the lanes saves shuffles across the
+ * halves of an AVX register. */
 VX_INLINE float8 blend_pairs(global const float *row, const uint *at, float8 weight) {
-#define PAIR(lane) as_long(VX_LOAD(global, float, 2, row + at[lane]))
-    const float8 a = as_float8((long4)(PAIR(0), PAIR(1), PAIR(4), PAIR(5)));
-    const float8 b = as_float8((long4)(PAIR(2), PAIR(3), PAIR(6), PAIR(7)));
+    const float8 a = as_float8(
+        (long4)(PAIR(row + at[0]), PAIR(row + at[1]), PAIR(row + at[4]), PAIR(row + at[5])));
+    const float8 b = as_float8(
+        (long4)(PAIR(row + at[2]), PAIR(row + at[3]), PAIR(row + at[6]), PAIR(row + at[7])));
     const float8 left = (float8)(a.s02, b.s02, a.s46, b.s46);
     return BLEND(left, (float8)(a.s13, b.s13, a.s57, b.s57), weight);
 }
@@ -95,7 +99,7 @@ VX_INLINE float8 blend_pairs(global const float *row, const uint *at, float8 wei
 #define ACROSS(PICK, v) \
     PICK(PICK(PICK(v.s0, v.s1), PICK(v.s2, v.s3)), PICK(PICK(v.s4, v.s5), PICK(v.s6, v.s7)))
 
-/* Eight neighbouring rays. */
+/* A packet of eight neighbouring rays, one in each SIMD lane. */
 typedef struct bundle {
     ray rays;
     run_values sums;
@@ -139,8 +143,8 @@ VX_INLINE void add_samples(bundle *b, global const float *values, int pitch, flo
 
 #define BUNDLES 32
 
-/* A stretch of a row goes through one plane after the other, and so reads memory in order. The
- * same row of the next view follows, and finds much of it in the cache. */
+/* Cache blocking: a stretch of a row goes through one plane after the other, and so reads memory in
+ * order. The same row of the next view follows, and finds much of it in the cache. */
 kernel void march_buffer(global const float *planes, global const vx_rays *table,
                          global float *output, global int *hit, vx_march_args args) {
     global const vx_rays *rays = table + args.first_view + get_global_id(0);
@@ -164,7 +168,7 @@ kernel void march_buffer(global const float *planes, global const vx_rays *table
         }
         for (int layer = 0; layer < args.slab.count; layer++) {
             const float plane = args.slab.first + layer;
-            /* Apart, each loop's chains are short enough for the processor to overlap. */
+            /* Loop fission keeps the dependency chains short, for out-of-order execution. */
             for (bundle *b = bundles; b < end; b++)
                 place_samples(b, &args.slab, plane);
             for (bundle *b = bundles; b < end; b++)
@@ -184,8 +188,8 @@ kernel void march_buffer(global const float *planes, global const vx_rays *table
 
 #else
 
-/* Neighbouring rays keep to the same plane, wherever they enter. The view comes before the row in
- * the range, so that the rays in flight share a few slices. */
+/* Neighbouring rays sample the same plane at each step, so their loads coalesce. The view comes
+ * before the row in the range, so that the rays in flight share a few slices. */
 #define MARCH_KERNEL(name, source, BATCH, SAMPLE)                                              \
     kernel void name(source planes, global const vx_rays *table, global float *output,         \
                      global int *hit, vx_march_args args) {                                    \

@@ -1,4 +1,5 @@
-/* Windows a view's line integrals, and turns them by way of the strides. NaN becomes black. */
+/* Windows a view's line integrals, and flips or transposes them by the strides. NaN becomes black.
+ */
 kernel void develop(global const float *input, global uchar *output, vx_picture_args args) {
     const int i = get_global_id(0), j = get_global_id(1);
     if (i >= args.size[0] || j >= args.size[1])

@@ -14,21 +14,25 @@ typedef union run_values {
     float each[RUN];
 } run_values;
 
-/* Values past the `last` repeat it. */
+/* Values past the `last` are clamped to it. */
+#define VALUE(at, stride, last, n) (float)to_real(at[(n < last ? n : last) * stride])
+
 VX_INLINE run load_run(global const in_t *at, long stride, int last) {
-#define VALUE(n) (float)to_real(at[(n < last ? n : last) * stride])
 #if VX_CPU
 #if !IN_EMULATED
     if (stride == 1 && last >= RUN - 1)
         return VX_CONVERT(float8, VX_LOAD(global, IN_T, 8, at));
 #endif
-    return (run)(VALUE(0), VALUE(1), VALUE(2), VALUE(3), VALUE(4), VALUE(5), VALUE(6), VALUE(7));
+    return (run)(VALUE(at, stride, last, 0), VALUE(at, stride, last, 1), VALUE(at, stride, last, 2),
+                 VALUE(at, stride, last, 3), VALUE(at, stride, last, 4), VALUE(at, stride, last, 5),
+                 VALUE(at, stride, last, 6), VALUE(at, stride, last, 7));
 #else
-    return (run)(VALUE(0), VALUE(1), VALUE(2), VALUE(3));
+    return (run)(VALUE(at, stride, last, 0), VALUE(at, stride, last, 1), VALUE(at, stride, last, 2),
+                 VALUE(at, stride, last, 3));
 #endif
 }
 
-/* The run goes right from (column, row), or down. Past the plane's edge, the edge repeats. */
+/* The run goes right from (column, row), or down. It is clamped to the plane's edge. */
 VX_INLINE run plane_values(global const in_t *volume, const vx_stack_args *args, int column,
                            int row, int plane, bool down) {
     const int last_column = args->slab.size[0] - 1, last_row = args->slab.size[1] - 1;
@@ -75,7 +79,7 @@ kernel void stack_buffer(global const in_t *volume, global float *planes, vx_sta
 
 #define UNROLLED _Pragma("unroll")
 
-/* `rim` is 1 to repeat the last row and column. Planes across x are read along x, and turned in
+/* `rim` is 1 to repeat the last row and column. Planes across x are read along x, and transposed in
  * local memory. */
 #define STACK_KERNELS(name, target, rim, STORE)                                                    \
     kernel void name(global const in_t *volume, target planes, vx_stack_args args) {               \
@@ -87,7 +91,7 @@ kernel void stack_buffer(global const in_t *volume, global float *planes, vx_sta
         const run_values values = {plane_values(volume, &args, column, top, plane, true)};         \
         UNROLLED for (int n = 0; n < RUN; n++) {                                                   \
             if (top + n < rows)                                                                    \
-                STORE(column, top + n, plane, values.each[n]);                                     \
+                STORE(planes, columns, rows, column, top + n, plane, values.each[n]);              \
         }                                                                                          \
     }                                                                                              \
     kernel void name##_turned(global const in_t *volume, target planes, vx_stack_args args) {      \
@@ -105,15 +109,15 @@ kernel void stack_buffer(global const in_t *volume, global float *planes, vx_sta
         barrier(CLK_LOCAL_MEM_FENCE);                                                              \
         for (int c = get_local_id(0); c < width; c += get_local_size(0))                           \
             for (int p = get_local_id(1); p < depth; p += get_local_size(1))                       \
-                STORE(left + c, row, first + p, tile[c][p]);                                       \
+                STORE(planes, columns, rows, left + c, row, first + p, tile[c][p]);                \
     }
 
-#define TO_BUFFER(column, row, plane, value) \
+#define TO_BUFFER(planes, columns, rows, column, row, plane, value) \
     planes[((plane)*rows + (row)) * columns + (column)] = (value)
 STACK_KERNELS(stack_buffer, global float *, 1, TO_BUFFER)
 
 #if TEXTURES
-#define TO_TEXTURE(column, row, plane, value) \
+#define TO_TEXTURE(planes, columns, rows, column, row, plane, value) \
     write_imagef(planes, (int4)(column, row, plane, 0), (float4)(value))
 STACK_KERNELS(stack_texture, write_only image2d_array_t, 0, TO_TEXTURE)
 #endif

@@ -102,7 +102,8 @@ static const vx_pose *pose_of(const vx_setup *setup, int64_t frame) {
     return &setup->poses[setup->pose_count > 1 ? frame : 0];
 }
 
-/* The detector slides along the rays to the volume's centre, where float32 has most digits. */
+/* The detector slides along the rays to the volume's centre, so that float32 loses no digits to a
+ * far origin. */
 vx_rays vx_view_rays(const vx_setup *setup, int64_t frame, int64_t index, int axis) {
     const vx_pose *pose = pose_of(setup, frame);
     const voxcl_view *view = &setup->scan->views[index];

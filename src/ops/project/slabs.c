@@ -52,7 +52,7 @@ static uint64_t plane_bytes(const vx_job *job, int axis) {
     return (uint64_t)((size_at(job, axis, 1) + 1) * (size_at(job, axis, 2) + 1)) * sizeof(float);
 }
 
-/* One layer alone would not make an array. */
+/* A texture array needs two layers at least. */
 static int64_t layers_for(const vx_planes *planes, int64_t count) {
     return planes->textured ? VX_MAX(count, 2) : count;
 }
@@ -192,8 +192,8 @@ bool vx_slab_fill(const vx_job *job, const vx_piece *piece, vx_program *program,
     if (!vx_stream_next(piece->stream, &box, &view, err))
         return false;
     const int components = volume_of(job)->components;
-    const int64_t stride[3] = {components, components * view.box.size[0],
-                               components * view.box.size[0] * view.box.size[1]};
+    int64_t stride[3];
+    vx_view_strides(&view, components, stride);
     args.offset = vx_view_offset(&view, (const int64_t[3]){0}, components) + component;
     for (int place = 0; place < 3; place++)
         args.stride[place] = stride[vx_axis_at(axis, place)];

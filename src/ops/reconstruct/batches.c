@@ -72,7 +72,7 @@ static int64_t how_many(uint64_t room, uint64_t each, int64_t most) {
     return VX_MAX(1, VX_MIN((int64_t)(room / each), most));
 }
 
-/* Two layers at least, or it would be no array. */
+/* A texture array needs two layers at least. */
 voxcl_image_desc vx_batch_texture(const vx_batches *state, int64_t batch) {
     return (voxcl_image_desc){
         .grid = {.size = {state->sight.width, state->sight.height, 1}, .dimensions = 2},
@@ -102,7 +102,7 @@ bool vx_batches_plan(vx_job *job, voxcl_precision precision, voxcl_error *err) {
     vx_batches *state = job->state;
     const voxcl_grid *grid = &job->output.grid;
     state->sight.width = state->back.width = state->rows.width;
-    /* One more, so that the last two are alike and sampling may be clamped between them. */
+    /* One more, so that the last two are equal and sampling may be clamped between them. */
     state->sight.height = (int32_t)state->scan->detector[1] + 2 * VX_BORDER_ROWS + 1;
     if (!vx_job_check_output(job, err) ||
         !vx_sight_plan(&state->sight, state->scan, state->rows.left, grid, vx_traits(job->ctx),

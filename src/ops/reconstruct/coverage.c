@@ -117,7 +117,7 @@ static bool is_offset(const vx_orbit *orbit) {
     return fabs(orbit->fan[0] + orbit->fan[1]) > LEAST_OFFSET * (orbit->fan[1] - orbit->fan[0]);
 }
 
-/* The filter spreads a row past the narrow side, and the wide side's voxels pass there. */
+/* The ramp filter spreads a row past the narrow side, where the wide side's voxels project. */
 static void plan_offset(const voxcl_scan *scan, const vx_orbit *orbit, vx_coverage *coverage) {
     const int narrow_side = orbit->fan[0] + orbit->fan[1] < 0;
     const double side = narrow_side ? -1 : 1, width = (double)scan->detector[0];

@@ -1,4 +1,4 @@
-/* The field of view: the part of space that enough views see. */
+/* The field of view: the region that enough views see. */
 #ifndef VX_FIELD_H
 #define VX_FIELD_H
 

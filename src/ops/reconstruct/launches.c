@@ -50,7 +50,7 @@ static bool find_kernels(const vx_job *job, piece_run *run, voxcl_error *err) {
     vx_program *program = vx_program_get(job->ctx, sources, &defines, err);
     run->prepare = vx_kernel_get(program, "prepare_rows", err);
     run->backproject = vx_kernel_get(
-        program, state->sight.by_columns ? "backproject_columns" : "backproject_anyhow", err);
+        program, state->sight.by_columns ? "backproject_columns" : "backproject_general", err);
     if (state->back.bounded)
         run->clear = vx_kernel_get(program, "clear_unseen", err);
     return err->code == VOXCL_OK;

@@ -72,8 +72,8 @@ static bool least_varying(const voxcl_scan *scan,
     return true;
 }
 
-/* A detector may sag as it turns, so a cone's sources tell the axis. They tell that of a helix
- * badly, so `turn_axis` is the detector's. */
+/* A detector may sag as it turns, so a cone's axis is fitted to the sources. That fit is poor for a
+ * helix, so `turn_axis` is fitted to the detector. */
 static bool find_axis(const voxcl_scan *scan, double axis[3], double turn_axis[3],
                       voxcl_error *err) {
     if (!least_varying(scan, heading, turn_axis))
@@ -106,7 +106,7 @@ static double elevation(const double direction[3], const double axis[3]) {
 static bool find_centre(const voxcl_scan *scan, vx_orbit *orbit, voxcl_error *err) {
     double(*plane)[3] = orbit->plane;
     vx_affine sums = {{{0}}}, solved;
-    /* Measured from a point of the scan, the sums keep their digits wherever it lies. */
+    /* Relative to a point of the scan, to avoid cancellation far from the origin. */
     const double *origin = is_cone(scan) ? scan->views[0].source : scan->views[0].center;
     double height = 0;
     for (size_t n = 0; n < scan->count; n++) {

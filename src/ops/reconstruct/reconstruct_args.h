@@ -7,14 +7,15 @@
 
 #define VX_BORDER_ROWS 2
 
-/* Rows are prepared in bundles, half as the real part of one transform and half as the imaginary.
+/* Rows are prepared in bundles, half as the real part of one FFT and half as the imaginary.
  */
 #define VX_CPU_BUNDLE 16
 #define VX_GPU_BUNDLE 2
 
 #define VX_MOST_BATCH 64 /* views in one launch of backprojection */
 
-/* A GPU's work group does a block of columns, and stages what it sees of a view in strips. */
+/* A GPU's work group does a block of columns, and stages its footprint in a view in local memory,
+ * in strips. */
 #define VX_BLOCK_SIDE 16
 #define VX_BLOCK_LENGTH 32
 #define VX_STRIP_ROWS 6
@@ -26,7 +27,8 @@
 
 #define VX_RUN_LENGTH 8 /* voxels for each work item, in any geometry */
 
-/* An extended row goes on in the transform for a few pixels, and beyond them as point masses. */
+/* An extended row goes on in the FFT's padding for a few pixels, and beyond them as point masses.
+ */
 #define VX_MOST_NEAR 32
 #define VX_FAR_NODES 16
 
@@ -50,7 +52,8 @@ typedef struct vx_view_weights {
     float shear, pivot; /* level pixel (i, j) lies in row j + shear (i - pivot) of the detector */
 } vx_view_weights;
 
-/* How rays that are measured twice share their weight. The angles are in radians. */
+/* Parker or offset-detector weights, for rays that are measured twice. The angles are in radians.
+ */
 typedef struct vx_redundancy {
     int32_t kind;
     float overscan;     /* half of the arc beyond a half turn */
@@ -59,12 +62,12 @@ typedef struct vx_redundancy {
     float soft_overlap; /* a wider one, for the value at the axis; 0 if `overlap` is wide enough */
 } vx_redundancy;
 
-/* A row that the detector cuts short goes on as that of a cylinder. */
+/* A truncated row is extrapolated as that of a cylinder. */
 typedef struct vx_extension {
     int32_t sides;     /* 1 for the first column's and 2 for the last's, or both, or none */
     int32_t fitted;    /* pixels at an end, to which the cylinder is fitted */
-    int32_t near;      /* pixels beyond an end that pass through the transform */
-    float threshold;   /* an end above it is cut short */
+    int32_t near;      /* pixels beyond an end that pass through the FFT */
+    float threshold;   /* an end above it is truncated */
     float chord_scale; /* from a line integral to half the length through the cylinder */
 } vx_extension;
 
@@ -85,7 +88,7 @@ typedef struct vx_rows_args {
     int32_t first_row, rows, width;
     int32_t left;      /* the u of pixel 0 */
     int32_t held_rows; /* that repeat the detector's edge */
-    int32_t length;    /* of the transform; 0 for no filter */
+    int32_t length;    /* of the FFT; 0 for no filter */
     int32_t weighing;
     int32_t counts;
     vx_redundancy redundancy;
@@ -104,7 +107,7 @@ typedef struct vx_back_args {
     int32_t tile_pitch;
     int32_t by_distance; /* divide by its square */
     float gain, bias;    /* applied on storing */
-    int32_t endless;     /* the views' first and last rows go on for ever */
+    int32_t endless;     /* v is clamped to the views' first and last rows */
     int32_t bounded;     /* what lies outside `field` is cleared, and so need not be summed */
     vx_field field;
 } vx_back_args;

@@ -4,19 +4,15 @@
 #define ACROSS(row, x_, y_) ((row).x * (x_) + ((row).y * (y_) + (row).w))
 #define LANE_NUMBERS (0, 1, 2, 3, 4, 5, 6, 7)
 
-/* Eight values and the eight that follow them in memory. */
-#define GATHER_PAIRS(space, PLACE, firsts, seconds)                                            \
-    const float8 firsts##_early =                                                              \
-        (float8)(VX_LOAD(space, float, 2, PLACE(0)), VX_LOAD(space, float, 2, PLACE(1)),       \
-                 VX_LOAD(space, float, 2, PLACE(4)), VX_LOAD(space, float, 2, PLACE(5))),      \
-                 firsts##_late = (float8)(VX_LOAD(space, float, 2, PLACE(2)),                  \
-                                          VX_LOAD(space, float, 2, PLACE(3)),                  \
-                                          VX_LOAD(space, float, 2, PLACE(6)),                  \
-                                          VX_LOAD(space, float, 2, PLACE(7)));                 \
-    const float8 firsts = (float8)(firsts##_early.s02, firsts##_late.s02, firsts##_early.s46,  \
-                                   firsts##_late.s46),                                         \
-                 seconds = (float8)(firsts##_early.s13, firsts##_late.s13, firsts##_early.s57, \
-                                    firsts##_late.s57)
+#define PAIRS_AT(space, base, a, b, c, d)                                                    \
+    (float8)(VX_LOAD(space, float, 2, (base) + (a)), VX_LOAD(space, float, 2, (base) + (b)), \
+             VX_LOAD(space, float, 2, (base) + (c)), VX_LOAD(space, float, 2, (base) + (d)))
+
+/* From the gathered pairs of lanes 0, 1, 4, 5 and of lanes 2, 3, 6, 7, to eight first values and
+ * eight second ones. That order needs no shuffle across the halves of an AVX register. */
+VX_INLINE float16 deinterleave(float8 a, float8 b) {
+    return (float16)(a.s02, b.s02, a.s46, b.s46, a.s13, b.s13, a.s57, b.s57);
+}
 
 /* Positions along a line are fixed point, and so the same in any piece. */
 #define POINT 28
@@ -29,7 +25,7 @@ VX_INLINE void add_blend(float *sums, uint8 positions, float8 below, float8 abov
 }
 
 #ifdef __AVX2__
-/* The samples of those lanes that lie within eight rows of `lowest`. */
+/* A permute in place of a gather, for the lanes that lie within eight rows of `lowest`. */
 VX_INLINE float16 pick(const float *line, uint8 positions, long lowest) {
     const int8 row = as_int8((positions >> POINT) - (uint)(lowest >> POINT));
     line += lowest >> POINT;
@@ -40,29 +36,33 @@ VX_INLINE float16 pick(const float *line, uint8 positions, long lowest) {
 }
 #endif
 
+VX_INLINE float8 line_pairs(const float *line, long position, long step) {
+    return PAIRS_AT(private, line, position >> POINT, (position + step) >> POINT,
+                    (position + 4 * step) >> POINT, (position + 5 * step) >> POINT);
+}
+
 VX_INLINE void add_line(float *sums, int count, const float *line, long position, long step) {
     uint8 positions = (uint)position + (uint8)LANE_NUMBERS * (uint)step;
     int k = 0;
-#define EACH_EIGHT for (; k + 8 <= count; k += 8, position += 8 * step, positions += 8 * (uint)step)
 #ifdef __AVX2__
     const long pace = step < 0 ? -step : step, descent = step < 0 ? step : 0;
     if (pace <= ONE_ROW)
-        EACH_EIGHT {
+        for (; k + 8 <= count; k += 8, position += 8 * step, positions += 8 * (uint)step) {
             const float16 both = pick(line, positions, position + 7 * descent);
             add_blend(sums + k, positions, both.lo, both.hi);
         }
     else if (3 * pace <= 7 * ONE_ROW)
-        EACH_EIGHT {
+        for (; k + 8 <= count; k += 8, position += 8 * step, positions += 8 * (uint)step) {
             const float16 early = pick(line, positions, position + 3 * descent),
                           late = pick(line, positions, position + 4 * step + 3 * descent);
             add_blend(sums + k, positions, (float8)(early.lo.lo, late.lo.hi),
                       (float8)(early.hi.lo, late.hi.hi));
         }
 #endif
-    EACH_EIGHT {
-#define ON_LINE(lane) (line + ((position + lane * step) >> POINT))
-        GATHER_PAIRS(private, ON_LINE, below, above);
-        add_blend(sums + k, positions, below, above);
+    for (; k + 8 <= count; k += 8, position += 8 * step, positions += 8 * (uint)step) {
+        const float16 both = deinterleave(line_pairs(line, position, step),
+                                          line_pairs(line, position + 2 * step, step));
+        add_blend(sums + k, positions, both.lo, both.hi);
     }
     for (; k < count; k++, position += step) {
         const float *pair = line + (position >> POINT);
@@ -151,30 +151,33 @@ kernel void backproject_columns(global const float *restrict prepared,
             volume[i * args.stride[0] + k * args.stride[2]] = sums[i][k] * args.gain + args.bias;
 }
 
+VX_INLINE float16 gather_pairs(global const float *view, int8 at) {
+    return deinterleave(PAIRS_AT(global, view, at.s0, at.s1, at.s4, at.s5),
+                        PAIRS_AT(global, view, at.s2, at.s3, at.s6, at.s7));
+}
+
 VX_INLINE float8 sample_view(global const float *view, const vx_back_args *args, float8 u, float8 v,
                              int8 seen) {
     seen &= (u >= 0) & (u < (float)(args->width - 1));
-    /* A view's outer rows are alike, and the rows of a piece hold all that its voxels see. */
+    /* v may be clamped: a view's outer rows are equal, and a piece has all the rows it samples. */
     const float8 lowest = args->first_row, highest = lowest + (args->rows - 1.5f);
     v = v > lowest ? v : lowest;
     v = v < highest ? v : highest;
-    /* The others go to the first column, which is zero. */
+    /* Masked lanes read the first column, which is zero. */
     u = as_float8(as_int8(u) & seen);
     v = as_float8(as_int8(v - (float)args->first_row) & seen);
     const int8 column = VX_CONVERT(int8, u), row = VX_CONVERT(int8, v);
     const float8 right = u - VX_CONVERT(float8, column), up = v - VX_CONVERT(float8, row);
     const int8 at = column * args->rows + row;
-#define ON_LEFT(lane) (view + at.s##lane)
-#define ON_RIGHT(lane) (view + args->rows + at.s##lane)
-    GATHER_PAIRS(global, ON_LEFT, left_below, left_above);
-    GATHER_PAIRS(global, ON_RIGHT, right_below, right_above);
-    const float8 below = VX_MADD(right, right_below - left_below, left_below),
-                 above = VX_MADD(right, right_above - left_above, left_above);
+    const float16 on_left = gather_pairs(view, at), on_right = gather_pairs(view + args->rows, at);
+    const float8 below = VX_MADD(right, on_right.lo - on_left.lo, on_left.lo),
+                 above = VX_MADD(right, on_right.hi - on_left.hi, on_left.hi);
     return VX_MADD(up, above - below, below);
 }
 
-kernel void backproject_anyhow(global const float *restrict prepared, global float *restrict volume,
-                               global const float4 *restrict matrices, vx_back_args args) {
+kernel void backproject_general(global const float *restrict prepared,
+                                global float *restrict volume,
+                                global const float4 *restrict matrices, vx_back_args args) {
     const int i = get_global_id(0), j = get_global_id(1), k0 = get_global_id(2) * VX_RUN_LENGTH;
     if (i >= args.size[0] || j >= args.size[1])
         return;

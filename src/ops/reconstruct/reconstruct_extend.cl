@@ -1,20 +1,20 @@
 /* Extends truncated rows with the cylinder that meets their end in value and slope.
  *
- * The extension may be far longer than the transform. So it is split smoothly: the near part goes
- * into the transform's padding, and the far part, where the ramp filter is -1 / (2 pi^2 n^2) in the
+ * The extension may be far longer than the FFT. So it is split smoothly: the near field goes
+ * into the FFT's padding, and the far field, where the ramp filter is -1 / (2 pi^2 n^2) in the
  * mean, is integrated by quadrature. Rows that are not truncated pay for neither. */
-#define END_PARTS (VX_CPU ? 1 : VX_FAR_NODES) /* work items that share one end of one row */
-#define NEAR_RATIO 8.0f   /* the near part fades from an eighth of its length on */
+#define END_ITEMS (VX_CPU ? 1 : VX_FAR_NODES) /* work items that share one end of one row */
+#define NEAR_RATIO 8.0f   /* the near field fades from an eighth of its length on */
 #define STEEPEST 0.75f    /* slope, over the half chord */
 #define LONGEST_WIDTHS 16 /* of an extension, in the detector's widths */
 
 /* Row r of a bundle, as one of the floats of a pair. */
 #define ROW_OF(space, pair_, r) (((space float *)&(pair_))[r])
 
-typedef struct far_parts {
+typedef struct far_field {
     pair column[2][VX_FAR_NODES], mass[2][VX_FAR_NODES];
     pair extended[2]; /* 0 or 1 */
-} far_parts;
+} far_field;
 
 /* Of a ray from the axis, with a sign. */
 VX_INLINE float distance_of(const vx_view_weights *view, float i, float j) {
@@ -68,7 +68,7 @@ VX_INLINE float weighted_extension(const cylinder *fit, const vx_rows_args *args
            cosine_weight(view, i, j) * share_of_ray(&args->redundancy, view, i, j);
 }
 
-/* How much of the extension, so many pixels beyond the end, belongs to the far part. */
+/* How much of the extension, so many pixels beyond the end, belongs to the far field. */
 VX_INLINE float farness(const vx_rows_args *args, float beyond) {
     return smoothstep(0.0f, 1.0f, 1 + log2(beyond / args->extension.near) / log2(NEAR_RATIO));
 }
@@ -76,7 +76,7 @@ VX_INLINE float farness(const vx_rows_args *args, float beyond) {
 /* Weights that change over an overlap of a few pixels would alias. The value at the axis is the
  * same from both sides and makes up most of the step, so it gets weights that change slowly. */
 VX_INLINE void soften_overlap(WORK pair *work, const raw_view *raw, const vx_rows_args *args,
-                              const vx_view_weights *view, int j, int r, int part) {
+                              const vx_view_weights *view, int j, int r, int item) {
     const vx_redundancy soft = {.kind = VX_RAYS_OFFSET, .overlap = args->redundancy.soft_overlap};
     const float axis = clamp(column_at(view, 0, j), 0.0f, args->detector[0] - 1.001f);
     const int reach = (int)fabs(column_at(view, tan(soft.overlap), j) - axis) + 2;
@@ -86,32 +86,32 @@ VX_INLINE void soften_overlap(WORK pair *work, const raw_view *raw, const vx_row
         value += level_pixel(raw, args, view, i, j) * (1 - fabs(i - axis));
     const int first = max((int)axis - reach, -args->left),
               last = min((int)axis + reach, args->width - args->left - 1);
-    for (int i = first + part; i <= last; i += END_PARTS)
-        ROW_OF(WORK, AT(i + args->left), r) +=
+    for (int i = first + item; i <= last; i += END_ITEMS)
+        ROW_OF(WORK, AT(work, i + args->left), r) +=
             value * cosine_weight(view, i, j) *
             (share_of_ray(&soft, view, i, j) - share_of_ray(&args->redundancy, view, i, j));
 }
 
-VX_INLINE void extend_rows(WORK pair *work, local far_parts *far, const raw_view *raw,
+VX_INLINE void extend_rows(WORK pair *work, local far_field *far, const raw_view *raw,
                            const vx_rows_args *args, const vx_view_weights *view, int top) {
-    for (int task = get_local_id(0); task < 2 * BUNDLE * END_PARTS; task += get_local_size(0)) {
-        const int part = task % END_PARTS, side = task / END_PARTS % 2, r = task / END_PARTS / 2;
+    for (int task = get_local_id(0); task < 2 * BUNDLE * END_ITEMS; task += get_local_size(0)) {
+        const int item = task % END_ITEMS, side = task / END_ITEMS % 2, r = task / END_ITEMS / 2;
         const int j = nearest_row(args, top + r), end = side * (args->detector[0] - 1),
                   outward = 2 * side - 1;
         if (SOFTENED && side == 0)
-            soften_overlap(work, raw, args, view, j, r, part);
+            soften_overlap(work, raw, args, view, j, r, item);
         cylinder fit = {0};
         if (args->extension.sides >> side & 1 &&
             level_pixel(raw, args, view, end, j) > args->extension.threshold)
             fit = fit_cylinder(raw, args, view, end, outward, j);
-        for (int k = 1 + part; k < args->extension.near && k < fit.length; k += END_PARTS)
-            ROW_OF(WORK, AT((args->left + end + outward * k) & (args->length - 1)), r) =
+        for (int k = 1 + item; k < args->extension.near && k < fit.length; k += END_ITEMS)
+            ROW_OF(WORK, AT(work, (args->left + end + outward * k) & (args->length - 1)), r) =
                 weighted_extension(&fit, args, view, end + outward * k, j) * (1 - farness(args, k));
 
         /* Nodes are even in the logarithm at first, and crowd where the cylinder ends. */
         const float start = args->extension.near / NEAR_RATIO;
         const bool extended = fit.length > start;
-        for (int node = part; node < VX_FAR_NODES; node += END_PARTS) {
+        for (int node = item; node < VX_FAR_NODES; node += END_ITEMS) {
             float beyond = INT_MAX, mass = 0;
             if (extended) {
                 const float span = log(fit.length / start), t = (node + 0.5f) / VX_FAR_NODES;
@@ -123,13 +123,13 @@ VX_INLINE void extend_rows(WORK pair *work, local far_parts *far, const raw_view
             ROW_OF(local, far->column[side][node], r) = end + outward * beyond;
             ROW_OF(local, far->mass[side][node], r) = mass;
         }
-        if (part == 0)
+        if (item == 0)
             ROW_OF(local, far->extended[side], r) = extended;
     }
 }
 
-/* 1 for the first column's side and 2 for the last's, if any row has a far part there. */
-VX_INLINE int far_sides(local far_parts *far) {
+/* 1 for the first column's side and 2 for the last's, if any row has a far field there. */
+VX_INLINE int far_sides(local far_field *far) {
     int sides = 0;
     for (int r = 0; r < 2 * BUNDLE; r++)
         sides |= (ROW_OF(local, far->extended[r / BUNDLE], r % BUNDLE) != 0) << (r / BUNDLE);
@@ -137,7 +137,7 @@ VX_INLINE int far_sides(local far_parts *far) {
 }
 
 /* `i` is a column of the filtered rows. */
-VX_INLINE pair with_far_parts(pair values, local const far_parts *far, int sides, float i) {
+VX_INLINE pair with_far_field(pair values, local const far_field *far, int sides, float i) {
     for (int side = 0; side < 2; side++)
         if (sides >> side & 1)
 #pragma unroll 4

@@ -34,7 +34,7 @@ VX_INLINE bool is_unseen(const vx_back_args *args, float3 corner, float3 size) {
                       sqrt(reach[0] * reach[0] + reach[1] * reach[1]), reach[2]);
 }
 
-/* Makes it air, which is `bias`. */
+/* Sets the voxels outside the field of view to air, which is `bias`. */
 kernel void clear_unseen(global float *volume, vx_back_args args) {
     const int i = get_global_id(0), j = get_global_id(1), k0 = get_global_id(2) * VX_RUN_LENGTH;
     if (i >= args.size[0] || j >= args.size[1])

@@ -33,7 +33,7 @@ VX_INLINE float sample_view(VIEWS views, const vx_back_args *args, int n, float 
 VX_INLINE float sample_view(VIEWS views, const vx_back_args *args, int n, float u, float v) {
     if (!(u >= 0 && u < args->width - 1))
         return 0;
-    /* A view's outer rows are alike, and the rows of a piece hold all that its voxels see. */
+    /* v may be clamped: a view's outer rows are equal, and a piece has all the rows it samples. */
     v = fmin(fmax(v, (float)args->first_row), args->first_row + args->rows - 1.5f);
     const float column = floor(u), row = floor(v);
     global const float *pixel = views + (long)n * args->rows * args->width +
@@ -44,8 +44,8 @@ VX_INLINE float sample_view(VIEWS views, const vx_back_args *args, int n, float 
 }
 #endif
 
-kernel void backproject_anyhow(VIEWS views, global float *restrict volume,
-                               global const float4 *restrict matrices, vx_back_args args) {
+kernel void backproject_general(VIEWS views, global float *restrict volume,
+                                global const float4 *restrict matrices, vx_back_args args) {
     const int i = get_global_id(0), j = get_global_id(1), k0 = get_global_id(2) * VX_RUN_LENGTH;
     if (i >= args.size[0] || j >= args.size[1])
         return;

@@ -34,7 +34,7 @@ typedef struct raw_view {
     global int *flawed;
 } raw_view;
 
-/* Not finite for a pixel that tells nothing. */
+/* Not finite for a dead pixel. */
 VX_INLINE float line_integral(const raw_view *raw, const vx_rows_args *args, int i, int j) {
     float value = (float)to_real(
         raw->pixels[raw->offset + i * args->input_stride[0] + j * args->input_stride[1]]);
@@ -50,7 +50,8 @@ VX_INLINE float line_integral(const raw_view *raw, const vx_rows_args *args, int
     return value;
 }
 
-/* The mean of the nearest sound pixels in the row. Without any, no photon came: take half of one.
+/* Inpaints a dead pixel with the mean of the nearest good ones in its row. Without any, it is
+ * photon starvation: count half a photon.
  */
 VX_INLINE float stand_in(const raw_view *raw, const vx_rows_args *args, int i, int j) {
     atomic_or(raw->flawed, 1);

@@ -63,9 +63,9 @@ VX_INLINE void store_column(global float *slot, const vx_rows_args *args, int u,
 
 kernel void prepare_rows(global const in_t *input, global float *prepared,
                          global const vx_view_weights *views, global const float2 *fields,
-                         global const float2 *turns, global const float *hardening,
+                         global const float2 *twiddles, global const float *hardening,
                          global int *flawed, WORK pair *room, vx_rows_args args) {
-    local far_parts far;
+    local far_field far;
     WORK pair *work = room + (WORK_IS_LOCAL ? 0 : get_group_id(0) * (args.length / 16 * 17));
     const int bundles = args.rows / BUNDLE;
     for (int task = get_group_id(0); task < bundles * args.views; task += get_num_groups(0)) {
@@ -84,7 +84,7 @@ kernel void prepare_rows(global const in_t *input, global float *prepared,
         for (int u = get_local_id(0); u < columns; u += get_local_size(0)) {
             const pair values = load_column(&raw, &args, &view, u - args.left, top, rows.both);
             if (args.length)
-                AT(u) = values;
+                AT(work, u) = values;
             else
                 store_column(slot, &args, u, row, values, kept.both);
         }
@@ -92,14 +92,14 @@ kernel void prepare_rows(global const in_t *input, global float *prepared,
         if (args.length) {
             extend_rows(work, &far, &raw, &args, &view, top);
             SYNCHRONISE();
-            convolve(work, turns, args.length);
+            convolve(work, twiddles, args.length);
             const int sides = far_sides(&far);
             /* The border is stored as zero, and a node may lie on it. */
             for (int u = get_local_id(0); u < args.width; u += get_local_size(0))
-                store_column(
-                    slot, &args, u, row,
-                    with_far_parts(AT(u), &far, sides, clamp(u, 1, args.width - 2) - args.left),
-                    kept.both);
+                store_column(slot, &args, u, row,
+                             with_far_field(AT(work, u), &far, sides,
+                                            clamp(u, 1, args.width - 2) - args.left),
+                             kept.both);
         }
         SYNCHRONISE();
     }

@@ -2,7 +2,7 @@
  * local memory is faster than the texture unit, and exact. */
 #if !VX_CPU && !TEXTURED
 
-/* Adding it rounds a float to a whole number, which then stands in the low bits. */
+/* Magic-number rounding: adding it leaves a float's nearest integer in the mantissa's low bits. */
 #define ROUNDER 0x1.8p23f
 #define MARGIN 0.02f /* pixels, for rounding */
 
@@ -13,7 +13,7 @@
 typedef struct footprint {
     int u, v;          /* of the tile's first cell */
     short columns;     /* 0 if the block misses the view */
-    short bottom, top; /* the rows of the tile that the launch's part of the block needs */
+    short bottom, top; /* the rows of the tile that the block's voxels in this launch need */
     short unused;
 } __attribute__((aligned(16))) footprint;
 
@@ -44,39 +44,39 @@ VX_INLINE footprint find_footprint(global const float4 *matrix, const vx_back_ar
     return (footprint){all.x, all.y, all.z - all.x + 2, bottom, used.w - all.y + 1, 0};
 }
 
-/* A few cells, one above the other, on their way from a view to the tile. */
+/* A few cells of one column, prefetched into registers on their way to the tile. */
 typedef struct strip {
     float pixels[VX_STRIP_ROWS + 1];
     int column, row;
 } strip;
 
 /* False if the footprint has no strip of that number. */
-VX_INLINE bool fetch_strip(strip *part, global const float *view, const vx_back_args *args,
+VX_INLINE bool fetch_strip(strip *cells, global const float *view, const vx_back_args *args,
                            footprint seen, int number) {
     const int level = (int)((number + 0.5f) / fmax((float)seen.columns, 1));
-    part->column = number - level * seen.columns;
-    part->row = seen.bottom + level * VX_STRIP_ROWS;
-    if (part->row >= seen.top)
+    cells->column = number - level * seen.columns;
+    cells->row = seen.bottom + level * VX_STRIP_ROWS;
+    if (cells->row >= seen.top)
         return false;
-    /* The view's outer pixels go on for ever, and the rows of a piece hold all that its voxels see.
+    /* Clamp to edge. A piece has all the rows that its voxels sample.
      */
-    const int u = clamp(seen.u + part->column, 0, args->width - 1),
-              v = seen.v - args->first_row + part->row;
+    const int u = clamp(seen.u + cells->column, 0, args->width - 1),
+              v = seen.v - args->first_row + cells->row;
     UNROLLED
     for (int r = 0; r <= VX_STRIP_ROWS; r++)
-        part->pixels[r] = view[(uint)(clamp(v + r, 0, args->rows - 1) * args->width + u)];
+        cells->pixels[r] = view[(uint)(clamp(v + r, 0, args->rows - 1) * args->width + u)];
     return true;
 }
 
-/* A cell holds the line through its pixel and the one above, as a function of the tile's v - 1/2.
- * Sampling then needs no fraction of v. */
-VX_INLINE void put_strip(const strip *part, local float2 *tile, int pitch) {
-    const float lowest = 0.5f - part->row;
+/* A cell holds the intercept and slope of the line through its pixel and the one above, as a
+ * function of the tile's v - 1/2. Sampling then needs no fraction of v. */
+VX_INLINE void put_strip(const strip *cells, local float2 *tile, int pitch) {
+    const float lowest = 0.5f - cells->row;
     UNROLLED
     for (int r = 0; r < VX_STRIP_ROWS; r++) {
-        const float slope = part->pixels[r + 1] - part->pixels[r];
-        tile[(part->row + r) * pitch + part->column] =
-            (float2)(fma(lowest - r, slope, part->pixels[r]), slope);
+        const float slope = cells->pixels[r + 1] - cells->pixels[r];
+        tile[(cells->row + r) * pitch + cells->column] =
+            (float2)(fma(lowest - r, slope, cells->pixels[r]), slope);
     }
 }
 
@@ -143,26 +143,26 @@ kernel void backproject_columns(global const float *restrict prepared,
     if (item < args.views)
         footprints[item] = find_footprint(matrices + 3 * item, &args, corner, from, to);
 
-    /* Sixteen neighbouring items make a square, whose few cells lie in different banks. */
+    /* Sixteen neighbouring items make a square, whose few cells cause no bank conflict. */
     const int2 place = (int2)((item & 3) | (item >> 2 & 12), (item >> 2 & 3) | (item >> 4 & 12));
     const float x = corner.x + place.x, y = corner.y + place.y;
     float sums[VX_BLOCK_LENGTH];
     exchange(sums, volume, &args, block, place, false);
 
     barrier(CLK_LOCAL_MEM_FENCE);
-    strip part;
-    bool fetched = fetch_strip(&part, prepared, &args, footprints[0], item);
+    strip cells;
+    bool fetched = fetch_strip(&cells, prepared, &args, footprints[0], item);
     for (int n = 0; n < args.views; n++) {
         const footprint seen = footprints[n];
         for (int number = item; fetched;) {
-            put_strip(&part, tile, args.tile_pitch);
+            put_strip(&cells, tile, args.tile_pitch);
             number += BLOCK_ITEMS;
-            fetched = fetch_strip(&part, prepared, &args, seen, number);
+            fetched = fetch_strip(&cells, prepared, &args, seen, number);
         }
-        /* The next view's pixels travel while this one is sampled. */
+        /* Prefetch the next view's pixels while this one is sampled. */
         prepared += args.rows * args.width;
         fetched =
-            n + 1 < args.views && fetch_strip(&part, prepared, &args, footprints[n + 1], item);
+            n + 1 < args.views && fetch_strip(&cells, prepared, &args, footprints[n + 1], item);
 
         const float4 to_v = matrices[3 * n + 1];
         const float nearness = 1 / across(matrices[3 * n + 2], x, y);

@@ -77,7 +77,7 @@ static bool suits_columns(vx_sight *sight, const voxcl_grid *grid, const vx_devi
         return climb <= VX_CPU_STEEPEST;
     if (traits->largest_group < (size_t)VX_BLOCK_SIDE * VX_BLOCK_SIDE)
         return false;
-    /* An odd multiple of 8 cells, so that neighbouring rows lie in different banks. */
+    /* An odd multiple of 8 cells, against bank conflicts between rows. */
     sight->tile[0] = (int32_t)vx_round_up((int64_t)(seen[0] + 4.1) - 8, 16) + 8;
     sight->tile[1] = (int32_t)vx_round_up((int64_t)(seen[1] + 3.1), VX_STRIP_ROWS);
     return (size_t)sight->tile[0] * (size_t)sight->tile[1] * 2 * sizeof(float) +

@@ -71,7 +71,7 @@ static double level_of_air(const vx_sample *sample, int64_t group) {
     return fabs(level - count) < doubt ? 1 : level / count;
 }
 
-/* Transmissions stay below these, and counts lie above. */
+/* Of the highest value: that of transmissions is lower, and that of counts higher. */
 static bool is_usual_integral(double highest) {
     return highest > 1.2 && highest < 15;
 }

@@ -5,7 +5,7 @@
 #include "model/scan/scan.h"
 #include "voxcl/reconstruct.h"
 
-/* `length` complex turns for the transform, then `length` gains in bit-reversed order. */
+/* `length` twiddle factors for the FFT, then `length` gains in bit-reversed order. */
 float *vx_ramp_table(int32_t length, voxcl_ramp filter, double cutoff, voxcl_error *err);
 
 /* For each pixel of the scan's detector, the dark level and 1 / (flat - dark), or 0 for a dead one.

@@ -95,7 +95,7 @@ int vx_truncation_survey(const vx_sample *sample, double water, vx_extension *ex
     const double fitted = truncated ? vx_quantile_of(attenuations, (size_t)truncated, 0.5) : 0;
     const double least = fmax(sample->highest / (2 * radius * WIDEST_OBJECT), 1e-30);
 
-    /* Anatomy bends the rows in its own ways, so for what could be a body, water is better. */
+    /* Anatomy biases the parabola's fit, so for what could be a body, water is better. */
     const double usual = water > 0 ? water : VOXCL_MU_WATER, thickness = sample->highest / usual;
     const bool may_be_body = fitted < DENSER_THAN_TISSUE * usual && thickness < THICKEST_BODY &&
                              (water > 0 || thickness > radius);

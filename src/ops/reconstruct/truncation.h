@@ -1,4 +1,4 @@
-/* Settles how rows that the detector cuts short are extended; reconstruct_extend.cl does it. */
+/* Settles how truncated rows are extended; reconstruct_extend.cl does it. */
 #ifndef VX_TRUNCATION_H
 #define VX_TRUNCATION_H
 

@@ -163,7 +163,7 @@ static vx_affine normalise(const vx_shape *shape, vx_body *body, float (*points)
         back.m[a][3] = (low + high) / 2;
         reach = fmax(reach, (high - low) / 2);
     }
-    /* A power of two rounds nothing. */
+    /* Scaling by a power of two is exact. */
     const double scale = reach > 0 ? exp2(ceil(log2(reach))) : 1;
     for (int a = 0; a < 3; a++) {
         back.m[a][a] = scale;

@@ -50,7 +50,7 @@ size_t vx_mask_words(const vx_window *window) {
     return (size_t)(window->bands[0] + window->bands[1]) * (size_t)window->mask_words;
 }
 
-/* The most that a row makes of a point in the cube from -1 to 1. */
+/* The L1 norm: the row's largest product with a point of the cube from -1 to 1. */
 static double corner_reach(const double row[3]) {
     return fabs(row[0]) + fabs(row[1]) + fabs(row[2]);
 }

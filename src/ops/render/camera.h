@@ -28,7 +28,8 @@ void vx_warn_of_unseen(const voxcl_context *ctx, const double low[3], const doub
 /* The count of a view's mask words. */
 size_t vx_mask_words(const vx_window *window);
 
-/* Writes a sight for each body, and the window's masks. Only the masks depend on the window. */
+/* Writes a sight for each body, and the window's culling masks. Only the masks depend on the
+ * window. */
 bool vx_camera_fold(const vx_camera *camera, const vx_bodies *scene, const vx_window *window,
                     vx_fan *fan, vx_sight *sights, uint32_t *masks, voxcl_error *err);
 

@@ -124,7 +124,7 @@ static void join_hole(outline *shape, corner *ring, corner *hole) {
 
 static bool is_ear(const corner *tip) {
     const corner *a = tip->before, *b = tip->after;
-    /* Corners on a straight side must not make triangles that have no area. */
+    /* Collinear corners must not make degenerate triangles. */
     const double slack = 1e-6 * ((b->x - a->x) * (b->x - a->x) + (b->y - a->y) * (b->y - a->y));
     if (turn(a, tip, b) <= slack)
         return false;
@@ -137,7 +137,7 @@ static bool is_ear(const corner *tip) {
 
 static void clip_ears(vx_mesh *mesh, const loop *ring) {
     corner *tip = ring->rightmost;
-    /* The loop of a shell that is inside out is anticlockwise in a mirror. */
+    /* An inside-out shell's loop has the opposite winding, so it is mirrored. */
     if (ring->area < 0)
         do
             tip->y = -tip->y;

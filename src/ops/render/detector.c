@@ -43,7 +43,8 @@ static float *cell(const vx_detector *detector, size_t energy, size_t row) {
            energy % VX_BLOCK_ENERGIES;
 }
 
-/* The energies that matter, highest first because those pass best, with shares that add up to 1. */
+/* The energies that matter, highest first because those penetrate best, with shares that add up
+ * to 1. */
 typedef struct energy_line {
     double energy, share;
 } energy_line;
@@ -81,7 +82,7 @@ static bool fill_table(vx_detector *detector, const energy_line *lines, char *co
         if (!vx_material_find(materials[m], &material, err) ||
             !vx_material_attenuation(&material, mean, &detector->attenuations[m], err))
             return false;
-        /* The last block is filled up with its last energy, which has no share there. */
+        /* The last block is padded with its last energy, at a share of 0. */
         for (size_t n = 0; n < (size_t)detector->args.blocks * VX_BLOCK_ENERGIES; n++) {
             if (!vx_material_attenuation(&material, lines[VX_MIN(n, count - 1)].energy, &per_mm,
                                          err))
@@ -230,7 +231,7 @@ bool vx_detector_expose(vx_detector *detector, const vx_exposure *exposure, cons
     if (!kernel || !detector->buffer)
         return false;
     vx_detector_args args = args_of(detector, exposure, output);
-    /* In multiply-adds of a block, of which an exponential is worth some 16. */
+    /* The cost in vector multiply-adds; an exponential counts as 16. */
     const int64_t pixel_cost = (int64_t)args.blocks * args.rays * (args.materials + 16) + 64;
     const int64_t launch_cost = INT64_C(1) << (vx_traits(ctx)->cpu_shape ? 28 : 30);
     const int64_t pixels = vx_volume(exposure->box.size), most = launch_cost / pixel_cost + 64;

@@ -18,7 +18,8 @@ VX_INLINE float8 exponents(global const float *ray, global const float8 *block,
     return sum;
 }
 
-/* What arrives of each photon that sets out, times exp(`shift`) so that nothing underflows. */
+/* Beer-Lambert transmission for each emitted photon, times exp(`shift`) so that nothing underflows.
+ */
 typedef struct arrival {
     float shift, photons, signal, squared_signal;
 } arrival;

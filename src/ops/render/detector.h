@@ -46,13 +46,13 @@ const vx_units *vx_detector_units(const vx_detector *detector);
  */
 typedef struct vx_exposure {
     voxcl_box box;
-    int64_t detector[2]; /* of the whole scan, so that noise does not depend on the cut */
+    int64_t detector[2]; /* of the whole scan, so that noise does not depend on the pieces */
     int rays;            /* for each pixel; their intensities are averaged */
     vx_buffer *thickness;
     int64_t offset, pixel_stride, ray_stride, material_stride;
 } vx_exposure;
 
-/* Writes the box, which lies within the float32 `output`'s. It cuts long launches itself. */
+/* Writes the box, which lies within the float32 `output`'s. It splits long launches itself. */
 bool vx_detector_expose(vx_detector *detector, const vx_exposure *exposure, const vx_view *output,
                         voxcl_error *err);
 

@@ -65,29 +65,19 @@ static bool plan(vx_job *job, voxcl_error *err) {
     return true;
 }
 
-static void find_needs(const vx_job *job, const voxcl_box *output, vx_needs *needs) {
-}
-
-static int64_t place_in(const vx_view *view, const voxcl_box *part, int components,
-                        int64_t stride[3]) {
-    stride[0] = components;
-    stride[1] = stride[0] * view->box.size[0];
-    stride[2] = stride[1] * view->box.size[1];
-    return vx_view_offset(view, part->start, components);
-}
-
-static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *kernel,
+static bool launch(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *kernel,
                    voxcl_error *err) {
     const point_params *params = job->params;
     const evaluation *state = job->state;
     vx_points_args args = state->args;
-    args.input_offset =
-        place_in(&piece->inputs[0], part, params->input_components, args.input_stride);
-    args.output_offset = place_in(&piece->output, part, args.components, args.output_stride);
+    args.input_offset = vx_view_offset(&piece->inputs[0], box->start, params->input_components);
+    args.output_offset = vx_view_offset(&piece->output, box->start, args.components);
+    vx_view_strides(&piece->inputs[0], params->input_components, args.input_stride);
+    vx_view_strides(&piece->output, args.components, args.output_stride);
     vx_range range = {.group = {64, 1, 1}};
     for (int a = 0; a < 3; a++) {
-        args.start[a] = (int32_t)part->start[a];
-        range.items[a] = args.size[a] = (int32_t)part->size[a];
+        args.start[a] = (int32_t)box->start[a];
+        range.items[a] = args.size[a] = (int32_t)box->size[a];
     }
     vx_arg list[6] = {VX_MEMORY(piece->output.buffer), VX_VALUE(args)};
     size_t count = 2;
@@ -118,7 +108,6 @@ static voxcl_image *evaluate(voxcl_context *ctx, voxcl_image *input, point_param
                              .defaults = &params,
                              .state_size = sizeof(evaluation),
                              .plan = plan,
-                             .needs = find_needs,
                              .run = run,
                              .release = release};
     return voxcl_operation_run(ctx, &op.info, input, NULL, err);

@@ -83,7 +83,7 @@ bool vx_list_hits(vx_tracer *tracer, vx_window window, bool *fits, voxcl_error *
     *fits = !tallies[VX_TALLY_OVERFLOW];
     if (!*fits || tallies[VX_TALLY_HITS] == 0)
         return true;
-    /* Powers of two, so that the next view, or job, can have the same buffer. */
+    /* Powers of two, so that the next view, or job, can reuse the buffer. */
     int64_t room = 1024;
     while (room < tallies[VX_TALLY_HITS])
         room *= 2;

@@ -156,7 +156,7 @@ static int64_t thicknesses_of_pixel(const rendering *state) {
     return (int64_t)state->side * state->side * state->materials;
 }
 
-static int64_t pixels_of_part(const rendering *state) {
+static int64_t pixels_of_trace(const rendering *state) {
     const int64_t pixels = state->tracer.most_rays / (state->side * state->side);
     const int64_t held = state->detector ? (1 << 25) / thicknesses_of_pixel(state) : pixels;
     return VX_MAX(VX_MIN(pixels, held), 1);
@@ -166,26 +166,22 @@ static void find_needs(const vx_job *job, const voxcl_box *output, vx_needs *nee
     const rendering *state = job->state;
     if (state->detector)
         needs->scratch_bytes[0] =
-            sizeof(float) * (uint64_t)(VX_MIN(vx_volume(output->size), pixels_of_part(state)) *
+            sizeof(float) * (uint64_t)(VX_MIN(vx_volume(output->size), pixels_of_trace(state)) *
                                        thicknesses_of_pixel(state));
 }
 
-/* `values` holds the part, with so many components for each pixel. */
-static vx_target target_in(const vx_view *values, const voxcl_box *part, int components) {
-    const int64_t *size = values->box.size;
-    return (vx_target){
-        .offset = vx_view_offset(values, (const int64_t[]){0, 0, part->start[2]}, components),
-        .stride = {components, components * size[0], components * size[0] * size[1], 1}};
-}
-
-static bool render_part(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *unused,
-                        voxcl_error *err) {
+static bool render_box(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *unused,
+                       voxcl_error *err) {
     static const int32_t kind_of[] = {VX_TARGET_INTEGRAL, VX_TARGET_LENGTHS, VX_TARGET_DEPTH};
     rendering *state = job->state;
     const int rays = state->side * state->side;
-    const int64_t pixels = vx_volume(part->size);
-    const vx_view values = state->detector ? (vx_view){piece->scratch[0], 0, *part} : piece->output;
-    vx_target target = target_in(&values, part, job->output.components);
+    const int64_t pixels = vx_volume(box->size);
+    const vx_view values = state->detector ? (vx_view){piece->scratch[0], 0, *box} : piece->output;
+    const int components = job->output.components;
+    vx_target target = {
+        .offset = vx_view_offset(&values, (const int64_t[]){0, 0, box->start[2]}, components),
+        .stride[3] = 1};
+    vx_view_strides(&values, components, target.stride);
     target.kind = kind_of[((const voxcl_render_params *)job->params)->result];
     target.channel_count = state->materials;
     target.weight = 1.0f / (float)rays;
@@ -195,16 +191,16 @@ static bool render_part(vx_job *job, const vx_piece *piece, const voxcl_box *par
         target.weight = 1;
     }
     for (int ray = 0; ray < rays; ray++) {
-        for (int64_t v = 0; v < part->size[2]; v++)
-            state->cameras[v] = camera_of(state, part->start[2] + v, ray);
-        if (!vx_trace(&state->tracer, state->cameras, part, values.buffer, &target, err))
+        for (int64_t v = 0; v < box->size[2]; v++)
+            state->cameras[v] = camera_of(state, box->start[2] + v, ray);
+        if (!vx_trace(&state->tracer, state->cameras, box, values.buffer, &target, err))
             return false;
         if (state->detector)
             target.offset += pixels;
         else
             target.adding = 1;
     }
-    const vx_exposure exposure = {.box = *part,
+    const vx_exposure exposure = {.box = *box,
                                   .detector = {state->scan->detector[0], state->scan->detector[1]},
                                   .rays = rays,
                                   .thickness = values.buffer,
@@ -216,8 +212,8 @@ static bool render_part(vx_job *job, const vx_piece *piece, const voxcl_box *par
 
 static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     const rendering *state = job->state;
-    return vx_each_part(job, piece, pixels_of_part(state), state->tracer.most_views, render_part,
-                        err);
+    return vx_each_trace(job, piece, pixels_of_trace(state), state->tracer.most_views, render_box,
+                         err);
 }
 
 static void release(void *given) {

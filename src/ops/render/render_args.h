@@ -13,9 +13,10 @@
 
 /* So many neighbours in a row share a block of hits, and a CPU traces them together. */
 #define VX_RUN 8
-/* A mask of solids covers so many rows, or columns. */
+/* A culling mask of solids covers so many rows, or columns. */
 #define VX_BAND 16
-/* A ray that lies in a face counts as a little further along u, and this share of that along v. */
+/* Tie-break: a ray that lies in a face counts as a little further along u, and this share of that
+ * along v. */
 #define VX_TIE_SLOPE 0.618f
 /* A triangle whose box has more pixels than these is shared among a few work items, or many. */
 #define VX_SMALL_AREA 96

@@ -1,9 +1,9 @@
 /* Finds where each pixel's whole line crosses triangles: one pass counts, and the next writes.
  *
  * A vertex is sheared so that the pixel's line becomes the origin of a plane, by an expression that
- * all of its triangles share. The test that follows is exact and gives an edge the same answer from
- * both sides, so a line crosses a closed surface an even number of times. Nothing is divided by w,
- * so triangles may reach behind the source. */
+ * all of its triangles share. The test that follows is watertight: it is exact and gives an edge
+ * the same answer from both sides, so a line crosses a closed surface an even number of times.
+ * Nothing is divided by w, so triangles may reach behind the source. */
 
 /* The hits of a run of pixels are interleaved. `side` is twice the body, plus 1 where the ray goes
  * against a spline's normal. */
@@ -19,14 +19,6 @@ typedef struct facet {
     int2 low, high; /* the pixels that it may cover */
     bool straddles; /* the source's plane */
 } facet;
-
-#define RASTER_PARAMETERS                                                                      \
-    global const vx_body *bodies, global const float4 *planes, global const vx_sight *sights,  \
-        global const int *faces, global const float4 *vertices, global uint *counts,           \
-        global const uint *firsts, global hit *hits, global uint *tallies, global int *queues, \
-        const vx_window window
-#define RASTER_ARGUMENTS \
-    bodies, planes, sights, faces, vertices, counts, firsts, hits, tallies, queues, window
 
 VX_INLINE int pixel_in(const vx_window *window, int i, int j) {
     const int runs = (window->size[0] + VX_RUN - 1) / VX_RUN;
@@ -75,7 +67,9 @@ VX_INLINE float2 margin(float2 at) {
 }
 
 /* False if it covers none of the window. */
-VX_INLINE bool load_facet(facet *f, int triangle, RASTER_PARAMETERS) {
+VX_INLINE bool load_facet(facet *f, int triangle, global const vx_body *bodies,
+                          global const vx_sight *sights, global const int *faces,
+                          global const float4 *vertices, const vx_window window) {
     f->body = owner_of(bodies, window.body_count, triangle, true);
     global const vx_body *body = bodies + f->body;
     int corners[3];
@@ -121,7 +115,10 @@ VX_INLINE floats depth_on(const facet *f, sheared a, sheared b, sheared c) {
 }
 
 /* From (i, j) on, one for each lane. */
-VX_INLINE void try_pixels(const facet *f, int i, int j, RASTER_PARAMETERS) {
+VX_INLINE void try_pixels(const facet *f, int i, int j, global const vx_body *bodies,
+                          global const float4 *planes, global const vx_sight *sights,
+                          global uint *counts, global const uint *firsts, global hit *hits,
+                          const vx_window window) {
     const floats across = (float)(i - f->anchor.x) + LANE_NUMBERS;
     const float down = j - f->anchor.y;
     const sheared a = shear(f->a, across, down), b = shear(f->b, across, down),
@@ -154,7 +151,7 @@ VX_INLINE void try_pixels(const facet *f, int i, int j, RASTER_PARAMETERS) {
     }
 }
 
-/* Widens [least, most] to hold the part of an edge that lies within `slack` of a row. */
+/* Widens [least, most] to hold the stretch of an edge that lies within `slack` of a row. */
 VX_INLINE void widen_to_edge(float2 from, float2 to, float row, float slack, float *least,
                              float *most) {
     if (min(from.y, to.y) > row + slack || max(from.y, to.y) < row - slack)
@@ -184,10 +181,15 @@ VX_INLINE int2 columns_in_row(const facet *f, int j) {
     return (int2)((int)max(least - slack - 1, low), (int)min(most + slack + 1, high)) + f->anchor.x;
 }
 
-kernel void raster_triangles(RASTER_PARAMETERS) {
+kernel void raster_triangles(global const vx_body *bodies, global const float4 *planes,
+                             global const vx_sight *sights, global const int *faces,
+                             global const float4 *vertices, global uint *counts,
+                             global const uint *firsts, global hit *hits, global uint *tallies,
+                             global int *queues, const vx_window window) {
     const int triangle = get_global_id(0);
     facet f;
-    if (triangle >= window.triangle_count || !load_facet(&f, triangle, RASTER_ARGUMENTS))
+    if (triangle >= window.triangle_count ||
+        !load_facet(&f, triangle, bodies, sights, faces, vertices, window))
         return;
     const int pixels = (f.high.x - f.low.x + 1) * (f.high.y - f.low.y + 1);
     if (pixels > VX_SMALL_AREA) {
@@ -198,9 +200,9 @@ kernel void raster_triangles(RASTER_PARAMETERS) {
             return;
         }
     }
-    /* One loop, so that a GPU's work items stay together whatever the shapes of their boxes. */
+    /* One loop, so that a GPU's work items do not diverge, whatever the shapes of their boxes. */
     for (int i = f.low.x, j = f.low.y; j <= f.high.y;) {
-        try_pixels(&f, i, j, RASTER_ARGUMENTS);
+        try_pixels(&f, i, j, bodies, planes, sights, counts, firsts, hits, window);
         i += LANES;
         j += i > f.high.x;
         i = i > f.high.x ? f.low.x : i;
@@ -208,18 +210,23 @@ kernel void raster_triangles(RASTER_PARAMETERS) {
 }
 
 /* The first two axes of the range share a triangle's columns and rows, and the third the queue. */
-kernel void raster_queue(RASTER_PARAMETERS, int queue) {
+kernel void raster_queue(global const vx_body *bodies, global const float4 *planes,
+                         global const vx_sight *sights, global const int *faces,
+                         global const float4 *vertices, global uint *counts,
+                         global const uint *firsts, global hit *hits, global uint *tallies,
+                         global int *queues, const vx_window window, int queue) {
     const int length =
         min(tallies[VX_TALLY_QUEUED + 2 * window.writing + queue], (uint)window.queue_length);
     for (int place = get_global_id(2); place < length; place += get_global_size(2)) {
         facet f;
-        if (!load_facet(&f, queues[queue * window.queue_length + place], RASTER_ARGUMENTS))
+        if (!load_facet(&f, queues[queue * window.queue_length + place], bodies, sights, faces,
+                        vertices, window))
             continue;
         for (int j = f.low.y + get_global_id(1); j <= f.high.y; j += get_global_size(1)) {
             const int2 columns = columns_in_row(&f, j);
             for (int i = columns.x + LANES * get_global_id(0); i <= columns.y;
                  i += LANES * get_global_size(0))
-                try_pixels(&f, i, j, RASTER_ARGUMENTS);
+                try_pixels(&f, i, j, bodies, planes, sights, counts, firsts, hits, window);
         }
     }
 }

@@ -64,7 +64,7 @@ VX_INLINE passage through_cone(const rays *r, float radius, float slope) {
     const floats a = r->dx * r->dx + r->dy * r->dy - growth * growth;
     const floats b = r->ox * r->dx + r->oy * r->dy - here * growth;
     const floats c = r->ox * r->ox + r->oy * r->oy - here * here;
-    /* b * b - a * c, with the terms that cancel left out. */
+    /* The discriminant b * b - a * c, rewritten to avoid cancellation. */
     const floats xr = r->ox * growth - here * r->dx, yr = r->oy * growth - here * r->dy;
     const floats xy = r->ox * r->dy - r->oy * r->dx, discriminant = xr * xr + yr * yr - xy * xy;
     const floats root = sqrt(greater(discriminant, 0)), q = b < 0 ? root - b : -root - b;

@@ -10,7 +10,7 @@ VX_INLINE spline_span span_at(int count, bool periodic, float x) {
     x = (periodic ? x - floor(x) : clamp(x, 0.0f, 1.0f)) * spans;
     const int k = clamp((int)x, 0, spans - 1);
     spline_span span = {{0}, {1, 0, 0, 0}};
-    /* The recurrence of Cox and de Boor. */
+    /* The Cox-de Boor recurrence. */
 #pragma unroll
     for (int d = 1; d <= 3; d++) {
         if (d > degree)

@@ -1,4 +1,4 @@
-/* What is made of a walk: a pixel of a projection, or a line of voxels. */
+/* Turns a ray's traversal into a pixel of a projection, or a line of voxels. */
 
 /* Finds this work item's first pixel. Returns how many of its lanes lie in the window. */
 VX_INLINE int find_pixels(const vx_window *window, const vx_target *target, int *i, int *j,
@@ -19,7 +19,11 @@ VX_INLINE floats millimetres_per_depth(global const vx_fan *fan, int i, int j) {
     return sqrt(x * x + y * y + z * z);
 }
 
-kernel void trace_pixels(WALK_PARAMETERS, global float *output, vx_target target) {
+kernel void trace_pixels(global const vx_body *bodies, global const float4 *planes,
+                         global const vx_sight *sights, global const vx_fan *fans,
+                         global const uint *masks, global const uint *counts,
+                         global const uint *firsts, global hit *hits, const vx_window window,
+                         global float *output, vx_target target) {
     int i, j;
     long offset;
     const int lanes = find_pixels(&window, &target, &i, &j, &offset);
@@ -33,7 +37,7 @@ kernel void trace_pixels(WALK_PARAMETERS, global float *output, vx_target target
             output[lane * target.stride[0] + m * target.stride[3]] = 0;
     walk w;
     kept_solids kept;
-    begin_walk(&w, i, j, view, WALK_ARGUMENTS);
+    begin_walk(&w, i, j, view, sights, masks, counts, firsts, hits, window);
     const floats scale = millimetres_per_depth(fans + view, i, j);
     floats depth = fans[view].start, entered = depth, sum = 0, nearest = NEVER;
     ints current = -1;
@@ -41,7 +45,7 @@ kernel void trace_pixels(WALK_PARAMETERS, global float *output, vx_target target
     /* Lengths are added only where the body changes, so that the steps between do not matter. */
     for (bool walking = true; walking;) {
         int top[LANES], left[LANES];
-        const floats end = walk_to(&w, &kept, depth, top, WALK_ARGUMENTS);
+        const floats end = walk_to(&w, &kept, depth, top, bodies, planes, window);
         walking = any_lane(end < NEVER);
         const ints next = end < NEVER ? LOAD_LANES(int, top) : (ints)-1;
         const ints leaving = (next != current) & (current >= 0);
@@ -83,7 +87,11 @@ VX_INLINE void store_voxel(global uint *output, long at, uint bits, int kind) {
 }
 
 /* A unit of depth is a voxel. */
-kernel void trace_voxels(WALK_PARAMETERS, global uint *output, vx_target target) {
+kernel void trace_voxels(global const vx_body *bodies, global const float4 *planes,
+                         global const vx_sight *sights, global const vx_fan *fans,
+                         global const uint *masks, global const uint *counts,
+                         global const uint *firsts, global hit *hits, const vx_window window,
+                         global uint *output, vx_target target) {
     int i, j;
     long offset;
     const int lanes = find_pixels(&window, &target, &i, &j, &offset);
@@ -91,7 +99,7 @@ kernel void trace_voxels(WALK_PARAMETERS, global uint *output, vx_target target)
         return;
     walk w;
     kept_solids kept;
-    begin_walk(&w, i, j, window.first_view, WALK_ARGUMENTS);
+    begin_walk(&w, i, j, window.first_view, sights, masks, counts, firsts, hits, window);
     const float zero = fans[window.first_view].zero;
     floats end = -NEVER;
     uint bits[LANES];
@@ -99,7 +107,7 @@ kernel void trace_voxels(WALK_PARAMETERS, global uint *output, vx_target target)
         const floats depth = zero + k + target.snap;
         if (any_lane(end <= depth)) {
             int top[LANES];
-            end = walk_to(&w, &kept, depth, top, WALK_ARGUMENTS);
+            end = walk_to(&w, &kept, depth, top, bodies, planes, window);
             for (int lane = 0; lane < LANES; lane++)
                 bits[lane] = top[lane] < 0 ? 0
                              : target.kind == VX_TARGET_DENSITIES

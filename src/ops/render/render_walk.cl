@@ -1,14 +1,9 @@
-/* Walks along rays, from each place where the body of highest priority may change to the next. */
+/* Ray traversal, from each place where the body of highest priority may change to the next. */
 
-/* The passages through so many solids are kept. A ray that meets more goes in stages; if more than
- * these lie in one place, the passages through the others are found again at each step. */
+/* The intersection intervals (passages) of so many solids are cached. A ray that meets more goes in
+ * stages; if more than these lie in one place, the passages through the others are found again at
+ * each step. */
 #define KEPT 64
-
-#define WALK_PARAMETERS                                                                       \
-    global const vx_body *bodies, global const float4 *planes, global const vx_sight *sights, \
-        global const vx_fan *fans, global const uint *masks, global const uint *counts,       \
-        global const uint *firsts, global hit *hits, const vx_window window
-#define WALK_ARGUMENTS bodies, planes, sights, fans, masks, counts, firsts, hits, window
 
 typedef struct kept_solids {
     passage passages[KEPT];
@@ -46,7 +41,7 @@ VX_INLINE int next_solid(const walk *w, int above) {
     return -1;
 }
 
-/* Shell's method. Equal depths may end in any order, since they are passed together. */
+/* Shell sort. Equal depths may end in any order, since they are passed together. */
 VX_INLINE void sort_hits(global hit *hits, int count) {
     int gap = 1;
     while (gap < count / 12)
@@ -66,7 +61,9 @@ VX_INLINE void sort_hits(global hit *hits, int count) {
         }
 }
 
-VX_INLINE void begin_walk(walk *w, int i, int j, int view, WALK_PARAMETERS) {
+VX_INLINE void begin_walk(walk *w, int i, int j, int view, global const vx_sight *sights,
+                          global const uint *masks, global const uint *counts,
+                          global const uint *firsts, global hit *hits, const vx_window window) {
     w->i = i;
     w->j = j;
     w->sights = sights + view * window.body_count;
@@ -107,7 +104,8 @@ VX_INLINE void shorten_stage(walk *w, kept_solids *kept, floats depth) {
         }
 }
 
-VX_INLINE void begin_stage(walk *w, kept_solids *kept, floats depth, WALK_PARAMETERS) {
+VX_INLINE void begin_stage(walk *w, kept_solids *kept, floats depth, global const vx_body *bodies,
+                           global const float4 *planes, const vx_window window) {
     w->horizon = NEVER;
     w->kept_count = 0;
     int body = next_solid(w, window.body_count);
@@ -133,9 +131,10 @@ VX_INLINE bool consider_solid(walk *w, passage p, int body, floats depth) {
     return any_lane(w->solid < 0);
 }
 
-VX_INLINE void find_solid(walk *w, kept_solids *kept, floats depth, WALK_PARAMETERS) {
+VX_INLINE void find_solid(walk *w, kept_solids *kept, floats depth, global const vx_body *bodies,
+                          global const float4 *planes, const vx_window window) {
     if (any_lane((w->horizon <= depth) & (w->horizon < NEVER)))
-        begin_stage(w, kept, depth, WALK_ARGUMENTS);
+        begin_stage(w, kept, depth, bodies, planes, window);
     w->solid = -1;
     w->solid_end = w->horizon;
     for (int k = 0; k < w->kept_count; k++)
@@ -194,9 +193,10 @@ VX_INLINE void find_surface(walk *w, floats depth, global const vx_body *bodies)
 /* Gives the body on top just after `depth`, or -1, and returns the depth up to which that holds.
  * Depths must not fall from one call to the next. */
 VX_INLINE floats walk_to(walk *w, kept_solids *kept, floats depth, int top[LANES],
-                         WALK_PARAMETERS) {
+                         global const vx_body *bodies, global const float4 *planes,
+                         const vx_window window) {
     if (any_lane(w->solid_end <= depth))
-        find_solid(w, kept, depth, WALK_ARGUMENTS);
+        find_solid(w, kept, depth, bodies, planes, window);
     if (window.triangle_count && any_lane(w->surface_end <= depth))
         find_surface(w, depth, bodies);
     STORE_LANES(int, top, w->solid > w->surface ? w->solid : w->surface);

@@ -102,22 +102,22 @@ typedef struct inner_launch {
     vx_launcher *launch;
 } inner_launch;
 
-static bool launch_inner(vx_job *job, const vx_piece *narrowed, const voxcl_box *part, void *user,
+static bool launch_inner(vx_job *job, const vx_piece *narrowed, const voxcl_box *box, void *user,
                          voxcl_error *err) {
     const inner_launch *inner = user;
-    return inner->launch(job, inner->piece, part, NULL, err);
+    return inner->launch(job, inner->piece, box, NULL, err);
 }
 
-bool vx_each_part(vx_job *job, const vx_piece *piece, int64_t most_voxels, int64_t most_slices,
-                  vx_launcher *launch, voxcl_error *err) {
-    vx_pieces cut = {.whole = piece->output.box, .frames = 1};
+bool vx_each_trace(vx_job *job, const vx_piece *piece, int64_t most_voxels, int64_t most_slices,
+                   vx_launcher *launch, voxcl_error *err) {
+    vx_pieces boxes = {.whole = piece->output.box, .frames = 1};
     for (int a = 0; a < 3; a++) {
         const int64_t most = a == 2 ? VX_MIN(most_voxels, most_slices) : most_voxels;
-        cut.size[a] = VX_MAX(VX_MIN(cut.whole.size[a], most), 1);
-        most_voxels /= cut.size[a];
+        boxes.size[a] = VX_MAX(VX_MIN(boxes.whole.size[a], most), 1);
+        most_voxels /= boxes.size[a];
     }
-    for (int64_t p = 0; p < vx_pieces_count(&cut); p++) {
-        const vx_piece narrowed = {.output.box = vx_pieces_at(&cut, p)};
+    for (int64_t p = 0; p < vx_pieces_count(&boxes); p++) {
+        const vx_piece narrowed = {.output.box = vx_pieces_at(&boxes, p)};
         if (!vx_each_launch(job, &narrowed, launch_inner, &(inner_launch){piece, launch}, err))
             return false;
     }

@@ -24,9 +24,9 @@ bool vx_tracer_open(vx_tracer *tracer, vx_job *job, const vx_shape *shapes, size
                     const int64_t size[2], voxcl_error *err);
 void vx_tracer_close(vx_tracer *tracer);
 
-/* As vx_each_launch, in parts of at most `most_voxels` and `most_slices`. */
-bool vx_each_part(vx_job *job, const vx_piece *piece, int64_t most_voxels, int64_t most_slices,
-                  vx_launcher *launch, voxcl_error *err);
+/* As vx_each_launch, in boxes of at most `most_voxels` and `most_slices`. */
+bool vx_each_trace(vx_job *job, const vx_piece *piece, int64_t most_voxels, int64_t most_slices,
+                   vx_launcher *launch, voxcl_error *err);
 
 /* Traces the pixels along the first two axes of `box`, for each of the cameras along its third. */
 bool vx_trace(vx_tracer *tracer, const vx_camera *cameras, const voxcl_box *box, vx_buffer *output,

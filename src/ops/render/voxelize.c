@@ -88,7 +88,7 @@ static int64_t samples_of_voxel(const voxelizing *state) {
     return (int64_t)state->side * state->side * state->side;
 }
 
-static int64_t voxels_of_part(const vx_job *job) {
+static int64_t voxels_of_trace(const vx_job *job) {
     return (vx_traits(job->ctx)->cpu_shape ? 1 << 24 : 1 << 27) / samples_of_voxel(job->state);
 }
 
@@ -96,7 +96,7 @@ static void find_needs(const vx_job *job, const voxcl_box *output, vx_needs *nee
     const voxelizing *state = job->state;
     if (state->side > 1)
         needs->scratch_bytes[0] =
-            sizeof(uint32_t) * (uint64_t)(VX_MIN(vx_volume(output->size), voxels_of_part(job)) *
+            sizeof(uint32_t) * (uint64_t)(VX_MIN(vx_volume(output->size), voxels_of_trace(job)) *
                                           samples_of_voxel(state));
 }
 
@@ -115,22 +115,22 @@ static bool trace_samples(vx_job *job, const vx_view *into, const voxcl_box *box
     return vx_trace(&state->tracer, &state->camera, &rays, into->buffer, &target, err);
 }
 
-static bool voxelize_part(vx_job *job, const vx_piece *piece, const voxcl_box *part, void *unused,
-                          voxcl_error *err) {
+static bool voxelize_box(vx_job *job, const vx_piece *piece, const voxcl_box *box, void *unused,
+                         voxcl_error *err) {
     voxelizing *state = job->state;
     if (state->side == 1)
-        return trace_samples(job, &piece->output, part, state->kind, err);
+        return trace_samples(job, &piece->output, box, state->kind, err);
     const int64_t *size = piece->output.box.size;
-    vx_pooling args = {.offset = vx_view_offset(&piece->output, part->start, 1),
+    vx_pooling args = {.offset = vx_view_offset(&piece->output, box->start, 1),
                        .stride = {1, size[0], size[0] * size[1]},
                        .samples = state->side,
                        .kind = state->kind};
     vx_view fine = {.buffer = piece->scratch[0]};
     vx_range range = {.group = {64, 1, 1}};
     for (int a = 0; a < 3; a++) {
-        fine.box.start[a] = part->start[a] * state->side;
-        fine.box.size[a] = part->size[a] * state->side;
-        range.items[a] = args.size[a] = (int32_t)part->size[a];
+        fine.box.start[a] = box->start[a] * state->side;
+        fine.box.size[a] = box->size[a] * state->side;
+        range.items[a] = args.size[a] = (int32_t)box->size[a];
     }
     const int32_t kind = state->kind == VX_TARGET_DENSITIES ? state->kind : VX_TARGET_LABELS_32;
     const vx_arg list[] = {VX_MEMORY(fine.buffer), VX_MEMORY(piece->output.buffer), VX_VALUE(args)};
@@ -140,7 +140,7 @@ static bool voxelize_part(vx_job *job, const vx_piece *piece, const voxcl_box *p
 }
 
 static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
-    return vx_each_part(job, piece, voxels_of_part(job), INT64_MAX, voxelize_part, err);
+    return vx_each_trace(job, piece, voxels_of_trace(job), INT64_MAX, voxelize_box, err);
 }
 
 static void release(void *state) {
