@@ -301,17 +301,44 @@ static void only_a_complete_miss_is_a_warning(void **state) {
         voxcl_context *ctx = open_context(
             how->disabled, 0, &(voxcl_listener){.warning = count_warning, .user = &warnings});
         voxcl_image *volume = voxcl_image_create(&desc, NULL);
-        /* At 8, the first column alone hits. */
-        for (int x = 7; x <= 9; x++) {
-            voxcl_scan *scan = view_along_y(x, (double[]){1, 0, 0}, (double[]){0, 0, 1});
+        /* At 8, the first column alone hits. At 8.4 it grazes, so only the kernel can tell. */
+        static const double places[] = {7, 8, 8.4, 9};
+        for (const double *x = places; x < places + COUNT(places); x++) {
+            voxcl_scan *scan = view_along_y(*x, (double[]){1, 0, 0}, (double[]){0, 0, 1});
             const voxcl_project_params params = params_for(how, scan);
             free(projected(ctx, volume, &params));
-            assert_int_equal(warnings, x == 9);
+            assert_int_equal(warnings, *x == 9);
             voxcl_scan_release(scan);
         }
         voxcl_image_release(volume);
         voxcl_context_release(ctx);
     }
+}
+
+static bool follow_progress(void *last, const char *task, double done) {
+    assert_true(done > *(double *)last);
+    *(double *)last = done;
+    return true;
+}
+
+static void progress_rises_to_exactly_one(void **state) {
+    const voxcl_image_desc desc = plain_desc(VOXCL_FLOAT32, 3, 13, 11, 7);
+    voxcl_image *volume = random_image(&(uint64_t){5}, &desc, 0, 1);
+    /* Two views along y, and one along x. */
+    const voxcl_view views[] = {{.source = {0, 1, 0}, .u = {1, 0, 0}, .v = {0, 0, 1}},
+                                {.source = {0, -1, 0}, .u = {1, 0, 0}, .v = {0, 0, 1}},
+                                {.source = {1, 0, 0}, .u = {0, 1, 0}, .v = {0, 0, 1}}};
+    voxcl_scan *scan = voxcl_scan_create(VOXCL_BEAM_PARALLEL, (int64_t[]){NU, NV}, views, 3, NULL);
+    double last = 0;
+    voxcl_context *ctx =
+        open_context("", 0, &(voxcl_listener){.progress = follow_progress, .user = &last});
+    voxcl_project_params params = params_for(ways, scan);
+    params.step = 0.7;
+    voxcl_image_release(project(ctx, volume, &params));
+    assert_true(last == 1);
+    voxcl_context_release(ctx);
+    voxcl_scan_release(scan);
+    voxcl_image_release(volume);
 }
 
 static void a_picture_has_the_head_up_however_the_detector_lies(void **state) {
@@ -351,6 +378,7 @@ int main(void) {
         cmocka_unit_test(a_voxel_that_is_not_finite_spoils_only_rays_near_it),
         cmocka_unit_test(poses_need_no_new_upload_and_no_more_launches),
         cmocka_unit_test(only_a_complete_miss_is_a_warning),
+        cmocka_unit_test(progress_rises_to_exactly_one),
         cmocka_unit_test(a_picture_has_the_head_up_however_the_detector_lies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,8 +18,7 @@ VX_INLINE float8 exponents(global const float *ray, global const float8 *block,
     return sum;
 }
 
-/* Beer-Lambert transmission for each emitted photon, times exp(`shift`) so that nothing underflows.
- */
+/* Beer-Lambert transmission for each emitted photon, times exp(`shift`) against underflow. */
 typedef struct arrival {
     float shift, photons, signal, squared_signal;
 } arrival;
