@@ -7,9 +7,8 @@
 #include "ops/pointwise/pointwise.h"
 #include "voxcl/arrange.h"
 
-#define VOXELS(topic, field, least)                                                       \
-    .name = #field, VX_FIELD(topic, field), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", \
-    .minimum = least, .maximum = VX_LONGEST_AXIS
+#define VOXELS(topic, field, least) \
+    VX_PARAM(topic, field, COUNTS), .unit = "voxels", .minimum = least, .maximum = VX_LONGEST_AXIS
 
 #define ARRANGES(table)                                                                    \
     .params = table, .param_count = VX_COUNT(table), .state_size = sizeof(vx_arrangement), \
@@ -83,10 +82,7 @@ static const voxcl_param_info pad_params[] = {
     {VOXELS(pad, after, 0), .help = "how many to add after the last"},
     {VX_ANY_NUMBER(pad, fill, "fill"),
      .help = "the value of the new voxels; default: -1000 for a CT, else 0"},
-    {.name = "mode",
-     VX_FIELD(pad, mode),
-     .kind = VOXCL_PARAM_CHOICE,
-     .choices = pad_modes,
+    {VX_PARAM(pad, mode, CHOICE), .choices = pad_modes,
      .help = "whether new voxels get the fill value, or that of the nearest voxel"},
 };
 
@@ -138,10 +134,7 @@ static bool plan_reorient(vx_job *job, voxcl_error *err) {
 }
 
 static const voxcl_param_info reorient_params[] = {
-    {.name = "to",
-     VX_FIELD(reorient, to),
-     .kind = VOXCL_PARAM_TEXT,
-     .required = true,
+    {VX_PARAM(reorient, to, TEXT), .required = true,
      .help = "the side that each axis will point to, such as RAS or LPS"},
 };
 

@@ -138,17 +138,15 @@ static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
     return done;
 }
 
-#define CHOICE(field) \
-    .name = #field, .offset = offsetof(voxcl_colour_params, field), .kind = VOXCL_PARAM_CHOICE
-
 static const char *const yuv_names[] = {"bt601", "bt709", "jpeg", NULL};
 
 static const voxcl_param_info params[] = {
-    {CHOICE(to), .choices = vx_colour_names,
+    {VX_PARAM(colour, to, CHOICE), .choices = vx_colour_names,
      .help = "the output's colour model: grey, rgb or bgr, with or without alpha"},
-    {CHOICE(source), .choices = vx_colour_names,
+    {VX_PARAM(colour, source, CHOICE), .choices = vx_colour_names,
      .help = "the input's colour model; none takes the one that it carries"},
-    {CHOICE(yuv), .choices = yuv_names, .help = "the standard of yuyv and uyvy pixels"},
+    {VX_PARAM(colour, yuv, CHOICE), .choices = yuv_names,
+     .help = "the standard of yuyv and uyvy pixels"},
 };
 
 const vx_operation vx_colour_operation = {

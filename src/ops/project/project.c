@@ -89,25 +89,23 @@ static void release(void *given) {
     voxcl_image_release(state->picture.integrals);
 }
 
-#define FIELD(field) .name = #field, .offset = offsetof(voxcl_project_params, field)
-
 static const voxcl_param_info params[] = {
-    {FIELD(scan), .kind = VOXCL_PARAM_SCAN,
+    {VX_PARAM(project, scan, SCAN),
      .help = "the views; without it, one frontal view of the whole volume"},
-    {FIELD(transform), .kind = VOXCL_PARAM_TRANSFORM,
+    {VX_PARAM(project, transform, TRANSFORM),
      .help = "the pose: a matrix that maps points of the scan to points of the volume"},
-    {FIELD(hu), .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM(project, hu, SWITCH),
      .help = "the volume holds Hounsfield units, even if it does not look like a CT"},
-    {FIELD(sums), .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM(project, sums, SWITCH),
      .help = "integrate the values as they are, even those of a CT"},
     {VX_MU_WATER_PARAM(voxcl_project_params)},
-    {FIELD(step), .kind = VOXCL_PARAM_NUMBER, .unit = "mm", .minimum = 0, .maximum = 1e9,
+    {VX_PARAM(project, step, NUMBER), .unit = "mm", .minimum = 0, .maximum = 1e9,
      .help = "the distance between the planes in which rays are sampled; 0 is one voxel"},
-    {FIELD(precision), .kind = VOXCL_PARAM_CHOICE, .choices = vx_precision_names,
+    {VX_PARAM(project, precision, CHOICE), .choices = vx_precision_names,
      .help = "fast lets a GPU interpolate with 8-bit weights"},
-    {FIELD(picture), .kind = VOXCL_PARAM_SWITCH, .role = VOXCL_ROLE_PICTURE,
+    {VX_PARAM(project, picture, SWITCH), .role = VOXCL_ROLE_PICTURE,
      .help = "give a radiograph to look at: 8 bits, windowed, head up"},
-    {FIELD(unmirrored), .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM(project, unmirrored, SWITCH),
      .help = "keep a picture's columns in the detector's order, wherever the patient's left is"},
 };
 

@@ -183,18 +183,16 @@ static const char *const unseen_names[] = {"air", "keep", NULL};
 static const char *const ramp_names[] = {"ram-lak", "shepp-logan", "cosine",
                                          "hamming", "hann",        NULL};
 
-#define FIELD(field) .name = #field, .offset = offsetof(PARAMS, field)
-
 /* clang-format off */
-#define SHARED_PARAMS                                                                             \
-    {FIELD(scan), .kind = VOXCL_PARAM_SCAN, .required = true,                                     \
-     .help = "where the source and the detector were in each view"},                              \
-    {FIELD(like), .kind = VOXCL_PARAM_GRID, .help = "take the output grid from this image"},      \
-    {FIELD(spacing), .kind = VOXCL_PARAM_NUMBERS, .unit = "mm", .minimum = 1e-9, .maximum = 1e9,  \
-     .help = "the volume's voxel spacing"},                                                       \
-    {FIELD(size), .kind = VOXCL_PARAM_COUNTS, .unit = "voxels", .minimum = 1,                     \
-     .maximum = VX_LONGEST_AXIS, .help = "the volume's size"},                                    \
-    {FIELD(precision), .kind = VOXCL_PARAM_CHOICE, .choices = vx_precision_names,                    \
+#define SHARED_PARAMS(topic)                                                                       \
+    {VX_PARAM(topic, scan, SCAN), .required = true,                                                \
+     .help = "where the source and the detector were in each view"},                               \
+    {VX_PARAM(topic, like, GRID), .help = "take the output grid from this image"},                 \
+    {VX_PARAM(topic, spacing, NUMBERS), .unit = "mm", .minimum = 1e-9, .maximum = 1e9,             \
+     .help = "the volume's voxel spacing"},                                                        \
+    {VX_PARAM(topic, size, COUNTS), .unit = "voxels", .minimum = 1,                                \
+     .maximum = VX_LONGEST_AXIS, .help = "the volume's size"},                                     \
+    {VX_PARAM(topic, precision, CHOICE), .choices = vx_precision_names,                            \
      .help = "exact forbids the 8-bit weights of a GPU's texture unit"}
 /* clang-format on */
 
@@ -206,13 +204,11 @@ static const char *const ramp_names[] = {"ram-lak", "shepp-logan", "cosine",
     .state_size = sizeof(vx_batches), .needs = vx_batches_needs, .finish = vx_batches_finish, \
     .release = vx_batches_release
 
-#define PARAMS voxcl_backproject_params
 static const voxcl_param_info backproject_params[] = {
-    SHARED_PARAMS,
-    {FIELD(adjoint), .kind = VOXCL_PARAM_SWITCH,
+    SHARED_PARAMS(backproject),
+    {VX_PARAM(backproject, adjoint, SWITCH),
      .help = "weigh each value as the transpose of `project` would"},
 };
-#undef PARAMS
 
 const vx_operation vx_backproject_operation = {
     .info =
@@ -229,25 +225,24 @@ const vx_operation vx_backproject_operation = {
     SHARED_STEPS,
 };
 
-#define PARAMS voxcl_fdk_params
 static const voxcl_param_info fdk_params[] = {
-    SHARED_PARAMS,
-    {FIELD(filter), .kind = VOXCL_PARAM_CHOICE, .choices = ramp_names,
+    SHARED_PARAMS(fdk),
+    {VX_PARAM(fdk, filter, CHOICE), .choices = ramp_names,
      .help = "the ramp filter's window, from sharpest to smoothest"},
-    {FIELD(cutoff), .kind = VOXCL_PARAM_NUMBER, .minimum = 0.01, .maximum = 1,
+    {VX_PARAM(fdk, cutoff, NUMBER), .minimum = 0.01, .maximum = 1,
      .help = "where the filter ends, as a fraction of the Nyquist frequency"},
-    {FIELD(hu), .kind = VOXCL_PARAM_SWITCH, .help = "give Hounsfield units"},
-    {VX_MU_WATER_PARAM(PARAMS)},
-    {FIELD(flat), .kind = VOXCL_PARAM_IMAGE,
+    {VX_PARAM(fdk, hu, SWITCH), .help = "give Hounsfield units"},
+    {VX_MU_WATER_PARAM(voxcl_fdk_params)},
+    {VX_PARAM(fdk, flat, IMAGE),
      .help = "the projections are counts, and these are the counts with no object"},
-    {FIELD(dark), .kind = VOXCL_PARAM_IMAGE, .help = "the counts with no beam"},
-    {FIELD(i0), .kind = VOXCL_PARAM_NUMBER, .minimum = 0, .maximum = 1e30,
+    {VX_PARAM(fdk, dark, IMAGE), .help = "the counts with no beam"},
+    {VX_PARAM(fdk, i0, NUMBER), .minimum = 0, .maximum = 1e30,
      .help = "the projections are counts, and this is the count with no object"},
-    {FIELD(integrals), .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM(fdk, integrals, SWITCH),
      .help = "the projections are line integrals, whatever they record or look like"},
-    {FIELD(truncation), .kind = VOXCL_PARAM_CHOICE, .choices = truncation_names,
+    {VX_PARAM(fdk, truncation, CHOICE), .choices = truncation_names,
      .help = "what lies beyond the detector's edges"},
-    {FIELD(unseen), .kind = VOXCL_PARAM_CHOICE, .choices = unseen_names,
+    {VX_PARAM(fdk, unseen, CHOICE), .choices = unseen_names,
      .help =
          "what voxels outside the field of view hold: air, or the sum of the views that see them"},
 };
