@@ -48,7 +48,7 @@ bool vx_sweep_plan(vx_job *job, voxcl_error *err) {
     }
     /* For the progress, each plane is a pass. Their mean over the views is rounded up, and what
      * that adds counts as done. */
-    const int64_t views = (int64_t)setup->scan->count * setup->pose_count;
+    const int64_t views = VX_MAX((int64_t)setup->scan->count * setup->pose_count, 1);
     planes *= job->output.components;
     job->passes = vx_divide_up(planes, views);
     job->voxels_done = (job->passes * views - planes) *

@@ -8,10 +8,14 @@
     (float8)(VX_LOAD(space, float, 2, (base) + (a)), VX_LOAD(space, float, 2, (base) + (b)), \
              VX_LOAD(space, float, 2, (base) + (c)), VX_LOAD(space, float, 2, (base) + (d)))
 
+typedef struct neighbours {
+    float8 lo, hi;
+} neighbours;
+
 /* From the gathered pairs of lanes 0, 1, 4, 5 and of lanes 2, 3, 6, 7, to eight first values and
  * eight second ones. That order needs no shuffle across the halves of an AVX register. */
-VX_INLINE float16 deinterleave(float8 a, float8 b) {
-    return (float16)(a.s02, b.s02, a.s46, b.s46, a.s13, b.s13, a.s57, b.s57);
+VX_INLINE neighbours deinterleave(float8 a, float8 b) {
+    return (neighbours){(float8)(a.s02, b.s02, a.s46, b.s46), (float8)(a.s13, b.s13, a.s57, b.s57)};
 }
 
 /* Positions along a line are fixed point, and so the same in any piece. */
@@ -60,8 +64,8 @@ VX_INLINE void add_line(float *sums, int count, const float *line, long position
         }
 #endif
     for (; k + 8 <= count; k += 8, position += 8 * step, positions += 8 * (uint)step) {
-        const float16 both = deinterleave(line_pairs(line, position, step),
-                                          line_pairs(line, position + 2 * step, step));
+        const neighbours both = deinterleave(line_pairs(line, position, step),
+                                             line_pairs(line, position + 2 * step, step));
         add_blend(sums + k, positions, both.lo, both.hi);
     }
     for (; k < count; k++, position += step) {
@@ -151,7 +155,7 @@ kernel void backproject_columns(global const float *restrict prepared,
             volume[i * args.stride[0] + k * args.stride[2]] = sums[i][k] * args.gain + args.bias;
 }
 
-VX_INLINE float16 gather_pairs(global const float *view, int8 at) {
+VX_INLINE neighbours gather_pairs(global const float *view, int8 at) {
     return deinterleave(PAIRS_AT(global, view, at.s0, at.s1, at.s4, at.s5),
                         PAIRS_AT(global, view, at.s2, at.s3, at.s6, at.s7));
 }
@@ -169,7 +173,8 @@ VX_INLINE float8 sample_view(global const float *view, const vx_back_args *args,
     const int8 column = VX_CONVERT(int8, u), row = VX_CONVERT(int8, v);
     const float8 right = u - VX_CONVERT(float8, column), up = v - VX_CONVERT(float8, row);
     const int8 at = column * args->rows + row;
-    const float16 on_left = gather_pairs(view, at), on_right = gather_pairs(view + args->rows, at);
+    const neighbours on_left = gather_pairs(view, at),
+                     on_right = gather_pairs(view + args->rows, at);
     const float8 below = VX_MADD(right, on_right.lo - on_left.lo, on_left.lo),
                  above = VX_MADD(right, on_right.hi - on_left.hi, on_left.hi);
     return VX_MADD(up, above - below, below);
