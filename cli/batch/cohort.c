@@ -213,7 +213,7 @@ static bool check_row(cohort *all, size_t row, file_uses *uses) {
 static bool check_uses(const command *cmd, const file_uses *uses) {
     voxcl_error err = {0};
     size_t clash[2];
-    if (!voxcl_find_clash(uses->items, uses->count, clash, &err))
+    if (!uses->items || !voxcl_find_clash(uses->items, uses->count, clash, &err))
         return err.code == VOXCL_OK || usage_error(cmd, "%s", err.message);
     const voxcl_file_use *other = &uses->items[clash[1]];
     if (other->writes)

@@ -19,7 +19,7 @@ if(NOT VOXCL_SANITIZE MATCHES fuzzer)
   return()
 endif()
 
-# Parsers use no device, so the layers that do are neither built nor linked.
+# The parsers of files use no device, so the layers that do are not linked to them.
 set(layers base model image io)
 list(TRANSFORM layers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c")
 file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS ${layers})
@@ -34,3 +34,5 @@ foreach(source ${targets})
   target_link_libraries(${name} PRIVATE fuzz_harness)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer -no-pie LINKER:--unresolved-symbols=ignore-all)
 endforeach()
+# A step is parsed by its operation's descriptor.
+target_link_libraries(fuzz_command PRIVATE voxcl_objects)
