@@ -87,6 +87,14 @@ bool spares_input(const char *output, const char *input, voxcl_error *err);
 voxcl_image *read_like(const invocation *call, const char *path, const char *like,
                        voxcl_error *err);
 
+/* Of the file that the flag `name` gives; NULL if it is not given. */
+voxcl_image *header_of_flag(const invocation *call, const char *name, voxcl_error *err);
+/* The first operand is no image, but a transform file. */
+bool names_transform(const invocation *call);
+
+/* stages.c: `info` for a transform file. */
+int describe_transform(const invocation *call);
+
 /* values.c */
 bool has_ending(const char *text, const char *ending); /* in any letter case */
 bool parse_param(const invocation *call, const voxcl_param_info *param, void *field);

@@ -38,3 +38,14 @@ voxcl_image *read_like(const invocation *call, const char *path, const char *lik
     options.like = like;
     return voxcl_image_read(path, &options, err);
 }
+
+voxcl_image *header_of_flag(const invocation *call, const char *name, voxcl_error *err) {
+    const char *path = flag_value(call, name);
+    return path ? voxcl_header_read(path, &call->read, err) : NULL;
+}
+
+bool names_transform(const invocation *call) {
+    struct stat status;
+    return voxcl_is_transform_name(call->operands[0]) && !call->read.raw_size[0] &&
+           (stat(call->operands[0], &status) != 0 || !S_ISDIR(status.st_mode));
+}

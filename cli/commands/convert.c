@@ -30,7 +30,42 @@ static const char *series_to_join(const invocation *call) {
     return is_same || !S_ISDIR(input.st_mode) ? call->read.series : NULL;
 }
 
-static int run(const invocation *call) {
+static int convert_transform(const invocation *call) {
+    static const char *const for_images[] = {"type",         "rounding", "dicom-like",
+                                             "dicom-series", "dicom-as", "dicom-names"};
+    for (size_t f = 0; f < COUNT(for_images); f++)
+        if (flag_value(call, for_images[f])) {
+            usage_error(call->command, "--%s is for an image, not a transform", for_images[f]);
+            return EXIT_USAGE;
+        }
+    voxcl_error err = {0};
+    voxcl_image *fixed = header_of_flag(call, "like", &err),
+                *moving = header_of_flag(call, "moving", &err);
+    voxcl_transform *read = voxcl_transform_read_with(call->operands[0], &call->read, &err),
+                    *inverse =
+                        flag_value(call, "inverse") ? voxcl_transform_inverse(read, &err) : NULL,
+                    *tied = voxcl_transform_between(inverse ? inverse : read, fixed, moving, &err);
+    voxcl_transform_write_options options = voxcl_transform_write_defaults();
+    options.listener = call->write.listener;
+    options.compress = call->write.compress;
+    options.grid = fixed ? &voxcl_image_describe(fixed)->grid : NULL;
+    if (voxcl_transform_is_sampled(tied, call->operands[1]))
+        options.context = opener_finish(opener_start(&call->context), &err);
+    voxcl_transform_write(tied, call->operands[1], &options, &err);
+    voxcl_context_release(options.context);
+    voxcl_transform_release(tied);
+    voxcl_transform_release(inverse);
+    voxcl_transform_release(read);
+    voxcl_image_release(fixed);
+    voxcl_image_release(moving);
+    return report_end(&err);
+}
+
+static int convert_image(const invocation *call) {
+    if (flag_value(call, "moving")) {
+        usage_error(call->command, "--moving is for a transform, not an image");
+        return EXIT_USAGE;
+    }
     int type = VOXCL_TYPE_SAME, rounding = VOXCL_ROUND_NEAREST, kind = VOXCL_DICOM_AUTO;
     if (!parse_choice(call, "type", type_names, &type) ||
         !parse_choice(call, "rounding", rounding_names, &rounding) ||
@@ -64,18 +99,31 @@ static int run(const invocation *call) {
     return report_end(&err);
 }
 
+/* A field that stays in an image file is an image, unless it is inverted. */
+static int run(const invocation *call) {
+    const bool is_transform =
+        names_transform(call) || flag_value(call, "inverse") ||
+        (voxcl_is_transform_name(call->operands[1]) && !flag_value(call, "dicom-like"));
+    return is_transform ? convert_transform(call) : convert_image(call);
+}
+
 const command convert_command = {
     .name = "convert",
     .group = VOXCL_GROUP_FILES,
     .operands = "IN OUT",
     .operand_count = 2,
-    .summary = "Change an image's file format or pixel type",
+    .summary = "Change the format of an image or a transform, or the pixel type",
+    .help = "A transform becomes ITK's .tfm, .mat or .h5, or with an image's ending one\n"
+            "displacement field.",
     .flags =
         (const flag[]){
             {"type", "NAME", "the output's pixel type", type_names},
             {"rounding", "NAME", "how values become integers; truncate is ITK's rule",
              rounding_names},
-            {"like", "FILE", "the grid for a DICOM SEG or structure set; default: its series'",
+            {"like", "FILE", "the grid for a transform's field, a DICOM SEG or a structure set",
+             NULL},
+            {"inverse", NULL, "write the transform's inverse", NULL},
+            {"moving", "FILE", "the image that the transform's points go to, for FSL matrices",
              NULL},
             {"dicom-like", "SERIES", "write DICOM that joins this series' patient and study", NULL},
             {"dicom-series", "ID",

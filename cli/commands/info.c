@@ -186,6 +186,8 @@ static voxcl_image *list_and_read(const invocation *call, json_t *result, voxcl_
 }
 
 static int run(const invocation *call) {
+    if (names_transform(call))
+        return describe_transform(call);
     voxcl_error err = {0};
     json_t *result = flag_value(call, "json") ? json_object() : NULL;
     voxcl_image *image = list_and_read(call, result, &err);
@@ -211,7 +213,7 @@ const command info_command = {
     .group = VOXCL_GROUP_FILES,
     .operands = "FILE",
     .operand_count = 1,
-    .summary = "Print an image's grid and metadata, or a folder's DICOM series",
+    .summary = "Describe an image, a transform, or a folder's DICOM series",
     .flags = (const flag[]){{"json", NULL, "print JSON", NULL}, {0}},
     .reads_images = true,
     .run = run,

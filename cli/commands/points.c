@@ -1,18 +1,13 @@
 #include "cli.h"
 
-static voxcl_image *read_header(const invocation *call, const char *name, voxcl_error *err) {
-    const char *path = flag_value(call, name);
-    return path ? voxcl_header_read(path, &call->read, err) : NULL;
-}
-
 static int run(const invocation *call) {
     if (!flag_value(call, "transform") && !flag_value(call, "inverse")) {
         usage_error(call->command, "points needs --transform or --inverse");
         return EXIT_USAGE;
     }
     voxcl_error err = {0};
-    voxcl_image *fixed = read_header(call, "fixed", &err),
-                *moving = read_header(call, "moving", &err);
+    voxcl_image *fixed = header_of_flag(call, "fixed", &err),
+                *moving = header_of_flag(call, "moving", &err);
     voxcl_points_options options = voxcl_points_defaults();
     options.listener = call->read.listener;
     options.fixed = fixed ? &voxcl_image_describe(fixed)->grid : NULL;
@@ -37,7 +32,7 @@ const command points_command = {
     .group = VOXCL_GROUP_GRIDS,
     .operands = "POINTS OUT",
     .operand_count = 2,
-    .summary = "Transform the points of a CSV file or an elastix point file",
+    .summary = "Transform the points of a CSV file, of Slicer's markups or of elastix",
     .help =
         "Points are LPS millimetres. They go from the fixed image's space to the moving image's,\n"
         "the opposite way to the image that `resample` moves with the same transform.",

@@ -330,7 +330,7 @@ _voxcl() {
         words='convert devices info preview stats batch kernel run points transformix resample displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask help --help --version'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
-        convert) words='--type --rounding --like --dicom-like --dicom-series --dicom-as --dicom-names --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        convert) words='--type --rounding --like --inverse --moving --dicom-like --dicom-series --dicom-as --dicom-names --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         devices) words='--check --formats --json --use --device --memory --allow-outside --profile --quiet --help' ;;
         info) words='--json --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --device --memory --allow-outside --profile --quiet --help' ;;
         preview) words='--window --labels --at --frame --size --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;

@@ -9,7 +9,7 @@
 VOXCL_BEGIN
 
 typedef enum voxcl_points_layout {
-    VOXCL_POINTS_SAME = 0,    /* the input's; elastix's points become a table in a .csv file */
+    VOXCL_POINTS_SAME = 0,    /* the input's, unless the name asks for .mrk.json or .csv */
     VOXCL_POINTS_TRANSFORMIX, /* that of transformix's outputpoints.txt */
 } voxcl_points_layout;
 
@@ -39,10 +39,30 @@ VOXCL_API bool voxcl_transform_points(const voxcl_transform *transform, double *
                                       const voxcl_points_options *options, double *residual,
                                       voxcl_error *err);
 
-/* The same from file to file, for a table (CSV) or elastix's points. */
+/* The same from file to file, for a table (CSV), Slicer's .mrk.json or elastix's points. */
 VOXCL_API bool voxcl_transform_point_file(const voxcl_transform *transform, const char *input,
                                           const char *output, const voxcl_points_options *options,
                                           double *residual, voxcl_error *err);
+
+typedef struct voxcl_points {
+    size_t count;
+    int64_t dimensions;        /* 2 or 3 */
+    const double *positions;   /* so many for each point, in LPS mm; NaN if it is not placed */
+    const char *const *labels; /* one for each point, or NULL */
+} voxcl_points;
+
+typedef struct voxcl_point_file voxcl_point_file;
+
+/* Of the options, which may be NULL, only `fixed` counts. The caller releases the result. */
+VOXCL_API voxcl_point_file *
+voxcl_point_file_read(const char *path, const voxcl_points_options *options, voxcl_error *err);
+
+/* They live as long as the file. */
+VOXCL_API const voxcl_points *voxcl_point_file_points(const voxcl_point_file *file);
+VOXCL_API void voxcl_point_file_release(voxcl_point_file *file);
+
+/* As Slicer's point list or as a table, for a name in .mrk.json or .csv. */
+VOXCL_API bool voxcl_points_write(const voxcl_points *points, const char *path, voxcl_error *err);
 
 VOXCL_END
 #endif

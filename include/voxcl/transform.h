@@ -53,6 +53,9 @@ VOXCL_API voxcl_transform *voxcl_transform_read(const char *path, const voxcl_li
 VOXCL_API voxcl_transform *
 voxcl_transform_read_with(const char *path, const voxcl_read_options *options, voxcl_error *err);
 
+/* Whether the name is one that transforms have and images do not, such as a.tfm or MAT_0001. */
+VOXCL_API bool voxcl_is_transform_name(const char *path);
+
 /* `first` acts first on the output point. An elastix file includes the files that it links to, so
  * one of those that stands next to it in a chain is left out. */
 VOXCL_API voxcl_transform *voxcl_transform_chain(const voxcl_transform *first,
@@ -75,6 +78,40 @@ VOXCL_API voxcl_transform *voxcl_transform_inverse(const voxcl_transform *transf
 
 /* The matrix, laid out as for voxcl_transform_affine. False if the transform is not one matrix. */
 VOXCL_API bool voxcl_transform_matrix(const voxcl_transform *transform, double matrix[12]);
+
+typedef enum voxcl_stage_kind {
+    VOXCL_STAGE_MATRIX = 0,
+    VOXCL_STAGE_BSPLINE,
+    VOXCL_STAGE_FIELD,
+    VOXCL_STAGE_INVERSE, /* of a warp, by iteration */
+    VOXCL_STAGE_PER_FRAME,
+    VOXCL_STAGE_UNTIED, /* a matrix that awaits voxcl_transform_between */
+} voxcl_stage_kind;
+
+/* What does not belong to its kind is 0. The pointers live as long as the transform. */
+typedef struct voxcl_stage {
+    voxcl_stage_kind kind;
+    /* How many stages have acted on the point that it reads. If that is not all before it, its
+     * displacement is added to their result. */
+    int32_t after;
+    int64_t matrix_count;
+    const double *matrices; /* 12 values each, as for voxcl_transform_affine */
+    /* One matrix as Rz Rx Ry, ITK's Euler order, times a symmetric stretch: degrees about x, y and
+     * z, the stretch's diagonal, whose x is negative in a mirror, and its xy, xz and yz. */
+    double angles[3], scale[3], shear[3];
+    voxcl_grid grid;      /* of a B-spline or field */
+    const float *vectors; /* as for voxcl_transform_bspline; NULL in a live field */
+    int64_t order;        /* of their interpolation */
+    const voxcl_transform *inverted;
+    int64_t reserved[2];
+} voxcl_stage;
+
+/* In the order in which they act. False past the last. */
+VOXCL_API bool voxcl_transform_stage(const voxcl_transform *transform, size_t index,
+                                     voxcl_stage *stage);
+
+/* 2 if it was made for 2D images, and otherwise 3. */
+VOXCL_API int voxcl_transform_dimensions(const voxcl_transform *transform);
 
 /* What an elastix file says of the result. A chain has the hints of its first transform that has
  * any, and an inverse has none. */

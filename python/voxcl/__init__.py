@@ -49,6 +49,10 @@ from ._kernel import read_program as read_program
 from ._phantom import Phantom as Phantom
 from ._phantom import Shape as Shape
 from ._pipeline import run as run
+from ._point_file import Points as Points
+from ._point_file import read_points as read_points
+from ._point_file import transform_point_file as transform_point_file
+from ._point_file import write_points as write_points
 from ._prepared import Prepared as Prepared
 from ._prepared import prepare as prepare
 from ._preview import preview as preview

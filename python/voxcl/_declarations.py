@@ -85,6 +85,9 @@ class voxcl_launch(Structure): _fields_ = [('struct_size', c_size_t), ('size', c
 [RANK_BOX, RANK_BALL] = range(2)
 voxcl_rank_shape = ('box', 'ball')
 class PhantomHandle(Handle): release = 'voxcl_phantom_release'
+[STAGE_MATRIX, STAGE_BSPLINE, STAGE_FIELD, STAGE_INVERSE, STAGE_PER_FRAME, STAGE_UNTIED] = range(6)
+voxcl_stage_kind = ('matrix', 'bspline', 'field', 'inverse', 'per_frame', 'untied')
+class voxcl_stage(Structure): _fields_ = [('kind', c_int), ('after', c_int32), ('matrix_count', c_int64), ('matrices', POINTER(c_double)), ('angles', c_double * 3), ('scale', c_double * 3), ('shear', c_double * 3), ('grid', voxcl_grid), ('vectors', POINTER(c_float)), ('order', c_int64), ('inverted', P), ('reserved', c_int64 * 2)]
 class voxcl_result_hints(Structure): _fields_ = [('grid', voxcl_grid), ('fill', c_double), ('order', c_int32), ('type', c_int), ('format', c_char * 16), ('compress', c_bool), ('ignores_directions', c_bool), ('index', c_int32 * 3), ('internal_type', c_int), ('reserved', c_int64 * 2)]
 class TransformHandle(Handle): release = 'voxcl_transform_release'
 class voxcl_step_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('number', c_size_t), ('folder', c_char_p), ('expand', P), ('user', P)]
@@ -97,6 +100,8 @@ class PlanHandle(Handle): release = 'voxcl_plan_release'
 [POINTS_SAME, POINTS_TRANSFORMIX] = range(2)
 voxcl_points_layout = ('same', 'transformix')
 class voxcl_points_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('fixed', POINTER(voxcl_grid)), ('moving', POINTER(voxcl_grid)), ('layout', c_int), ('reserved', c_int32)]
+class voxcl_points(Structure): _fields_ = [('count', c_size_t), ('dimensions', c_int64), ('positions', POINTER(c_double)), ('labels', POINTER(c_char_p))]
+class PointFileHandle(Handle): release = 'voxcl_point_file_release'
 class PreparedHandle(Handle): release = 'voxcl_prepared_release'
 class voxcl_preview_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('window', POINTER(c_double)), ('at', POINTER(c_double)), ('labels', P), ('frame', c_int64), ('size', c_int64)]
 [BEAM_CONE, BEAM_PARALLEL] = range(2)
@@ -241,11 +246,14 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_transform_live_field': [TransformHandle, P, P],
     'voxcl_transform_read': [TransformHandle, c_char_p, P, P],
     'voxcl_transform_read_with': [TransformHandle, c_char_p, P, P],
+    'voxcl_is_transform_name': [c_bool, c_char_p],
     'voxcl_transform_chain': [TransformHandle, P, P, P],
     'voxcl_transform_add': [TransformHandle, P, P, P],
     'voxcl_transform_between': [TransformHandle, P, P, P, P],
     'voxcl_transform_inverse': [TransformHandle, P, P],
     'voxcl_transform_matrix': [c_bool, P, P],
+    'voxcl_transform_stage': [c_bool, P, c_size_t, P],
+    'voxcl_transform_dimensions': [c_int, P],
     'voxcl_transform_hints': [c_bool, P, P],
     'voxcl_transform_pack': [c_size_t, P, P, c_size_t],
     'voxcl_transform_unpack': [TransformHandle, P, c_size_t, P],
@@ -277,6 +285,10 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_plan_release': [None, P],
     'voxcl_transform_points': [c_bool, P, P, c_size_t, c_int, P, P, P],
     'voxcl_transform_point_file': [c_bool, P, c_char_p, c_char_p, P, P, P],
+    'voxcl_point_file_read': [PointFileHandle, c_char_p, P, P],
+    'voxcl_point_file_points': [POINTER(voxcl_points), P],
+    'voxcl_point_file_release': [None, P],
+    'voxcl_points_write': [c_bool, P, c_char_p, P],
     'voxcl_pipeline_prepare': [PreparedHandle, P, P, P, P],
     'voxcl_prepared_enqueue': [ImageHandle, P, P, P, P],
     'voxcl_prepared_collect': [c_bool, P, P],

@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 #include "model/grid.h"
 #include "model/transform/transform.h"
 #include "support_warps.h"
+#include "voxcl/transform_file.h"
 #include "voxcl/warp.h"
 
 typedef struct scene {
@@ -166,6 +168,28 @@ static void a_transform_may_name_the_output_grid(void **state) {
     close_scene(&s);
 }
 
+static void a_field_is_written_on_the_named_grid_with_no_options(void **state) {
+    scene s = {.seed = 69};
+    voxcl_error err = {0};
+    open_scene(&s, "", "fm", 1);
+    s.transform->hints = (vx_result_hints){.present = true, .grid = s.like};
+    char path[] = "/tmp/voxcl-field-XXXXXX.mha";
+    close(mkstemps(path, 4));
+    voxcl_transform_write(s.transform, path, NULL, &err);
+    voxcl_transform *written = voxcl_transform_read(path, NULL, &err);
+    unlink(path);
+    assert_clear(err);
+    assert_memory_equal(written->stages[0].lattice->grid.size, s.like.size, sizeof s.like.size);
+    double point[3], expected[3], found[3];
+    voxcl_grid_to_world(&s.like, (const double[]){11, 7, 9}, point);
+    vx_transform_apply(s.transform, point, expected);
+    vx_transform_apply(written, point, found);
+    for (int a = 0; a < 3; a++)
+        assert_true(fabs(found[a] - expected[a]) < 1e-4);
+    voxcl_transform_release(written);
+    close_scene(&s);
+}
+
 static void a_sound_inverse_is_no_warning(void **state) {
     scene s = {.seed = 64};
     voxcl_error err = {0};
@@ -240,6 +264,7 @@ int main(void) {
         cmocka_unit_test(a_still_warp_equals_no_warp),
         cmocka_unit_test(only_the_first_warp_uploads),
         cmocka_unit_test(a_transform_may_name_the_output_grid),
+        cmocka_unit_test(a_field_is_written_on_the_named_grid_with_no_options),
         cmocka_unit_test(a_sound_inverse_is_no_warning),
         cmocka_unit_test(marked_points_are_outside),
         cmocka_unit_test(planes_take_planar_transforms),

@@ -141,6 +141,18 @@ def points():
     return [*tables, b"point\n2\n1 2 3\n4 5 6\n", b"index 1\n1 2\n", b"1\n1 2 3 // c\n"]
 
 
+def markups():
+    axes = [1, 0, 0, 0, 0, -1, 0, 1, 0]
+    placed = {"label": "a", "position": [1, 2.5, 3], "orientation": axes}
+    controls = {"controlPoints": [placed, {"position": "", "positionStatus": "undefined"}]}
+    line = {"coordinateSystem": "RAS", "measurements": [{"name": "length", "value": 1}]}
+    plane = {"center": [1, 2, 3], "normal": [0, 1, 0], "baseToNode": np.eye(4).ravel().tolist()}
+    box = {"center": [1, 2, 3], "orientation": axes, "size": [1, 2, 3], "planeBounds": [1, 2, 3, 4]}
+    micro = {"coordinateUnits": ["um", "UCUM", "micrometer"]}
+    files = [[controls | line], [controls | micro, plane], [box]]
+    return [*(json.dumps({"markups": each}).encode() for each in files), *points()]
+
+
 def elastix_maps():
     result = {"Size": [3, 2], "Index": [1, 0], "Spacing": [1, 2], "Direction": [0, 1, 1, 0]}
     result |= {"ResultImagePixelType": "unsigned_char", "ResultImageFormat": "nii.gz"}
@@ -273,7 +285,7 @@ IMAGES = (
     siemens_protocol,
 )
 OTHERS = *command_seeds.TARGETS, *phantom_seeds.TARGETS, *scan_seeds.TARGETS
-for target in *IMAGES, points, *TRANSFORMS, *OTHERS:
+for target in *IMAGES, points, markups, *TRANSFORMS, *OTHERS:
     corpus = Path(sys.argv[1], target.__name__)
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target()):

@@ -78,6 +78,16 @@ static int column_named(const vx_row *row, char letter) {
     return -1;
 }
 
+static int label_column(const vx_row *row) {
+    static const char *const names[] = {"label", "name", "id"};
+    char text[LONGEST_NAME];
+    for (size_t n = 0; n < VX_COUNT(names); n++)
+        for (int c = 0; c < row->count; c++)
+            if (vx_same_text(vx_cell_text(row->cells[c], text, sizeof text), names[n]))
+                return c + 1;
+    return 0;
+}
+
 /* Slicer names its columns after the sides that they point to. */
 static bool is_header(const vx_row *row, vx_point_layout *layout) {
     static const char *const namings[] = {"xyz", "lps", "ras"};
@@ -88,6 +98,7 @@ static bool is_header(const vx_row *row, vx_point_layout *layout) {
         named.dimensions = named.columns[2] >= 0 ? 3 : 2;
         if (named.columns[0] >= 0 && named.columns[1] >= 0) {
             *layout = named;
+            layout->label_column = label_column(row);
             return true;
         }
     }
@@ -130,6 +141,8 @@ static bool find_numbers(const vx_row *row, vx_point_layout *layout, voxcl_error
         if (!vx_cell_number(cell, &value)) {
             if (cell.end > cell.start && strchr("0123456789+-.", *cell.start))
                 return vx_fail_number(cell, err);
+            if (!layout->label_column && cell.end > cell.start)
+                layout->label_column = c + 1;
         } else if (found++ < 3) {
             layout->columns[found - 1] = c;
         }

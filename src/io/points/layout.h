@@ -7,6 +7,7 @@
 typedef struct vx_point_layout {
     int dimensions, columns[3];
     int column_count; /* 0 where the table has no rows */
+    int label_column; /* from 1; 0 if there is none */
     bool is_ras;
     bool is_guessed; /* from the numbers of the first row */
 } vx_point_layout;

@@ -1,4 +1,4 @@
-/* Transforms a file of points, and writes it in one of three layouts. */
+/* Transforms a file of points, and writes it in one of four layouts. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "io/points/point_list.h"
+#include "io/points/markups.h"
 #include "model/transform/transform.h"
 #include "voxcl/points.h"
 
@@ -16,12 +16,14 @@ enum {
     LONGEST_NUMBER = 400
 };
 
-typedef struct job {
+typedef struct voxcl_point_file {
     voxcl_points_options options;
     const voxcl_grid *grid; /* that indices refer to */
     char *text;
     vx_point_list list; /* its values become LPS millimetres */
+    json_t *markups;    /* NULL unless the text is Slicer's JSON */
     double *results;
+    voxcl_points points; /* the list's, and then the results */
 } job;
 
 static void get_point(const job *work, const double *values, size_t p, double point[3]) {
@@ -85,11 +87,26 @@ static void write_same(const job *work, FILE *out) {
     fputs(copied, out);
 }
 
-static void write_table(const job *work, FILE *out) {
-    const size_t dimensions = (size_t)work->list.dimensions;
-    fputs(dimensions == 2 ? "x,y\n" : "x,y,z\n", out);
-    for (size_t v = 0; v < work->list.count * dimensions; v++) {
-        write_coordinate(out, work->results[v], false);
+static void write_label(FILE *out, const char *label) {
+    const char *quote = label[strcspn(label, ",;\" \t\r\n")] ? "\"" : "";
+    fputs(quote, out);
+    for (const char *c = label; *c; c++) {
+        if (*c == '"')
+            fputc('"', out);
+        fputc(*c, out);
+    }
+    fprintf(out, "%s,", quote);
+}
+
+/* With labels, it is the table that Slicer imports. */
+static void write_table(const voxcl_points *points, FILE *out) {
+    const size_t dimensions = (size_t)points->dimensions;
+    fputs(points->labels ? "label," : "", out);
+    fputs(dimensions == 2 ? "x,y\n" : points->labels ? "l,p,s\n" : "x,y,z\n", out);
+    for (size_t v = 0; v < points->count * dimensions; v++) {
+        if (points->labels && v % dimensions == 0)
+            write_label(out, points->labels[v / dimensions]);
+        write_coordinate(out, points->positions[v], false);
         fputc((v + 1) % dimensions ? ',' : '\n', out);
     }
 }
@@ -149,7 +166,33 @@ static bool save_without_formulas(const char *table, char separator, const char 
     return saved;
 }
 
-static bool save(const job *work, const char *path, voxcl_error *err) {
+bool voxcl_points_write(const voxcl_points *points, const char *path, voxcl_error *err) {
+    VX_ENTER(err, false);
+    if (!vx_given(points, err) || !vx_given(path, err) ||
+        (points->count && !vx_given(points->positions, err)))
+        return false;
+    if (points->dimensions != 2 && points->dimensions != 3)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "points have 2 or 3 dimensions, not %lld",
+                       (long long)points->dimensions);
+    for (size_t p = 0; points->labels && p < points->count; p++)
+        if (!vx_given(points->labels[p], err))
+            return false;
+    if (vx_ends_with(path, ".json"))
+        return vx_markups_save_points(points, path, err);
+    if (!vx_ends_with(path, ".csv"))
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s: points need a name in .mrk.json or .csv",
+                       path);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (out)
+        write_table(points, out);
+    const bool saved = close_text(out, path, err) && save_without_formulas(text, ',', path, err);
+    free(text);
+    return saved;
+}
+
+static bool save_text(const job *work, const char *path, voxcl_error *err) {
     const bool is_transformix = work->options.layout == VOXCL_POINTS_TRANSFORMIX;
     char *text = NULL;
     size_t size = 0;
@@ -158,8 +201,6 @@ static bool save(const job *work, const char *path, voxcl_error *err) {
         return vx_fail_errno(err, path, "write");
     if (is_transformix)
         write_transformix(work, out);
-    else if (work->list.is_elastix && vx_ends_with(path, ".csv"))
-        write_table(work, out);
     else
         write_same(work, out);
     /* Slicer would show the apostrophe in a point's name. */
@@ -173,12 +214,26 @@ static bool save(const job *work, const char *path, voxcl_error *err) {
     return saved;
 }
 
-static bool load(job *work, const char *path, voxcl_error *err) {
+static bool save(job *work, const voxcl_transform *transform, const char *path, voxcl_error *err) {
+    if (work->options.layout == VOXCL_POINTS_TRANSFORMIX)
+        return save_text(work, path, err);
+    if (work->markups && !vx_ends_with(path, ".csv"))
+        return vx_markups_save_moved(work->markups, work->results, transform, &work->options, path,
+                                     err);
+    if (work->markups || vx_ends_with(path, ".json") ||
+        (work->list.is_elastix && vx_ends_with(path, ".csv")))
+        return voxcl_points_write(&work->points, path, err);
+    return save_text(work, path, err);
+}
+
+static bool parse(job *work, const char *path, voxcl_error *err) {
     work->text = vx_file_load_text(path, LARGEST_FILE, err);
     if (!work->text)
         return false;
     if (vx_starts_with(work->text, "# vtk"))
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: VTK point files are not supported", path);
+    if (vx_is_markups(work->text, path))
+        return (work->markups = vx_markups_parse(work->text, path, &work->list, err)) != NULL;
     if (!vx_point_list_parse(work->text, &work->list, err)) {
         char place[PATH_MAX];
         vx_format(place, sizeof place, "%s:%d", path, work->list.line);
@@ -191,6 +246,47 @@ static bool load(job *work, const char *path, voxcl_error *err) {
                    path);
 }
 
+static bool load(job *work, const char *path, voxcl_error *err) {
+    if (!parse(work, path, err))
+        return false;
+    to_world(work);
+    const vx_point_list *list = &work->list;
+    work->points = (voxcl_points){list->count, list->dimensions, list->values,
+                                  (const char *const *)list->labels};
+    return true;
+}
+
+static void clear(job *work) {
+    vx_point_list_release(&work->list);
+    json_decref(work->markups);
+    free(work->results);
+    free(work->text);
+}
+
+voxcl_point_file *voxcl_point_file_read(const char *path, const voxcl_points_options *options,
+                                        voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    job *work = vx_given(path, err) ? vx_allocate(sizeof *work, err) : NULL;
+    if (work && vx_options_copy(&work->options, sizeof work->options, options, err)) {
+        work->grid = work->options.fixed;
+        work->options.layout = VOXCL_POINTS_SAME;
+        if (load(work, path, err))
+            return work;
+    }
+    voxcl_point_file_release(work);
+    return NULL;
+}
+
+const voxcl_points *voxcl_point_file_points(const voxcl_point_file *file) {
+    return file ? &file->points : NULL;
+}
+
+void voxcl_point_file_release(voxcl_point_file *file) {
+    if (file)
+        clear(file);
+    free(file);
+}
+
 static bool map_points(job *work, const voxcl_transform *transform, const char *path,
                        double *residual, voxcl_error *err) {
     const vx_point_list *list = &work->list;
@@ -198,7 +294,7 @@ static bool map_points(job *work, const voxcl_transform *transform, const char *
     work->results = vx_allocate((values + 1) * sizeof *work->results, err);
     if (!work->results)
         return false;
-    to_world(work);
+    work->points.positions = work->results;
     for (size_t v = 0; v < values; v++)
         work->results[v] = list->values[v];
     return voxcl_transform_points(transform, work->results, list->count, list->dimensions,
@@ -225,9 +321,7 @@ bool voxcl_transform_point_file(const voxcl_transform *transform, const char *in
         work.grid = &named;
     const bool done = load(&work, input, err) &&
                       map_points(&work, transform, input, residual, err) &&
-                      save(&work, output, err);
-    vx_point_list_release(&work.list);
-    free(work.results);
-    free(work.text);
+                      save(&work, transform, output, err);
+    clear(&work);
     return done;
 }

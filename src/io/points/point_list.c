@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "io/points/layout.h"
 
@@ -31,7 +32,12 @@ static bool grow(reader *r, voxcl_error *err) {
     list->values = values ? values : list->values;
     vx_span *spans = realloc(list->spans, 3 * r->capacity * sizeof *spans);
     list->spans = spans ? spans : list->spans;
-    return (values && spans) || vx_fail(err, VOXCL_ERROR_MEMORY, "too many points for the memory");
+    const bool has_labels = r->layout.label_column;
+    char **labels =
+        has_labels ? (char **)realloc((void *)list->labels, r->capacity * sizeof *labels) : NULL;
+    list->labels = labels ? labels : list->labels;
+    return (values && spans && (labels || !has_labels)) ||
+           vx_fail(err, VOXCL_ERROR_MEMORY, "too many points for the memory");
 }
 
 /* A damaged coordinate in the first row would pass for a name, and leave 2D points. */
@@ -80,6 +86,14 @@ static bool add_point(reader *r, voxcl_error *err) {
         return vx_fail(err, VOXCL_ERROR_FORMAT, "this row holds totals, not a point; remove it");
     for (int a = 0; a < list->dimensions; a++)
         r->sums[a] += point[a];
+    if (list->labels) {
+        const vx_span cell = r->row.cells[r->layout.label_column - 1];
+        const size_t room = (size_t)(cell.end - cell.start) + 1;
+        list->labels[list->count] = vx_allocate(room, err);
+        if (!list->labels[list->count])
+            return false;
+        vx_cell_text(cell, list->labels[list->count], room);
+    }
     list->count++;
     return (r->marks.point.is_decimal && r->marks.comma.is_decimal) ||
            vx_marks_agree(&r->marks, err);
@@ -149,6 +163,9 @@ bool vx_point_list_parse(const char *text, vx_point_list *list, voxcl_error *err
 }
 
 void vx_point_list_release(vx_point_list *list) {
+    for (size_t p = 0; list->labels && p < list->count; p++)
+        free(list->labels[p]);
+    free((void *)list->labels);
     free(list->values);
     free(list->spans);
 }

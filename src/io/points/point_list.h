@@ -9,6 +9,7 @@ typedef struct vx_point_list {
     int dimensions;
     double *values; /* `dimensions` for each point, as they are written */
     vx_span *spans; /* one for each value */
+    char **labels;  /* one for each point, or NULL */
     bool is_elastix, are_indices, is_ras, has_decimal_comma;
     char separator;
     vx_span keyword; /* elastix's "point" or "index"; empty, where it belongs, if it is left out */

@@ -233,10 +233,10 @@ bool vx_itk_list_add(vx_itk_list *list, const vx_itk_record *record, voxcl_error
     if (list->count) {
         add_later(list, record, err);
     } else {
-        const vx_affine identity = vx_affine_identity();
+        const voxcl_transform empty = {.planar = record->type.dimensions == 2};
         list->first = record->type;
         list->transform = family_of(&record->type) == COMPOSITE
-                              ? vx_transform_create(&identity, record->type.dimensions == 2, err)
+                              ? vx_transform_join(&empty, &empty, err)
                               : build_forward(record, err);
     }
     list->count++;

@@ -67,6 +67,15 @@ static bool refuse_other_tools(const char *path, voxcl_error *err) {
     return false;
 }
 
+bool voxcl_is_transform_name(const char *path) {
+    static const char *const endings[] = {".tfm",  ".txt", ".toml", ".mat", ".fsl", ".h5",
+                                          ".hdf5", ".lta", ".m3z",  ".xfm", ".1D",  ".x5"};
+    for (size_t e = 0; path && e < VX_COUNT(endings); e++)
+        if (vx_ends_with(path, endings[e]))
+            return true;
+    return path && vx_starts_with(vx_file_name(path), "MAT_") && !strchr(vx_file_name(path), '.');
+}
+
 /* The image reader itself says so where this build lacks NRRD. */
 bool vx_is_named_as_image(const char *path) {
     voxcl_error unknown = {0};

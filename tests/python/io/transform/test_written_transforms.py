@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 import voxcl
-from conftest import ROOT
+from conftest import ROOT, data_files
 from scipy.spatial.transform import Rotation
 
 Transform = voxcl.Transform
@@ -147,10 +147,9 @@ def test_peers_apply_the_file(peer, pair, tmp_path, kind, ending, inverted):
     assert_agrees(peer, path, transform, fixed, moving)
 
 
-@pytest.mark.parametrize("ending", [".tfm", ".mat"])
 @pytest.mark.parametrize("kind", ["rigid", "affine"])
-def test_peers_invert_a_matrix_themselves(peer, pair, tmp_path, kind, ending):
-    path = tmp_path / f"result{ending}"
+def test_peers_invert_a_matrix_themselves(peer, pair, tmp_path, kind):
+    path = tmp_path / "result.mat"  # ANTsPy inverts no file with another ending.
     voxcl.write(pair.transforms[kind], path)
     assert_agrees(peer, path, pair.transforms[kind].inverse(), *pair.files[::-1], invert=True)
 
@@ -264,3 +263,99 @@ def test_what_a_format_cannot_hold_is_refused(flat, tmp_path, kind, name, messag
         voxcl.write({**flat.transforms, **more}[kind], path)
     assert sorted(tmp_path.iterdir()) == before
     assert not path.parent.exists() or path.read_text() == "as it was"
+
+
+def test_the_command_converts_and_inverts(command, pair, tmp_path):
+    fixed, moving = pair.files
+    warp = pair.transforms["field"]
+    voxcl.write(warp, tmp_path / "a.h5")
+    command("convert", "a.h5", "field.nii.gz", "--like", fixed)
+    command("convert", "field.nii.gz", "field.h5")
+    command("convert", "a.h5", "back.nrrd", "--inverse", "--like", moving)
+    assert_agrees(by_simpleitk, tmp_path / "field.h5", warp, fixed, moving)
+    assert_agrees(by_simpleitk, tmp_path / "back.nrrd", warp.inverse(), moving, fixed)
+
+
+def test_a_matrix_converts_with_no_driver(command, flat, tmp_path):
+    voxcl.write(flat.transforms["affine"], tmp_path / "a.h5")
+    no_driver = {"OCL_ICD_VENDORS": tmp_path, "OCL_ICD_FILENAMES": None}
+    command("convert", "a.h5", "a.mat", "--inverse", env=no_driver)
+    inverse = flat.transforms["affine"].inverse()
+    assert_agrees(by_simpleitk, tmp_path / "a.mat", inverse, *flat.files[::-1])
+    refusal = command("convert", "a.h5", "a.tfm", "--type", "uint8", status=2).stderr
+    assert "--type is for an image" in refusal
+    assert "not a displacement field" in command("convert", "fixed.nii", "b.h5", status=1).stderr
+
+
+def test_a_field_in_an_image_file_stays_an_image(command, flat, tmp_path):
+    voxcl.write(flat.transforms["field"], tmp_path / "a.nii")
+    command("convert", "a.nii", "a.nrrd", "--type", "float64")
+    shown = json.loads(command("info", "a.nrrd", "--json").stdout)
+    assert (shown["type"], shown["components"]) == ("float64", 2)
+
+
+def test_an_fsl_matrix_converts_between_its_images(command, tmp_path):
+    flirt = pytest.importorskip("fsl.transform.flirt")
+    images = pytest.importorskip("fsl.data.image")
+    pair = Pair(3, tmp_path)
+    fixed, moving = (images.Image(str(path)) for path in pair.files)
+    to_ras = np.diag([-1, -1, 1, 1])
+    to_fixed = to_ras @ pair.transforms["affine"].inverse().matrix @ to_ras
+    np.savetxt(tmp_path / "a.fsl", flirt.toFlirt(to_fixed, moving, fixed, "world", "world"))
+    assert "its two images" in command("convert", "a.fsl", "a.tfm", status=1).stderr
+    command("convert", "a.fsl", "a.tfm", "--like", "fixed.nii", "--moving", "moving.nii")
+    assert_agrees(by_simpleitk, tmp_path / "a.tfm", pair.transforms["affine"], *pair.files)
+
+
+@pytest.mark.parametrize("ending", [".h5", ".mha"])
+@pytest.mark.parametrize("path", data_files("transforms/elastix_head2d/exampleoutput/*.1.txt"))
+def test_an_elastix_chain_converts(command, tmp_path, path, ending):
+    command("convert", path, f"a{ending}")
+    fixed = path.parents[1] / "data/CT_2D_head_fixed.mha"
+    points = centres(voxcl.read_grid(fixed), 2).reshape(-1, 2)[::37]
+    _, mapped = by_simpleitk(tmp_path / f"a{ending}", fixed, fixed, points, False)
+    with pytest.warns(voxcl.VoxclWarning, match="is not found; using"):
+        assert np.abs(mapped - voxcl.read_transform(path).points(points)).max() < 1e-4
+
+
+@pytest.mark.parametrize("angles", [(12, -70, 130), (90, 0, 25)])
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_info_splits_a_matrix(command, tmp_path, angles, mirror):
+    stretch = np.array([[1.2, 0.03, -0.02], [0.03, 0.9, 0.05], [-0.02, 0.05, 1.1]])
+    stretch[0] *= mirror
+    rotation = sitk.Euler3DTransform((0, 0, 0), *np.radians(angles)).GetMatrix()
+    linear = np.reshape(rotation, (3, 3)) @ stretch
+    sitk.WriteTransform(sitk.AffineTransform(linear.ravel(), (4, -5, 6)), tmp_path / "a.mat")
+    (stage,) = json.loads(command("info", "a.mat", "--json").stdout)["stages"]
+    assert stage["kind"] == "matrix"
+    assert np.allclose(stage["matrix"], np.column_stack([linear, (4, -5, 6)]))
+    assert np.allclose(stage["rotation"], angles)
+    assert np.allclose(stage["scale"], np.diag(stretch))
+    assert np.allclose(stage["shear"], [0.03, -0.02, 0.05])
+    assert stage["translation"] == [4, -5, 6]
+    text = command("info", "a.mat").stdout
+    assert "{}, {}, {} degrees".format(*angles) in text
+    assert "4, -5, 6 mm" in text
+
+
+def test_info_lists_the_stages(command, pair, tmp_path):
+    voxcl.write(pair.transforms["long"], tmp_path / "a.h5")
+    shown = json.loads(command("info", "a.h5", "--json").stdout)
+    assert shown["dimensions"] == pair.rank
+    assert [stage["kind"] for stage in shown["stages"]] == ["bspline", "matrix", "field", "matrix"]
+    coarse, field = grid(pair.rank, (33, 29, 19), (2.2, 2.8, 4.6), 17), shown["stages"][2]
+    assert field["grid"]["size"] == list(coarse.size)
+    assert np.allclose(field["grid"]["direction"], coarse.direction)
+    largest = np.linalg.norm(waves(coarse, pair.rank, 2), axis=-1).max()
+    assert field["largest_displacement"] == pytest.approx(largest)
+    assert "stage 3: field" in command("info", "a.h5").stdout
+    voxcl.write(pair.transforms["matrix first"], tmp_path / "a.h5")
+    assert len(json.loads(command("info", "a.h5", "--json").stdout)["stages"]) == 2
+
+
+@pytest.mark.parametrize(
+    "path", data_files("transforms/itk/*.tfm", "transforms/fsl/*.fsl", "transforms/ants/*.h5")
+)
+def test_info_describes_public_files(command, path):
+    stages = json.loads(command("info", path, "--json").stdout)["stages"]
+    assert f"stage {len(stages)}: {stages[-1]['kind']}" in command("info", path).stdout

@@ -1,0 +1,54 @@
+/* A transform's stages, as callers see them. */
+#include <math.h>
+
+#include "base/polar.h"
+#include "model/transform/transform.h"
+
+static void split(const vx_affine *affine, voxcl_stage *shown) {
+    vx_affine turn, back;
+    if (!vx_affine_rotation(affine, &turn))
+        return;
+    const double mirror = vx_affine_determinant(affine) < 0 ? -1 : 1;
+    for (int r = 0; r < 3; r++)
+        turn.m[r][0] *= mirror;
+    vx_affine_invert(&turn, &back);
+    const vx_affine stretch = vx_affine_compose(&back, affine);
+    /* At 90 degrees about x, the other two turns share an axis, and z takes all of it. */
+    const double cos_x = hypot(turn.m[2][0], turn.m[2][2]);
+    const bool is_locked = cos_x < 1e-8;
+    const double radians[3] = {
+        atan2(turn.m[2][1], cos_x), is_locked ? 0 : atan2(-turn.m[2][0], turn.m[2][2]),
+        is_locked ? atan2(turn.m[1][0], turn.m[0][0]) : atan2(-turn.m[0][1], turn.m[1][1])};
+    for (int a = 0; a < 3; a++) {
+        shown->angles[a] = radians[a] * 180 / M_PI;
+        shown->scale[a] = stretch.m[a][a];
+        shown->shear[a] = stretch.m[a ? 2 : 1][a / 2];
+    }
+}
+
+bool voxcl_transform_stage(const voxcl_transform *transform, size_t index, voxcl_stage *shown) {
+    static const voxcl_stage_kind kinds[] = {
+        [VX_STAGE_MATRIX] = VOXCL_STAGE_MATRIX,       [VX_STAGE_BSPLINE] = VOXCL_STAGE_BSPLINE,
+        [VX_STAGE_FIELD] = VOXCL_STAGE_FIELD,         [VX_STAGE_INVERSE] = VOXCL_STAGE_INVERSE,
+        [VX_STAGE_PER_FRAME] = VOXCL_STAGE_PER_FRAME, [VX_STAGE_UNTIED] = VOXCL_STAGE_UNTIED};
+    if (!transform || !shown || index >= (size_t)transform->count)
+        return false;
+    const vx_stage *stage = &transform->stages[index];
+    *shown =
+        (voxcl_stage){.kind = kinds[stage->kind], .after = stage->from, .inverted = stage->inner};
+    if (stage->lattice) {
+        shown->grid = stage->lattice->grid;
+        shown->vectors = stage->lattice->vectors;
+        shown->order = stage->kind == VX_STAGE_FIELD ? !stage->nearest : stage->lattice->order;
+    } else if (!stage->inner) {
+        shown->matrix_count = stage->frames ? stage->frame_count : 1;
+        shown->matrices = (const double *)(stage->frames ? stage->frames : &stage->affine);
+    }
+    if (stage->kind == VX_STAGE_MATRIX)
+        split(&stage->affine, shown);
+    return true;
+}
+
+int voxcl_transform_dimensions(const voxcl_transform *transform) {
+    return transform && transform->planar ? 2 : 3;
+}
