@@ -39,9 +39,9 @@ VOXCL_API size_t voxcl_survey_size(void);
 VOXCL_API bool voxcl_survey_needs(const voxcl_survey *survey, const voxcl_image_desc *whole,
                                   const voxcl_box *box);
 
-/* `part` holds the box, and the next two voxels along each axis as far as the image has them. */
+/* `piece` holds the box, and the next two voxels along each axis as far as the image has them. */
 VOXCL_API bool voxcl_survey_add(voxcl_survey *survey, const voxcl_image_desc *whole,
-                                const voxcl_box *box, voxcl_image *part, voxcl_error *err);
+                                const voxcl_box *box, voxcl_image *piece, voxcl_error *err);
 
 /* Adds the boxes that `other` got in this round. */
 VOXCL_API void voxcl_survey_merge(voxcl_survey *survey, const voxcl_survey *other);

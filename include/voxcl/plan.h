@@ -1,4 +1,4 @@
-/* An operation that is checked and prepared, but not run: for checking a chain of steps before any
+/* An operation that is checked, but not run: for checking a chain of steps before any
  * work, and for images that are never in one process's memory. The caller owns a plan, and each
  * image that running it gives. One thread uses a plan at a time. */
 #ifndef VOXCL_PLAN_H

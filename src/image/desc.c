@@ -132,7 +132,7 @@ bool vx_piece_check(const voxcl_image_desc *whole, const voxcl_box *box,
     return (piece->type == whole->type && piece->components == whole->components &&
             piece->frames == 1 && memcmp(piece->grid.size, box->size, sizeof box->size) == 0) ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                   "the part must be one frame of %" PRId64 " x %" PRId64 " x %" PRId64
+                   "the piece must be one frame of %" PRId64 " x %" PRId64 " x %" PRId64
                    " pixels of %d x %s",
                    box->size[0], box->size[1], box->size[2], whole->components,
                    voxcl_type_name(whole->type));

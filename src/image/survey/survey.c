@@ -1,4 +1,4 @@
-/* The two stages of a survey, for a whole image and for one in parts. */
+/* The two stages of a survey, for a whole image and for one in pieces. */
 #include "image/survey/survey.h"
 
 #include <string.h>
@@ -100,17 +100,17 @@ bool voxcl_survey_needs(const voxcl_survey *survey, const voxcl_image_desc *whol
 }
 
 bool voxcl_survey_add(voxcl_survey *survey, const voxcl_image_desc *whole, const voxcl_box *box,
-                      voxcl_image *part, voxcl_error *err) {
+                      voxcl_image *piece, voxcl_error *err) {
     VX_ENTER(err, false);
     if (!vx_given(survey, err) || !vx_given(whole, err) || !vx_given(box, err) ||
-        !vx_given(part, err) || !vx_box_check(whole, box, err))
+        !vx_given(piece, err) || !vx_box_check(whole, box, err))
         return false;
     voxcl_box held = *box;
     for (int a = 0; a < 3; a++)
         held.size[a] = VX_MIN(box->size[a] + 2, whole->grid.size[a] - box->start[a]);
     voxcl_pixels pixels;
-    if (!vx_piece_check(whole, &held, voxcl_image_describe(part), err) ||
-        !vx_image_host(part, VOXCL_READ, &pixels, err))
+    if (!vx_piece_check(whole, &held, voxcl_image_describe(piece), err) ||
+        !vx_image_host(piece, VOXCL_READ, &pixels, err))
         return false;
     survey->past_sample = !is_sampling(survey, whole);
     vx_tally_on_host(survey->past_sample ? &survey->all : &survey->sample, whole, box, &pixels,

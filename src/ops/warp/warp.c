@@ -25,12 +25,12 @@ static bool voxel_hits(const voxcl_transform *bound, const voxcl_grid *output,
 
 /* Tries 27 voxels of the first frame. One hit saves the kernel from watching for any, and the
  * caller from waiting for its answer. */
-static bool probe(const vx_job *job, bool *hit, voxcl_error *err) {
+static bool probe(const vx_job *job, const voxcl_transform *transform, bool *hit,
+                  voxcl_error *err) {
     const voxcl_grid *input = &voxcl_image_describe(job->inputs[0])->grid,
                      *output = &job->output.grid;
     voxcl_transform *bound =
-        vx_transform_bind(((const voxcl_resample_params *)job->params)->transform, input, output, 0,
-                          job->output.frames, err);
+        vx_transform_bind(transform, input, output, 0, job->output.frames, err);
     if (!bound)
         return false;
     static const double fractions[3] = {0.5, 0.2, 0.8};
@@ -69,7 +69,7 @@ bool vx_warp_plan(vx_job *job, vx_chains *chains, const vx_sampler *sampler, boo
     for (vx_chain *chain = chains->chains; chain < chains->chains + chains->count; chain++)
         chain->tabulated = takes_batches(job, sampler, chain) && is_oblique_spline(chain) &&
                            has_large_cells(job, chain);
-    return vx_chains_upload(job, chains, err) && probe(job, hit, err);
+    return vx_chains_upload(job, chains, err) && probe(job, chains->transform, hit, err);
 }
 
 static int batch_for(const vx_job *job, const vx_sampler *sampler, const vx_chain *chain) {
