@@ -26,6 +26,7 @@
 #include "voxcl/project.h"
 #include "voxcl/reconstruct.h"
 #include "voxcl/region.h"
+#include "voxcl/register.h"
 #include "voxcl/render.h"
 #include "voxcl/resample.h"
 #include "voxcl/scan.h"

@@ -119,6 +119,12 @@ voxcl_truncation = ('extend', 'zero')
 [UNSEEN_AIR, UNSEEN_KEEP] = range(2)
 voxcl_unseen = ('air', 'keep')
 class EventHandle(Handle): release = 'voxcl_event_release'
+[MODEL_RIGID, MODEL_AFFINE, MODEL_DEFORMABLE] = range(3)
+voxcl_model = ('rigid', 'affine', 'deformable')
+[METRIC_AUTO, METRIC_NCC, METRIC_MI, METRIC_MIND] = range(4)
+voxcl_metric = ('auto', 'ncc', 'mi', 'mind')
+class voxcl_register_report(Structure): _fields_ = [('metric', c_int), ('with_mi', c_bool), ('credible', c_bool), ('similarity_before', c_double), ('similarity_after', c_double), ('overlap_before', c_double), ('overlap_after', c_double), ('least_jacobian', c_double), ('greatest_jacobian', c_double), ('inverse_residual', c_double), ('finest_spacing', c_double), ('reserved', c_double * 8)]
+class AtlasHandle(Handle): release = 'voxcl_atlas_release'
 [RESPONSE_INTEGRATING, RESPONSE_COUNTING] = range(2)
 voxcl_response = ('integrating', 'counting')
 [SIGNAL_LINE_INTEGRAL, SIGNAL_COUNTS] = range(2)
@@ -315,6 +321,8 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_event_is_done': [c_bool, P],
     'voxcl_event_wait': [c_bool, P, P],
     'voxcl_event_release': [None, P],
+    'voxcl_atlas_create': [AtlasHandle, P, P, P, P],
+    'voxcl_atlas_release': [None, P],
     'voxcl_spectrum_create': [SpectrumHandle, P, P, c_size_t, P],
     'voxcl_spectrum_tube': [SpectrumHandle, c_double, P, c_size_t, P],
     'voxcl_spectrum_read': [SpectrumHandle, c_char_p, P],

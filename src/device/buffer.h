@@ -61,5 +61,7 @@ vx_buffer *vx_buffer_from_table(voxcl_context *ctx, const void *table, size_t by
 
 /* The reverse, which waits. */
 bool vx_buffer_to_table(vx_buffer *buffer, void *table, voxcl_error *err);
+bool vx_buffer_read_table(vx_buffer *buffer, void *table, size_t bytes,
+                          voxcl_error *err); /* its start */
 
 #endif

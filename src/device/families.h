@@ -17,6 +17,7 @@
     DO(render) \
     DO(project) \
     DO(reconstruct) \
+    DO(register) \
     DO(textures) \
     DO(custom)
 // clang-format on

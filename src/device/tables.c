@@ -71,10 +71,14 @@ vx_buffer *vx_buffer_from_table(voxcl_context *ctx, const void *table, size_t by
 }
 
 bool vx_buffer_to_table(vx_buffer *buffer, void *table, voxcl_error *err) {
+    return vx_buffer_read_table(buffer, table, buffer->bytes, err);
+}
+
+bool vx_buffer_read_table(vx_buffer *buffer, void *table, size_t bytes, voxcl_error *err) {
     vx_recording_spoil();
     vx_count(buffer->ctx, VOXCL_COUNT_TABLES);
     vx_count(buffer->ctx, VOXCL_COUNT_WAITS);
-    return vx_cl_ok(clEnqueueReadBuffer(buffer->ctx->queue, buffer->handle, CL_TRUE, 0,
-                                        buffer->bytes, table, 0, NULL, NULL),
+    return vx_cl_ok(clEnqueueReadBuffer(buffer->ctx->queue, buffer->handle, CL_TRUE, 0, bytes,
+                                        table, 0, NULL, NULL),
                     "download a table", err);
 }

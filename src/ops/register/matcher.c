@@ -1,0 +1,213 @@
+#include "ops/register/matcher.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/listener.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+
+enum {
+    MOST_TALLIED = 1 << 18, /* voxels */
+    MOST_TALLY_GROUPS = 128
+};
+
+static void set_layouts(vx_matcher *matcher, const vx_level *level) {
+    const int64_t *size = level->size,
+                  cells[3] = {vx_divide_up(size[0], 2), vx_divide_up(size[1], 2),
+                              vx_divide_up(size[2], 2)};
+    matcher->voxels = vx_planes_layout_of(matcher->fixed->ctx, size);
+    matcher->nodes = vx_planes_layout_of(matcher->fixed->ctx, cells);
+}
+
+static size_t moment_count(const vx_matcher *matcher) {
+    return (size_t)matcher->nodes.size[2] * VX_CELL_PLANES * 9;
+}
+
+bool vx_matcher_open(vx_matcher *matcher, voxcl_error *err) {
+    voxcl_context *ctx = matcher->fixed->ctx;
+    set_layouts(matcher, &matcher->fixed->levels[matcher->finest]);
+    for (int side = 0; side < 2; side++) {
+        matcher->values[side] = vx_planes_create(ctx, matcher->voxels, 2, err);
+        matcher->features[side] = vx_planes_create(ctx, matcher->voxels, VX_MIND_CHANNELS, err);
+    }
+    matcher->cells = vx_planes_create(ctx, matcher->nodes, VX_CELL_PLANES, err);
+    matcher->rows = vx_register_buffer(
+        ctx, moment_count(matcher) / 3 * (size_t)matcher->nodes.pitch * sizeof(float), err);
+    matcher->moments = vx_register_buffer(ctx, moment_count(matcher) * sizeof(float), err);
+    matcher->table = vx_register_buffer(ctx, sizeof(float[VX_MI_BINS][VX_MI_BINS][2]), err);
+    matcher->histogram = vx_register_buffer(ctx, sizeof(uint32_t[VX_MI_BINS][VX_MI_BINS]), err);
+    return matcher->histogram && vx_buffer_zero(matcher->histogram, err);
+}
+
+void vx_matcher_close(vx_matcher *matcher) {
+    vx_buffer *all[] = {matcher->values[0],   matcher->values[1], matcher->features[0],
+                        matcher->features[1], matcher->cells,     matcher->rows,
+                        matcher->moments,     matcher->table,     matcher->histogram};
+    for (size_t b = 0; b < VX_COUNT(all); b++)
+        vx_buffer_release(all[b]);
+}
+
+void vx_index_map(const vx_level *from, const vx_affine *pose, const vx_level *to,
+                  float map[3][4]) {
+    vx_affine whole;
+    vx_affine_invert(&to->to_space, &whole);
+    whole = vx_affine_compose(&whole, pose);
+    whole = vx_affine_compose(&whole, &from->to_space);
+    for (int n = 0; n < 12; n++)
+        map[n / 4][n % 4] = (float)whole.m[n / 4][n % 4];
+}
+
+vx_affine vx_nodes_to_space(const vx_level *level) {
+    vx_affine to_voxels = vx_affine_identity();
+    for (int a = 0; a < 3; a++)
+        if (level->size[a] > 1) {
+            to_voxels.m[a][a] = 2;
+            to_voxels.m[a][3] = 0.5;
+        }
+    return vx_affine_compose(&level->to_space, &to_voxels);
+}
+
+static void set_per_mm(const vx_level *level, float per_mm[3]) {
+    for (int a = 0; a < 3; a++)
+        per_mm[a] = level->size[a] > 1 ? (float)(1 / level->spacing[a]) : 0;
+}
+
+/* Brings one side's volume to the level, and finds its features. */
+static void describe(vx_matcher *matcher, int side, const vx_level *source, const vx_affine *pose,
+                     const vx_buffer *field, voxcl_error *err) {
+    voxcl_context *ctx = matcher->fixed->ctx;
+    const int32_t *size = matcher->voxels.size;
+    vx_level_warp args = {.voxels = matcher->voxels, .nodes = matcher->nodes};
+    vx_index_map(matcher->level, pose, source, args.map);
+    set_per_mm(matcher->level, args.per_mm);
+    for (int a = 0; a < 3; a++)
+        args.volume_size[a] = (int32_t)source->size[a];
+    VX_REGISTER_LAUNCH(
+        ctx, VX_METRIC_PROGRAM, "warp", vx_range_of_rows(ctx, size[0], size[1], size[2]), err,
+        VX_MEMORY(source->volume), VX_MEMORY(field), VX_MEMORY(side ? matcher->values[0] : NULL),
+        VX_MEMORY(matcher->values[side]), VX_VALUE(args));
+    const bool by_contrast = matcher->cost.features == VX_LOCAL_CONTRAST;
+    const float noise =
+        (float)pow(by_contrast ? vx_knob("NCC_NOISE", 0.05) : vx_knob("MIND_NOISE", 0.01), 2);
+    if (matcher->cost.features != VX_NO_FEATURES)
+        VX_REGISTER_LAUNCH(
+            ctx, VX_METRIC_PROGRAM, by_contrast ? "normalise_locally" : "describe",
+            vx_range_of_rows(ctx, size[0], vx_divide_up(size[1], VX_FEATURE_ROWS), size[2]), err,
+            VX_MEMORY(matcher->values[side]), VX_MEMORY(matcher->features[side]),
+            VX_VALUE(matcher->voxels), VX_VALUE(noise));
+}
+
+void vx_matcher_enter(vx_matcher *matcher, int level, vx_cost cost, voxcl_error *err) {
+    const vx_level *entered = &matcher->fixed->levels[level];
+    const bool is_described = matcher->level == entered && matcher->cost.features == cost.features;
+    matcher->level = entered;
+    matcher->cost = cost;
+    set_layouts(matcher, entered);
+    const vx_affine identity = vx_affine_identity();
+    if (!is_described)
+        describe(matcher, 0, entered, &identity, NULL, err);
+}
+
+static void weigh_pairs(vx_matcher *matcher, voxcl_error *err) {
+    voxcl_context *ctx = matcher->fixed->ctx;
+    const int64_t *size = matcher->level->size;
+    /* Odd, so that it does not meet the same rows in every slice. */
+    const int32_t step = (int32_t)vx_divide_up(vx_volume(size), MOST_TALLIED) | 1;
+    const int64_t groups = VX_MIN(
+        vx_divide_up(size[1] * size[2], (int64_t)step * (vx_traits(ctx)->cpu_shape ? 256 : 4)),
+        MOST_TALLY_GROUPS);
+    VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "tally", vx_range_of_groups(ctx, groups), err,
+                       VX_MEMORY(matcher->values[0]), VX_MEMORY(matcher->values[1]),
+                       VX_MEMORY(matcher->histogram), VX_VALUE(matcher->voxels), VX_VALUE(step));
+    const float blur = (float)vx_knob("MI_BLUR", 0.5), chance = (float)vx_knob("MI_CHANCE", 0.1);
+    VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "weigh_pairs", vx_range_of_groups(ctx, 1), err,
+                       VX_MEMORY(matcher->histogram), VX_MEMORY(matcher->table), VX_VALUE(blur),
+                       VX_VALUE(chance));
+}
+
+void vx_matcher_compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field,
+                        voxcl_error *err) {
+    static const int32_t channels[] = {
+        [VX_LOCAL_CONTRAST] = 1, [VX_SELF_SIMILARITY] = VX_MIND_CHANNELS};
+    voxcl_context *ctx = matcher->fixed->ctx;
+    const vx_cost cost = matcher->cost;
+    describe(matcher, 1, vx_level_near(matcher->moving, matcher->level->scale), pose, field, err);
+    if (cost.information > 0)
+        weigh_pairs(matcher, err);
+    vx_cell_args args = {matcher->voxels,
+                         matcher->nodes,
+                         .channels = channels[cost.features],
+                         .structure = cost.structure,
+                         .information = cost.information,
+                         .outlier =
+                             (float)(cost.features == VX_LOCAL_CONTRAST ? vx_knob("NCC_OUT", 0)
+                                                                        : vx_knob("MIND_OUT", 1)),
+                         .least_curvature = (float)vx_knob("MI_CURV", 7.5)};
+    set_per_mm(matcher->level, args.per_mm);
+    const int32_t *size = matcher->nodes.size;
+    VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "sum_cells",
+                       vx_range_of_rows(ctx, size[0], size[1], size[2]), err,
+                       VX_MEMORY(matcher->values[0]), VX_MEMORY(matcher->values[1]),
+                       VX_MEMORY(matcher->features[0]), VX_MEMORY(matcher->features[1]),
+                       VX_MEMORY(matcher->table), VX_MEMORY(matcher->cells), VX_VALUE(args));
+    matcher->done += (double)vx_volume(matcher->level->size);
+    /* A CPU takes long enough to be worth waiting for. */
+    if (err->code == VOXCL_OK && (!vx_traits(ctx)->zero_copy || voxcl_context_finish(ctx, err)) &&
+        matcher->total > 0)
+        vx_progress(vx_listener(ctx), "register", fmin(matcher->done / matcher->total, 0.99), err);
+}
+
+static void add_slice(vx_moments *moments, int plane, const float *sums, size_t y_stride, double z,
+                      const double spacing[3]) {
+    for (int n = 0; n < 16; n++) {
+        const int one = n / 4, other = n % 4;
+        int powers[4] = {0};
+        powers[one]++;
+        powers[other]++;
+        double term = sums[(size_t)powers[1] * y_stride + (size_t)powers[0]];
+        for (int a = 0; a < 3; a++)
+            for (int p = 0; p < powers[a]; p++)
+                term *= 2 * spacing[a] * (a == 2 ? z : 1);
+        moments->of[plane][one][other] += term;
+    }
+}
+
+bool vx_matcher_sum(vx_matcher *matcher, vx_moments *moments, voxcl_error *err) {
+    voxcl_context *ctx = matcher->fixed->ctx;
+    const int32_t *size = matcher->nodes.size;
+    const size_t slices = (size_t)size[2], count = moment_count(matcher);
+    *moments = (vx_moments){0};
+    VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "sum_over_y",
+                       vx_range_of_rows(ctx, size[0], size[2], VX_CELL_PLANES), err,
+                       VX_MEMORY(matcher->cells), VX_MEMORY(matcher->rows),
+                       VX_VALUE(matcher->nodes));
+    VX_REGISTER_LAUNCH(
+        ctx, VX_METRIC_PROGRAM, "sum_over_x", vx_range_of_exact_rows(ctx, (int64_t)count / 3, 1, 1),
+        err, VX_MEMORY(matcher->rows), VX_MEMORY(matcher->moments), VX_VALUE(matcher->nodes));
+    float *sums = err->code == VOXCL_OK ? vx_allocate(count * sizeof *sums, err) : NULL;
+    if (sums && vx_register_read(matcher->moments, sums, count * sizeof *sums, err))
+        for (int plane = 0; plane < VX_CELL_PLANES; plane++)
+            for (size_t z = 0; z < slices; z++)
+                add_slice(moments, plane, sums + 3 * (3 * (size_t)plane * slices + z), 3 * slices,
+                          (double)z - (size[2] - 1) / 2.0, matcher->level->spacing);
+    free(sums);
+    return err->code == VOXCL_OK;
+}
+
+vx_match vx_match_of(const vx_matcher *matcher, const vx_moments *moments) {
+    const vx_affine cell = vx_nodes_to_space(matcher->level);
+    const double shared = moments->of[VX_CELL_WEIGHT][3][3] * fabs(vx_affine_determinant(&cell));
+    const double energy = moments->of[VX_CELL_ENERGY][3][3],
+                 unit = matcher->cost.features ? 1 : M_LN2;
+    return (vx_match){energy > 0 ? moments->of[VX_CELL_AGREEMENT][3][3] / energy / unit : NAN,
+                      fmin(shared / fmin(matcher->fixed->extent, matcher->moving->extent), 1)};
+}
+
+vx_match vx_matcher_score(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field,
+                          voxcl_error *err) {
+    vx_moments moments;
+    vx_matcher_compare(matcher, pose, field, err);
+    vx_matcher_sum(matcher, &moments, err);
+    return vx_match_of(matcher, &moments);
+}

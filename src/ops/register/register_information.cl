@@ -1,0 +1,70 @@
+/* Mutual information: the joint histogram, and what it says of each pair of values. */
+
+#define BINS VX_MI_BINS
+
+/* A work group takes every `step`-th row from its own on, and adds them to `histogram`. */
+kernel void tally(global const float *fixed, global const float *warped, global uint *histogram,
+                  vx_planes_layout layout, int step) {
+    local uint joint[BINS * BINS];
+    EACH_IN_GROUP(b, BINS * BINS)
+        joint[b] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (long r = get_group_id(0) * (long)step; r < layout.size[1] * layout.size[2];
+         r += get_num_groups(0) * step) {
+        const long row = VX_APRON + r * layout.pitch;
+        EACH_IN_GROUP(x, layout.size[0]) {
+            const float weight = warped[layout.plane + row + x];
+            if (weight > 0)
+                tally_pair(joint, BINS, fixed[row + x], warped[row + x], weight);
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_IN_GROUP(b, BINS * BINS) {
+        if (joint[b])
+            atomic_add(histogram + b, joint[b]);
+    }
+}
+
+/* One work group makes a volume of BINS x BINS pairs: the pointwise mutual information's slope by
+ * the moving value, and that information. It clears the histogram. */
+kernel void weigh_pairs(global uint *histogram, global float2 *table, float blur, float chance) {
+    local float joint[BINS * BINS], other[BINS * BINS], rows[BINS], columns[BINS];
+    EACH_IN_GROUP(b, BINS * BINS) {
+        joint[b] = histogram[b];
+        histogram[b] = 0;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_IN_GROUP(b, BINS * BINS) {
+        const int c = b % BINS;
+        other[b] = joint[b] + blur * (joint[b - (c > 0)] + joint[b + (c < BINS - 1)]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_IN_GROUP(b, BINS * BINS) {
+        const int r = b / BINS;
+        joint[b] =
+            1 + other[b] + blur * (other[b - BINS * (r > 0)] + other[b + BINS * (r < BINS - 1)]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_IN_GROUP(b, BINS) {
+        rows[b] = columns[b] = 0;
+        for (int n = 0; n < BINS; n++) {
+            rows[b] += joint[b * BINS + n];
+            columns[b] += joint[n * BINS + b];
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float total = 0;
+    for (int n = 0; n < BINS; n++)
+        total += rows[n];
+    /* A share of the pairs meets by chance, which bounds the pull of an outlier. */
+    EACH_IN_GROUP(b, BINS * BINS) {
+        other[b] =
+            log(chance + (1 - chance) * (joint[b] / rows[b / BINS]) * (total / columns[b % BINS]));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_IN_GROUP(b, BINS * BINS) {
+        const int c = b % BINS;
+        table[b] = (float2)((other[b + (c < BINS - 1)] - other[b - (c > 0)]) * (0.5f * (BINS - 1)),
+                            other[b]);
+    }
+}

@@ -1,0 +1,43 @@
+/* The stages of a registration: the start, the matrix and the field. All of this does nothing once
+ * `err` is set. */
+#ifndef VX_STAGES_H
+#define VX_STAGES_H
+
+#include "ops/register/deform.h"
+#include "voxcl/register.h"
+
+/* Start it with `matcher`, `model`, `metric` and `pose`. */
+typedef struct vx_registration {
+    vx_matcher *matcher;
+    voxcl_model model;
+    voxcl_metric metric;
+    vx_affine pose;     /* from the fixed image's space to the moving one's */
+    bool same_contrast; /* so that local correlation serves */
+    double runner_up;   /* the similarity of the best other pose, over that of the start; or 0 */
+    vx_deformation deformation;
+} vx_registration;
+
+/* The coarsest level on which the smaller image has so many voxels, or in 2D fewer. */
+int vx_level_with(const vx_matcher *matcher, double voxels);
+
+/* Sets the pose to the best of a search over all rotations. */
+void vx_find_start(vx_registration *work, voxcl_error *err);
+
+/* Improves the pose, down to the finest level unless a field follows. */
+vx_match vx_fit_matrix(vx_registration *work, voxcl_error *err);
+
+void vx_fit_field(vx_registration *work, voxcl_error *err);
+
+/* The cost that the metric stands for, as far as the contrasts are known. */
+vx_cost vx_cost_of(const vx_registration *work);
+
+/* Of all stages, for the progress. */
+double vx_expected_work(const vx_registration *work);
+
+/* verdict.c. False, with the cause in `why`, if the images as registered do not show the same
+ * thing. */
+bool vx_is_credible(vx_registration *work, char why[256], voxcl_error *err);
+
+vx_affine vx_pose_in_world(const vx_levels *fixed, const vx_levels *moving, const vx_affine *pose);
+
+#endif
