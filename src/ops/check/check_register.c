@@ -16,6 +16,17 @@ static double blobs(const vx_site *at, const void *user) {
     return user ? value * *(const double *)user : value;
 }
 
+static double mean_shift(const voxcl_transform *found, int axis, voxcl_error *err) {
+    double sum = 0;
+    for (int n = 0; n < 125; n++) {
+        const int index[3] = {n % 5 - 2, n / 5 % 5 - 2, n / 25 - 2};
+        double point[3] = {4.0 * index[0], 4.0 * index[1], 4.0 * index[2]};
+        voxcl_transform_points(found, point, 1, 3, NULL, NULL, err);
+        sum += point[axis] - 4.0 * index[axis];
+    }
+    return sum / 125;
+}
+
 void vx_check_register_family(voxcl_context *ctx, voxcl_error *err) {
     const voxcl_image_desc desc = {vx_probe_grid_of(37, 29, 23), VOXCL_FLOAT32, .components = 1};
     voxcl_image *fixed = vx_probe_make(&desc, blobs, NULL, err);
@@ -26,10 +37,9 @@ void vx_check_register_family(voxcl_context *ctx, voxcl_error *err) {
         params.force = true;
         voxcl_transform *found =
             voxcl_register(ctx, fixed, &params, &(voxcl_register_report){0}, err);
-        double point[3] = {0};
-        voxcl_transform_points(found, point, 1, 3, NULL, NULL, err);
-        for (int a = 0; a < 3; a++)
-            vx_probe_expect_number("a registration's shift", point[a], shift[a], 0.2, err);
+        for (int a = 0; found && a < 3; a++)
+            vx_probe_expect_number("a registration's shift", mean_shift(found, a, err), shift[a],
+                                   0.2, err);
         voxcl_transform_release(found);
         voxcl_image_release(params.moving);
     }
