@@ -34,23 +34,9 @@ typedef struct voxcl_reorient_params {
     const char *to; /* the side that each axis will point to, such as "RAS" */
 } voxcl_reorient_params;
 
-static inline voxcl_crop_params voxcl_crop_defaults(void) {
-    voxcl_crop_params params;
-    voxcl_operation_defaults(voxcl_operation_find("crop"), &params, sizeof params);
-    return params;
-}
-
-static inline voxcl_pad_params voxcl_pad_defaults(void) {
-    voxcl_pad_params params;
-    voxcl_operation_defaults(voxcl_operation_find("pad"), &params, sizeof params);
-    return params;
-}
-
-static inline voxcl_reorient_params voxcl_reorient_defaults(void) {
-    voxcl_reorient_params params;
-    voxcl_operation_defaults(voxcl_operation_find("reorient"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_crop_params, voxcl_crop_defaults, "crop")
+VOXCL_DEFINE_DEFAULTS(voxcl_pad_params, voxcl_pad_defaults, "pad")
+VOXCL_DEFINE_DEFAULTS(voxcl_reorient_params, voxcl_reorient_defaults, "reorient")
 
 VOXCL_API voxcl_image *voxcl_crop(voxcl_context *ctx, voxcl_image *input,
                                   const voxcl_crop_params *params, voxcl_error *err);

@@ -22,11 +22,7 @@ typedef struct voxcl_colour_params {
     int32_t reserved; /* 0 */
 } voxcl_colour_params;
 
-static inline voxcl_colour_params voxcl_colour_defaults(void) {
-    voxcl_colour_params params;
-    voxcl_operation_defaults(voxcl_operation_find("colour"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_colour_params, voxcl_colour_defaults, "colour")
 
 VOXCL_API voxcl_image *voxcl_colour(voxcl_context *ctx, voxcl_image *input,
                                     const voxcl_colour_params *params, voxcl_error *err);

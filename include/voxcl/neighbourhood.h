@@ -20,11 +20,7 @@ typedef struct voxcl_rank_params {
     int32_t reserved; /* 0 */
 } voxcl_rank_params;
 
-static inline voxcl_rank_params voxcl_rank_defaults(void) {
-    voxcl_rank_params params;
-    voxcl_operation_defaults(voxcl_operation_find("median"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_rank_params, voxcl_rank_defaults, "median")
 
 VOXCL_API voxcl_image *voxcl_median(voxcl_context *ctx, voxcl_image *input,
                                     const voxcl_rank_params *params, voxcl_error *err);
@@ -48,11 +44,7 @@ typedef struct voxcl_bilateral_params {
     int32_t reserved; /* 0 */
 } voxcl_bilateral_params;
 
-static inline voxcl_bilateral_params voxcl_bilateral_defaults(void) {
-    voxcl_bilateral_params params;
-    voxcl_operation_defaults(voxcl_operation_find("bilateral"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_bilateral_params, voxcl_bilateral_defaults, "bilateral")
 
 VOXCL_API voxcl_image *voxcl_bilateral(voxcl_context *ctx, voxcl_image *input,
                                        const voxcl_bilateral_params *params, voxcl_error *err);

@@ -110,6 +110,15 @@ VOXCL_API const voxcl_param_info *voxcl_operation_param_at(const voxcl_operation
  * size, so a program keeps working when a later release adds fields. */
 VOXCL_API void voxcl_operation_defaults(const voxcl_operation *op, void *params, size_t size);
 
+/* Defines `type function(void)`, which gives the defaults of the operation of that name. It is
+ * inline, so that the struct has the size that the program was compiled with. */
+#define VOXCL_DEFINE_DEFAULTS(type, function, operation)                                   \
+    static inline type function(void) {                                                    \
+        type params;                                                                       \
+        voxcl_operation_defaults(voxcl_operation_find(operation), &params, sizeof params); \
+        return params;                                                                     \
+    }
+
 /* Checks each parameter against its range and against the others. Running does so too; this needs
  * no image or device, and lets grids, images and other objects be NULL. */
 VOXCL_API bool voxcl_operation_check(const voxcl_operation *op, const void *params,

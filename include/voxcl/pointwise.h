@@ -62,47 +62,13 @@ typedef struct voxcl_mask_params {
     double outside; /* for where the mask is 0 */
 } voxcl_mask_params;
 
-static inline voxcl_threshold_params voxcl_threshold_defaults(void) {
-    voxcl_threshold_params params;
-    voxcl_operation_defaults(voxcl_operation_find("threshold"), &params, sizeof params);
-    return params;
-}
-
-static inline voxcl_cast_params voxcl_cast_defaults(void) {
-    voxcl_cast_params params;
-    voxcl_operation_defaults(voxcl_operation_find("cast"), &params, sizeof params);
-    return params;
-}
-
-static inline voxcl_clamp_params voxcl_clamp_defaults(void) {
-    voxcl_clamp_params params;
-    voxcl_operation_defaults(voxcl_operation_find("clamp"), &params, sizeof params);
-    return params;
-}
-
-static inline voxcl_rescale_params voxcl_rescale_defaults(void) {
-    voxcl_rescale_params params;
-    voxcl_operation_defaults(voxcl_operation_find("rescale"), &params, sizeof params);
-    return params;
-}
-
-static inline voxcl_window_params voxcl_window_defaults(void) {
-    voxcl_window_params params;
-    voxcl_operation_defaults(voxcl_operation_find("window"), &params, sizeof params);
-    return params;
-}
-
-static inline voxcl_mask_params voxcl_mask_defaults(void) {
-    voxcl_mask_params params;
-    voxcl_operation_defaults(voxcl_operation_find("mask"), &params, sizeof params);
-    return params;
-}
-
-static inline voxcl_arithmetic_params voxcl_arithmetic_defaults(void) {
-    voxcl_arithmetic_params params;
-    voxcl_operation_defaults(voxcl_operation_find("add"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_threshold_params, voxcl_threshold_defaults, "threshold")
+VOXCL_DEFINE_DEFAULTS(voxcl_cast_params, voxcl_cast_defaults, "cast")
+VOXCL_DEFINE_DEFAULTS(voxcl_clamp_params, voxcl_clamp_defaults, "clamp")
+VOXCL_DEFINE_DEFAULTS(voxcl_rescale_params, voxcl_rescale_defaults, "rescale")
+VOXCL_DEFINE_DEFAULTS(voxcl_window_params, voxcl_window_defaults, "window")
+VOXCL_DEFINE_DEFAULTS(voxcl_mask_params, voxcl_mask_defaults, "mask")
+VOXCL_DEFINE_DEFAULTS(voxcl_arithmetic_params, voxcl_arithmetic_defaults, "add")
 
 VOXCL_API voxcl_image *voxcl_threshold(voxcl_context *ctx, voxcl_image *input,
                                        const voxcl_threshold_params *params, voxcl_error *err);

@@ -31,11 +31,7 @@ typedef struct voxcl_project_params {
     bool unmirrored; /* a picture's columns keep the detector's order */
 } voxcl_project_params;
 
-static inline voxcl_project_params voxcl_project_defaults(void) {
-    voxcl_project_params params;
-    voxcl_operation_defaults(voxcl_operation_find("project"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_project_params, voxcl_project_defaults, "project")
 
 /* The result is float32, NU x NV x views, in the volume's unit times millimetres; of a CT, its
  * attenuation. A volume that fits stays on the device, so that further calls upload nothing. */

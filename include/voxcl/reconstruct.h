@@ -22,11 +22,7 @@ typedef struct voxcl_backproject_params {
     bool reserved[3]; /* false */
 } voxcl_backproject_params;
 
-static inline voxcl_backproject_params voxcl_backproject_defaults(void) {
-    voxcl_backproject_params params;
-    voxcl_operation_defaults(voxcl_operation_find("backproject"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_backproject_params, voxcl_backproject_defaults, "backproject")
 
 /* Each voxel is the sum, over the views, of the bilinear value where its centre falls. */
 VOXCL_API voxcl_image *voxcl_backproject(voxcl_context *ctx, voxcl_image *projections,
@@ -72,11 +68,7 @@ typedef struct voxcl_fdk_params {
     voxcl_unseen unseen; /* what lies outside the field of view */
 } voxcl_fdk_params;
 
-static inline voxcl_fdk_params voxcl_fdk_defaults(void) {
-    voxcl_fdk_params params;
-    voxcl_operation_defaults(voxcl_operation_find("fdk"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_fdk_params, voxcl_fdk_defaults, "fdk")
 
 /* Filtered backprojection of a circular scan. */
 VOXCL_API voxcl_image *voxcl_fdk(voxcl_context *ctx, voxcl_image *projections,

@@ -33,11 +33,7 @@ typedef struct voxcl_render_params {
     int32_t reserved; /* 0 */
 } voxcl_render_params;
 
-static inline voxcl_render_params voxcl_render_defaults(void) {
-    voxcl_render_params params;
-    voxcl_operation_defaults(voxcl_operation_find("render"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_render_params, voxcl_render_defaults, "render")
 
 /* A float32 image of NU x NV x views. Lengths have the metadata keys "material.0" and so on. */
 VOXCL_API voxcl_image *voxcl_render(voxcl_context *ctx, const voxcl_render_params *params,
@@ -57,11 +53,7 @@ typedef struct voxcl_voxelize_params {
     uint8_t reserved[3]; /* 0 */
 } voxcl_voxelize_params;
 
-static inline voxcl_voxelize_params voxcl_voxelize_defaults(void) {
-    voxcl_voxelize_params params;
-    voxcl_operation_defaults(voxcl_operation_find("voxelize"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_voxelize_params, voxcl_voxelize_defaults, "voxelize")
 
 VOXCL_API voxcl_image *voxcl_voxelize(voxcl_context *ctx, const voxcl_voxelize_params *params,
                                       voxcl_error *err);

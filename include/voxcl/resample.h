@@ -55,11 +55,7 @@ typedef struct voxcl_resample_params {
     int32_t reserved2; /* 0 */
 } voxcl_resample_params;
 
-static inline voxcl_resample_params voxcl_resample_defaults(void) {
-    voxcl_resample_params params;
-    voxcl_operation_defaults(voxcl_operation_find("resample"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_resample_params, voxcl_resample_defaults, "resample")
 
 VOXCL_API voxcl_image *voxcl_resample(voxcl_context *ctx, voxcl_image *input,
                                       const voxcl_resample_params *params, voxcl_error *err);

@@ -15,11 +15,7 @@ typedef struct voxcl_gaussian_params {
     int32_t reserved; /* 0 */
 } voxcl_gaussian_params;
 
-static inline voxcl_gaussian_params voxcl_gaussian_defaults(void) {
-    voxcl_gaussian_params params;
-    voxcl_operation_defaults(voxcl_operation_find("gaussian"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_gaussian_params, voxcl_gaussian_defaults, "gaussian")
 
 VOXCL_API voxcl_image *voxcl_gaussian(voxcl_context *ctx, voxcl_image *input,
                                       const voxcl_gaussian_params *params, voxcl_error *err);
@@ -32,11 +28,7 @@ typedef struct voxcl_gradient_params {
     int32_t reserved; /* 0 */
 } voxcl_gradient_params;
 
-static inline voxcl_gradient_params voxcl_gradient_defaults(void) {
-    voxcl_gradient_params params;
-    voxcl_operation_defaults(voxcl_operation_find("gradient"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_gradient_params, voxcl_gradient_defaults, "gradient")
 
 VOXCL_API voxcl_image *voxcl_gradient(voxcl_context *ctx, voxcl_image *input,
                                       const voxcl_gradient_params *params, voxcl_error *err);
@@ -48,11 +40,7 @@ typedef struct voxcl_coefficients_params {
     voxcl_type type; /* float32 or float64 */
 } voxcl_coefficients_params;
 
-static inline voxcl_coefficients_params voxcl_coefficients_defaults(void) {
-    voxcl_coefficients_params params;
-    voxcl_operation_defaults(voxcl_operation_find("coefficients"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_coefficients_params, voxcl_coefficients_defaults, "coefficients")
 
 VOXCL_API voxcl_image *voxcl_coefficients(voxcl_context *ctx, voxcl_image *input,
                                           const voxcl_coefficients_params *params,
@@ -69,11 +57,7 @@ typedef struct voxcl_shrink_params {
     uint8_t reserved[3]; /* 0 */
 } voxcl_shrink_params;
 
-static inline voxcl_shrink_params voxcl_shrink_defaults(void) {
-    voxcl_shrink_params params;
-    voxcl_operation_defaults(voxcl_operation_find("shrink"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_shrink_params, voxcl_shrink_defaults, "shrink")
 
 VOXCL_API voxcl_image *voxcl_shrink(voxcl_context *ctx, voxcl_image *input,
                                     const voxcl_shrink_params *params, voxcl_error *err);
@@ -92,11 +76,7 @@ typedef struct voxcl_pyramid_params {
     uint8_t reserved[7]; /* 0 */
 } voxcl_pyramid_params;
 
-static inline voxcl_pyramid_params voxcl_pyramid_defaults(void) {
-    voxcl_pyramid_params params;
-    voxcl_operation_defaults(voxcl_operation_find("pyramid"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_pyramid_params, voxcl_pyramid_defaults, "pyramid")
 
 /* Shrinks `input` once for each level, and each gives its own warnings. `levels` has room for them
  * all; after a failure there is nothing to release. */

@@ -21,11 +21,7 @@ typedef struct voxcl_stats_params {
     uint8_t reserved[7]; /* 0 */
 } voxcl_stats_params;
 
-static inline voxcl_stats_params voxcl_stats_defaults(void) {
-    voxcl_stats_params params;
-    voxcl_operation_defaults(voxcl_operation_find("stats"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_stats_params, voxcl_stats_defaults, "stats")
 
 /* Of one component in one frame. NaN and infinities count in `voxels`, `non_finite` and
  * `volume_ml` alone. What has no value is NaN. Later releases add fields at the end. */

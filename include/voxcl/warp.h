@@ -14,11 +14,7 @@ typedef struct voxcl_displacement_params {
     const voxcl_transform *transform; /* NULL for the identity */
 } voxcl_displacement_params;
 
-static inline voxcl_displacement_params voxcl_displacement_defaults(void) {
-    voxcl_displacement_params params;
-    voxcl_operation_defaults(voxcl_operation_find("displacement"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_displacement_params, voxcl_displacement_defaults, "displacement")
 
 /* transform(x) - x at each voxel's centre x, in LPS millimetres. */
 VOXCL_API voxcl_image *voxcl_displacement(voxcl_context *ctx, voxcl_image *like,
@@ -32,11 +28,7 @@ typedef struct voxcl_jacobian_params {
     uint8_t reserved[7];              /* 0 */
 } voxcl_jacobian_params;
 
-static inline voxcl_jacobian_params voxcl_jacobian_defaults(void) {
-    voxcl_jacobian_params params;
-    voxcl_operation_defaults(voxcl_operation_find("jacobian"), &params, sizeof params);
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_jacobian_params, voxcl_jacobian_defaults, "jacobian")
 
 /* The derivative of transform(x) by x, in world space: analytic for matrices and B-splines, and
  * by central differences for a displacement field. */

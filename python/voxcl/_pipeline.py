@@ -155,24 +155,16 @@ class Pipeline:
 
     An image that Python can write has a C image for one call only (see Store), so a voxcl_pipeline
     is to be had only inside `use`. Its handle keeps alive all that the steps point to. It stays
-    good after the call only if no store was exposed, which `copies` ensures: the pipeline then has
-    its own copies of those images, and every `use` gets the same handle.
+    good after the call only if no store was exposed.
     """
 
-    def __init__(self, steps: Sequence[Step], image: Image | None, *, copies: bool = False) -> None:
-        loaded = [step.load(image) for step in steps]
-        self._steps = [step.detached() if copies and step.stores() else step for step in loaded]
+    def __init__(self, steps: Sequence[Step], image: Image | None) -> None:
+        self._steps = [step.load(image) for step in steps]
         self.stores = [store for step in self._steps for store in step.stores()]
-        self._lasting: _abi.PipelineHandle | None = None
 
     def _handle(self, handles: Handles) -> _abi.PipelineHandle:
-        lasts = all(handles[store] is store.handle for store in self.stores)
-        if lasts and self._lasting:
-            return self._lasting
         pipeline: _abi.PipelineHandle = call(lib.voxcl_pipeline_create)
         pipeline.borrowed = [step.add_to(pipeline, handles) for step in self._steps]
-        if lasts:
-            self._lasting = pipeline
         return pipeline
 
     def use(

@@ -2,7 +2,7 @@
 
 import ctypes
 from ctypes import c_int64
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -171,9 +171,6 @@ class Scan:
     def __repr__(self) -> str:
         pixels = " of {} x {} pixels".format(*self.detector) if self.detector else ""
         return f"<voxcl.Scan: {len(self)} {self.beam}-beam view(s){pixels}>"
-
-
-Scanned: TypeAlias = "Scan | Path"
 
 
 def _unpack(packed: bytes) -> Scan:

@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Mapping
 from ctypes import c_double
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -77,9 +77,6 @@ class Spectrum:
 
     def __repr__(self) -> str:
         return f"<voxcl.Spectrum: {len(self.energies)} energies, mean {self.mean_energy:.4g} keV>"
-
-
-Spectral: TypeAlias = "Spectrum | Path"
 
 
 def read_spectrum(path: Path) -> Spectrum:

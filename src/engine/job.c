@@ -75,8 +75,8 @@ void vx_job_end(vx_job *job) {
 voxcl_image *vx_job_result(const vx_job *job, const voxcl_image_desc *desc, voxcl_error *err) {
     if (job->model)
         return vx_image_derive(job->model, desc, err);
-    voxcl_image *result = vx_job_cuts_input(job, 0) ? vx_image_derive(job->inputs[0], desc, err)
-                                                    : voxcl_image_create(desc, err);
+    voxcl_image *result = vx_job_reads_boxes(job, 0) ? vx_image_derive(job->inputs[0], desc, err)
+                                                     : voxcl_image_create(desc, err);
     if (result)
         vx_drop_untrue_meta(job, result);
     if (result && (!job->op->annotate || job->op->annotate(job, result, err)))

@@ -120,9 +120,10 @@ struct vx_operation {
     .input = {.name = "PHANTOM", .kind = VOXCL_PORT_PHANTOM}, .output = {.name = "OUT"}
 
 /* Begins the voxcl_param_info of a field of voxcl_<topic>_params, as VX_PARAM(rank, radius,
- * COUNTS). */
-#define VX_PARAM(topic, field, how) \
-    .name = #field, .offset = offsetof(voxcl_##topic##_params, field), .kind = VOXCL_PARAM_##how
+ * COUNTS). The second is for a flag that is not spelt as its field is. */
+#define VX_PARAM(topic, field, how) VX_PARAM_NAMED(#field, topic, field, how)
+#define VX_PARAM_NAMED(flag, topic, field, how) \
+    .name = flag, .offset = offsetof(voxcl_##topic##_params, field), .kind = VOXCL_PARAM_##how
 
 /* Defines voxcl_<name>, which takes a voxcl_<topic>_params. */
 #define VX_PUBLIC_FUNCTION(name, topic)                                                  \
@@ -132,7 +133,7 @@ struct vx_operation {
     }
 
 /* Whether the engine brings a box of this input to each piece. The operation fetches the others. */
-static inline bool vx_job_cuts_input(const vx_job *job, int input) {
+static inline bool vx_job_reads_boxes(const vx_job *job, int input) {
     return job->inputs[input] && job->reach[input] <= VOXCL_READS_BOX;
 }
 
@@ -162,7 +163,7 @@ void vx_job_warn_if_labels(const vx_job *job, const char *remedy);
 /* Unless the input is marked, notes "the input looks like a CT, so `consequence`". */
 void vx_job_note_guess(const vx_job *job, const char *consequence);
 
-/* Cuts a piece's output into launches that are short enough to cancel, and for a display GPU's
+/* Divides a piece's output into launches that are short enough to cancel, and for a display GPU's
  * watchdog. No launch crosses a multiple of VX_TILE, so that one can hold exact coordinates. */
 enum {
     VX_TILE = 8192

@@ -23,14 +23,14 @@ static bool run_piece(vx_job *job, const vx_piece *piece, voxcl_error *err) {
 static bool run_resident(const relay *r, vx_piece *piece, voxcl_error *err) {
     vx_job *job = r->job;
     for (int i = 0; i < VX_MOST_INPUTS && err->code == VOXCL_OK; i++)
-        if (vx_job_cuts_input(job, i))
+        if (vx_job_reads_boxes(job, i))
             piece->inputs[i].buffer = vx_image_buffer(job->ctx, job->inputs[i], VOXCL_READ, err);
     if (err->code == VOXCL_OK)
         piece->output.buffer = vx_image_buffer(job->ctx, r->result->image, VOXCL_WRITE, err);
     for (int64_t frame = 0; frame < job->output.frames && err->code == VOXCL_OK; frame++) {
         piece->output = vx_frame_view(piece->output.buffer, &job->output, frame);
         for (int i = 0; i < VX_MOST_INPUTS; i++)
-            if (vx_job_cuts_input(job, i))
+            if (vx_job_reads_boxes(job, i))
                 piece->inputs[i] = vx_frame_view(piece->inputs[i].buffer,
                                                  voxcl_image_describe(job->inputs[i]), frame);
         run_piece(job, piece, err);
@@ -70,7 +70,7 @@ static bool start_piece(const relay *r, station *at, int64_t index, voxcl_error 
     for (int i = 0; i < VX_MOST_INPUTS; i++) {
         const vx_holder whole = {.image = r->job->inputs[i]};
         piece->inputs[i].box = needs.inputs[i];
-        if (vx_job_cuts_input(r->job, i) &&
+        if (vx_job_reads_boxes(r->job, i) &&
             !move_view(at, &piece->inputs[i], i == 0 ? r->first : &whole, VOXCL_READ, err))
             return false;
     }

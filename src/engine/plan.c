@@ -49,7 +49,7 @@ bool voxcl_plan_needs(const voxcl_plan *plan, const voxcl_box *output, voxcl_box
     if (!vx_given(plan, err) || !vx_given(output, err) || !vx_given(input, err))
         return false;
     const vx_job *job = &plan->job;
-    if (job->inputs[0] != job->blank_input || !vx_job_cuts_input(job, 0) || job->survey)
+    if (job->inputs[0] != job->blank_input || !vx_job_reads_boxes(job, 0) || job->survey)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                        "this %s cannot be run from pieces of its input: run it on the whole image",
                        job->op->info.name);

@@ -63,7 +63,7 @@ static void raise_to(uint64_t *bytes, uint64_t least) {
 
 static uint64_t input_bytes(const vx_job *job, const vx_pieces *pieces, const vx_needs *needs,
                             int input) {
-    if (!vx_job_cuts_input(job, input))
+    if (!vx_job_reads_boxes(job, input))
         return 0;
     const voxcl_image_desc *desc = voxcl_image_describe(job->inputs[input]);
     return pieces->resident ? vx_image_bytes(desc)
@@ -153,7 +153,7 @@ static bool refine(const vx_job *job, vx_pieces *pieces) {
 static uint64_t budget_of(const vx_job *job, const vx_pieces *pieces) {
     uint64_t own = job->held_bytes + pieces->kept_bytes;
     for (int i = 0; i < VX_MOST_INPUTS && pieces->resident; i++)
-        own += vx_job_cuts_input(job, i) ? vx_image_device_bytes(job->ctx, job->inputs[i]) : 0;
+        own += vx_job_reads_boxes(job, i) ? vx_image_device_bytes(job->ctx, job->inputs[i]) : 0;
     return VX_MIN(job->ceiling, vx_budget(job->ctx, own));
 }
 

@@ -23,17 +23,17 @@ uint64_t vx_stored_bytes(const voxcl_image_desc *desc, const vx_stored_form *for
     return vx_image_bytes(desc) / voxcl_type_size(desc->type) * voxcl_type_size(form->type);
 }
 
-#define SWAP(bits)                     \
+#define SWAP(bits, values, count)      \
     for (size_t i = 0; i < count; i++) \
     ((uint##bits##_t *)values)[i] = __builtin_bswap##bits(((uint##bits##_t *)values)[i])
 
 void vx_swap_bytes(void *values, size_t size, size_t count) {
     if (size == 2)
-        SWAP(16);
+        SWAP(16, values, count);
     else if (size == 4)
-        SWAP(32);
+        SWAP(32, values, count);
     else if (size == 8)
-        SWAP(64);
+        SWAP(64, values, count);
 }
 
 /* The file's axes, the fastest first, and the bytes between their values in the image. */
@@ -64,8 +64,8 @@ static walk plan_walk(const vx_stored_form *form, const voxcl_image_desc *desc) 
     return w;
 }
 
-#define SCATTER(bytes)               \
-    for (size_t i = 0; i < run; i++) \
+#define SCATTER(to, w, values, run, bytes) \
+    for (size_t i = 0; i < run; i++)       \
     memcpy(to + i * w->stride[0], values + i * (bytes), bytes)
 
 static void scatter(const walk *w, const char *values, size_t size, size_t first, size_t count,
@@ -77,11 +77,11 @@ static void scatter(const walk *w, const char *values, size_t size, size_t first
             to += rest % w->size[a] * w->stride[a];
         run = VX_MIN(first + count - at, w->size[0] - at % w->size[0]);
         if (size == 4)
-            SCATTER(4);
+            SCATTER(to, w, values, run, 4);
         else if (size == 8)
-            SCATTER(8);
+            SCATTER(to, w, values, run, 8);
         else
-            SCATTER(size);
+            SCATTER(to, w, values, run, size);
     }
 }
 

@@ -17,62 +17,63 @@ typedef union wide_values {
     uint64_t natural[BATCH];
 } wide_values;
 
-#define WIDEN(T, field)                                        \
+#define WIDEN(to, T, from, count)                              \
     for (size_t i = 0; i < count; i++) {                       \
         T value;                                               \
         memcpy(&value, from + i * sizeof value, sizeof value); \
-        wide->field[i] = value;                                \
+        (to)[i] = value;                                       \
     }                                                          \
     return
 
 static void widen(wide_values *wide, const char *from, voxcl_type type, size_t count) {
     switch (type) {
     case VOXCL_UINT8:
-        WIDEN(uint8_t, whole);
+        WIDEN(wide->whole, uint8_t, from, count);
     case VOXCL_INT8:
-        WIDEN(int8_t, whole); // NOLINT(bugprone-signed-char-misuse): these are numbers
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers
+        WIDEN(wide->whole, int8_t, from, count);
     case VOXCL_UINT16:
-        WIDEN(uint16_t, whole);
+        WIDEN(wide->whole, uint16_t, from, count);
     case VOXCL_INT16:
-        WIDEN(int16_t, whole);
+        WIDEN(wide->whole, int16_t, from, count);
     case VOXCL_UINT32:
-        WIDEN(uint32_t, whole);
+        WIDEN(wide->whole, uint32_t, from, count);
     case VOXCL_INT32:
-        WIDEN(int32_t, whole);
+        WIDEN(wide->whole, int32_t, from, count);
     case VOXCL_UINT64:
-        WIDEN(uint64_t, natural);
+        WIDEN(wide->natural, uint64_t, from, count);
     case VOXCL_INT64:
-        WIDEN(int64_t, whole);
+        WIDEN(wide->whole, int64_t, from, count);
     case VOXCL_FLOAT32:
-        WIDEN(float, real);
+        WIDEN(wide->real, float, from, count);
     default:
-        WIDEN(double, real);
+        WIDEN(wide->real, double, from, count);
     }
 }
 
-#define STORE(T, expression)                                 \
+#define STORE(to, T, values, count)                          \
     for (size_t i = 0; i < count; i++) {                     \
-        const T value = (T)(expression);                     \
+        const T value = (T)(values)[i];                      \
         memcpy(to + i * sizeof value, &value, sizeof value); \
     }
 
-#define STORE_REAL(T)                       \
-    if (vx_type(from_type)->is_float) {     \
-        STORE(T, wide->real[i])             \
-    } else if (from_type == VOXCL_UINT64) { \
-        STORE(T, wide->natural[i])          \
-    } else {                                \
-        STORE(T, wide->whole[i])            \
+#define STORE_REAL(to, T, wide, from_type, count) \
+    if (vx_type(from_type)->is_float) {           \
+        STORE(to, T, wide->real, count)           \
+    } else if (from_type == VOXCL_UINT64) {       \
+        STORE(to, T, wide->natural, count)        \
+    } else {                                      \
+        STORE(to, T, wide->whole, count)          \
     }
 
 static size_t store_floats(char *to, voxcl_type type, const wide_values *wide, voxcl_type from_type,
                            size_t count) {
     size_t overflowed = 0;
     if (type == VOXCL_FLOAT64) {
-        STORE_REAL(double)
+        STORE_REAL(to, double, wide, from_type, count)
         return 0;
     }
-    STORE_REAL(float)
+    STORE_REAL(to, float, wide, from_type, count)
     for (size_t i = 0; from_type == VOXCL_FLOAT64 && i < count; i++)
         overflowed += isfinite(wide->real[i]) && fabs(wide->real[i]) > FLT_MAX;
     return overflowed;
@@ -110,13 +111,13 @@ static size_t clamp_integers(wide_values *wide, voxcl_type from_type, const vx_t
 
 static void store_integers(char *to, size_t size, const wide_values *wide, size_t count) {
     if (size == 1) {
-        STORE(uint8_t, wide->natural[i])
+        STORE(to, uint8_t, wide->natural, count)
     } else if (size == 2) {
-        STORE(uint16_t, wide->natural[i])
+        STORE(to, uint16_t, wide->natural, count)
     } else if (size == 4) {
-        STORE(uint32_t, wide->natural[i])
+        STORE(to, uint32_t, wide->natural, count)
     } else {
-        STORE(uint64_t, wide->natural[i])
+        STORE(to, uint64_t, wide->natural, count)
     }
 }
 

@@ -46,26 +46,26 @@ static bool describe_file(void *shared, int thread, size_t index, voxcl_error *e
 
 /* Magnitudes come first, and by-products last. */
 static int part_order(const vx_dicom_entry *a, const vx_dicom_entry *b) {
-    ORDER_BY(by_product);
+    ORDER_BY(a, b, by_product);
     return strcmp(a->part, b->part);
 }
 
 /* One UID can cover pictures that make no image together, such as a scout and its volume. */
 static int series_order(const vx_dicom_entry *first, const vx_dicom_entry *second) {
     const vx_dicom_file *a = &first->file, *b = &second->file;
-    ORDER_BY(series_number);
+    ORDER_BY(a, b, series_number);
     const int by_part = part_order(first, second), by_uid = strcmp(a->series_uid, b->series_uid);
     if (by_part && (first->by_product || second->by_product))
         return by_part;
     if (by_uid || by_part)
         return by_uid ? by_uid : by_part;
-    ORDER_BY(localizer);
-    ORDER_BY(placed);
-    ORDER_BY(picture_size[0]);
-    ORDER_BY(picture_size[1]);
-    ORDER_BY(tiles);
-    ORDER_BY(components);
-    ORDER_BY(enhanced); /* a series may be exported both ways */
+    ORDER_BY(a, b, localizer);
+    ORDER_BY(a, b, placed);
+    ORDER_BY(a, b, picture_size[0]);
+    ORDER_BY(a, b, picture_size[1]);
+    ORDER_BY(a, b, tiles);
+    ORDER_BY(a, b, components);
+    ORDER_BY(a, b, enhanced); /* a series may be exported both ways */
     if (!a->placed && (a->pictures > 1) != (b->pictures > 1))
         return a->pictures > 1 ? 1 : -1;
     return first->stack - second->stack;
@@ -84,8 +84,8 @@ static int entry_order(const void *first, const void *second) {
     const int by_series = series_order(a, b);
     if (by_series)
         return by_series;
-    ORDER_BY(file.instance_number);
-    ORDER_BY(file.instance_hash);
+    ORDER_BY(a, b, file.instance_number);
+    ORDER_BY(a, b, file.instance_hash);
     return strcmp(a->path, b->path);
 }
 

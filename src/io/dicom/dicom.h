@@ -13,7 +13,7 @@
 #include "io/listing.h"
 
 /* A step in a qsort comparison of `a` and `b`. */
-#define ORDER_BY(field)       \
+#define ORDER_BY(a, b, field) \
     if (a->field != b->field) \
     return a->field < b->field ? -1 : 1
 

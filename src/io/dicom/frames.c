@@ -64,11 +64,11 @@ static const char *difference(const vx_dicom_slot *a, const vx_dicom_slot *b, co
 /* Entries are in the order of their instance numbers. */
 static int by_plane_and_keys(const void *first, const void *second) {
     const vx_dicom_slot *a = first, *b = second;
-    ORDER_BY(plane);
+    ORDER_BY(a, b, plane);
     for (int key = 0; key < VX_SORTING_KEYS; key++)
-        ORDER_BY(slice->keys[key]);
-    ORDER_BY(entry);
-    ORDER_BY(slice);
+        ORDER_BY(a, b, slice->keys[key]);
+    ORDER_BY(a, b, entry);
+    ORDER_BY(a, b, slice);
     return 0;
 }
 

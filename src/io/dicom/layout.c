@@ -81,7 +81,7 @@ static size_t gather(const vx_dicom_series *series, const char *path,
 
 static int by_distance(const void *first, const void *second) {
     const vx_dicom_slot *a = first, *b = second;
-    ORDER_BY(distance);
+    ORDER_BY(a, b, distance);
     return 0;
 }
 

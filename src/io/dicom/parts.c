@@ -31,7 +31,7 @@ static int by_part(const void *first, const void *second) {
     const int by_name = strcmp(a->part, b->part);
     if (by_name)
         return by_name;
-    ORDER_BY(picture);
+    ORDER_BY(a, b, picture);
     return 0;
 }
 

@@ -79,8 +79,8 @@ static bool fill_slots(void *shared, int thread, size_t job, voxcl_error *err) {
 
 static int in_file_order(const void *first, const void *second) {
     const vx_dicom_slot *a = first, *b = second;
-    ORDER_BY(entry);
-    ORDER_BY(slice);
+    ORDER_BY(a, b, entry);
+    ORDER_BY(a, b, slice);
     return 0;
 }
 

@@ -40,7 +40,7 @@ voxcl_type vx_dicom_first_type(const vx_dicom_slot *slots, size_t count) {
                         : VOXCL_FLOAT64;
 }
 
-#define KEEP_BITS(width)                                                      \
+#define KEEP_BITS(width, values, count, top, sign)                            \
     for (size_t v = 0; v < count; v++) {                                      \
         uint##width##_t *value = (uint##width##_t *)values + v;               \
         *value = (uint##width##_t)(((*value & (2 * top - 1)) ^ sign) - sign); \
@@ -53,11 +53,11 @@ void vx_dicom_keep_bits(void *values, size_t count, voxcl_type type, int32_t bit
         return;
     const uint32_t top = 1U << (bits - 1), sign = traits->is_signed ? top : 0;
     if (traits->size == 1) {
-        KEEP_BITS(8)
+        KEEP_BITS(8, values, count, top, sign)
     } else if (traits->size == 2) {
-        KEEP_BITS(16)
+        KEEP_BITS(16, values, count, top, sign)
     } else {
-        KEEP_BITS(32)
+        KEEP_BITS(32, values, count, top, sign)
     }
 }
 

@@ -165,7 +165,8 @@ bool vx_marks_agree(const vx_marks *seen, voxcl_error *err) {
                    seen->comma.line, seen->point.line);
 }
 
-bool vx_is_formula(vx_span cell) {
+/* It begins with =, +, - or @, and is no number. */
+static bool is_formula(vx_span cell) {
     while (cell.start < cell.end && (unsigned char)*cell.start <= ' ')
         cell.start++;
     double number;
@@ -185,7 +186,7 @@ bool vx_write_without_formulas(FILE *out, const char *table, char separator, vox
         if (!vx_rows_read(&rows, &row, &problem) && row.count == VX_MOST_COLUMNS)
             return vx_fail(err, VOXCL_ERROR_FORMAT, "more than %d columns", VX_MOST_COLUMNS);
         for (int c = 0; c < row.count && !is_prose; c++) {
-            if (!vx_is_formula(row.cells[c]))
+            if (!is_formula(row.cells[c]))
                 continue;
             fwrite(table, 1, (size_t)(row.cells[c].start - table), out);
             fputc('\'', out);

@@ -63,10 +63,7 @@ void vx_marks_note(vx_marks *seen, vx_span number, int line);
 /* Fails if both occur. */
 bool vx_marks_agree(const vx_marks *seen, voxcl_error *err);
 
-/* A spreadsheet would compute it: it begins with =, +, - or @, and is no number. */
-bool vx_is_formula(vx_span cell);
-
-/* Copies a table, with an apostrophe before each such cell, which keeps it text. */
+/* Copies a table, with an apostrophe before each cell that a spreadsheet would compute. */
 bool vx_write_without_formulas(FILE *out, const char *table, char separator, voxcl_error *err);
 
 #endif

@@ -83,10 +83,7 @@ static bool plan(vx_job *job, int kind, voxcl_error *err) {
 }
 
 static const voxcl_param_info operands[] = {
-    {.name = "other",
-     VX_FIELD(arithmetic, other),
-     .kind = VOXCL_PARAM_IMAGE,
-     .role = VOXCL_ROLE_OPERAND,
+    {VX_PARAM(arithmetic, other, IMAGE), .role = VOXCL_ROLE_OPERAND,
      .help = "an image on the input's grid"},
     {VX_ANY_NUMBER(arithmetic, value, "value"), .role = VOXCL_ROLE_OPERAND,
      .help = "a number, in place of another image"},

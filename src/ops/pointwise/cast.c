@@ -88,7 +88,7 @@ static void release(void *state) {
 }
 
 static const voxcl_param_info cast_params[] = {
-    {VX_RESULT_TYPE(cast), .required = true},
+    {VX_TYPE_PARAM(cast), .required = true},
     {VX_RESULT_ROUNDING(cast)},
 };
 

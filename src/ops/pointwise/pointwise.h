@@ -40,19 +40,14 @@ bool vx_stages_run(vx_job *job, const vx_job *stages, int count, const vx_piece 
                    voxcl_error *err);
 
 /* Entries of a table of parameters; `topic` names their struct. */
-#define VX_FIELD(topic, field) .offset = offsetof(voxcl_##topic##_params, field)
 #define VX_ANY_NUMBER(topic, field, flag) \
-    .name = flag, VX_FIELD(topic, field), .minimum = -INFINITY, .maximum = INFINITY
-#define VX_RESULT_TYPE(topic)                                                                    \
-    .name = "type", VX_FIELD(topic, type), .kind = VOXCL_PARAM_CHOICE, .choices = vx_type_names, \
-    .help = "the output's pixel type"
+    VX_PARAM_NAMED(flag, topic, field, NUMBER), .minimum = -INFINITY, .maximum = INFINITY
 #define VX_AUTO_RESULT_TYPE(topic)                                     \
-    .name = "type", VX_FIELD(topic, type), .kind = VOXCL_PARAM_CHOICE, \
-    .choices = vx_type_names_with_auto,                                \
-    .help = "the output's pixel type; auto holds the true values"
-#define VX_RESULT_ROUNDING(topic)                                              \
-    .name = "rounding", VX_FIELD(topic, rounding), .kind = VOXCL_PARAM_CHOICE, \
-    .choices = vx_rounding_names, .help = "how values become integers"
+    VX_PARAM(topic, type, CHOICE), .choices = vx_type_names_with_auto, \
+                                   .help = "the output's pixel type; auto holds the true values"
+#define VX_RESULT_ROUNDING(topic)                                    \
+    VX_PARAM(topic, rounding, CHOICE), .choices = vx_rounding_names, \
+                                       .help = "how values become integers"
 
 /* The fields of a vx_operation that they have in common. */
 #define VX_POINTWISE(table)                                                              \

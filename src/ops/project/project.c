@@ -98,7 +98,7 @@ static const voxcl_param_info params[] = {
      .help = "the volume holds Hounsfield units, even if it does not look like a CT"},
     {VX_PARAM(project, sums, SWITCH),
      .help = "integrate the values as they are, even those of a CT"},
-    {VX_MU_WATER_PARAM(voxcl_project_params)},
+    {VX_MU_WATER_PARAM(project)},
     {VX_PARAM(project, step, NUMBER), .unit = "mm", .minimum = 0, .maximum = 1e9,
      .help = "the distance between the planes in which rays are sampled; 0 is one voxel"},
     {VX_PARAM(project, precision, CHOICE), .choices = vx_precision_names,

@@ -7,10 +7,10 @@
 
 static const char *const vx_precision_names[] = {"fast", "exact", NULL};
 
-#define VX_MU_WATER_PARAM(params)                                                         \
-    .name = "mu-water", .offset = offsetof(params, mu_water), .kind = VOXCL_PARAM_NUMBER, \
-    .unit = "1/mm", .maximum = 1e9,                                                       \
-    .help = "the attenuation of water, for Hounsfield units; 0 is the recorded one, else 0.02"
+#define VX_MU_WATER_PARAM(topic)                         \
+    VX_PARAM_NAMED("mu-water", topic, mu_water, NUMBER), \
+        .unit = "1/mm", .maximum = 1e9,                  \
+        .help = "the attenuation of water, for Hounsfield units; 0 is the recorded one, else 0.02"
 
 static inline bool vx_check_mu_water(bool hu, double mu_water, voxcl_error *err) {
     return hu || mu_water == 0 || mu_water == VOXCL_MU_WATER ||

@@ -232,7 +232,7 @@ static const voxcl_param_info fdk_params[] = {
     {VX_PARAM(fdk, cutoff, NUMBER), .minimum = 0.01, .maximum = 1,
      .help = "where the filter ends, as a fraction of the Nyquist frequency"},
     {VX_PARAM(fdk, hu, SWITCH), .help = "give Hounsfield units"},
-    {VX_MU_WATER_PARAM(voxcl_fdk_params)},
+    {VX_MU_WATER_PARAM(fdk)},
     {VX_PARAM(fdk, flat, IMAGE),
      .help = "the projections are counts, and these are the counts with no object"},
     {VX_PARAM(fdk, dark, IMAGE), .help = "the counts with no beam"},

@@ -195,14 +195,10 @@ static const voxcl_param_info params[] = {
      .help = "how values become integers; truncate is ITK's rule"},
     {VX_PARAM(resample, ties, CHOICE), .choices = tie_names,
      .help = "which of two labels with equal weights wins; lowest is ITK's rule"},
-    {.name = "round-size",
-     .offset = offsetof(voxcl_resample_params, round_size),
-     .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM_NAMED("round-size", resample, round_size, SWITCH),
      .help = "round the size for a new spacing to the nearest, though the grid may not cover the "
              "input"},
-    {.name = "keep-shear",
-     .offset = offsetof(voxcl_resample_params, keep_shear),
-     .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM_NAMED("keep-shear", resample, keep_shear, SWITCH),
      .help = "leave a sheared grid sheared at a new spacing or size"},
     {VX_PARAM(resample, directions, CHOICE), .choices = direction_names,
      .help = "auto turns marked vectors, tensors and diffusion gradients with the anatomy; keep "

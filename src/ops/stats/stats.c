@@ -130,18 +130,16 @@ static bool make(vx_job *job, voxcl_result *result, voxcl_error *err) {
     return done;
 }
 
-#define FIELD(field) .name = #field, .offset = offsetof(voxcl_stats_params, field)
-
 static const voxcl_param_info params[] = {
-    {FIELD(labels), .kind = VOXCL_PARAM_IMAGE, .reach = VOXCL_READS_STREAM,
+    {VX_PARAM(stats, labels, IMAGE), .reach = VOXCL_READS_STREAM,
      .help = "a label map on the image's grid"},
-    {FIELD(percentiles), .kind = VOXCL_PARAM_LIST, .maximum = 100, .placeholder = "P[,P...]",
+    {VX_PARAM(stats, percentiles, LIST), .maximum = 100, .placeholder = "P[,P...]",
      .help = "percentiles to find, from 0 to 100"},
-    {FIELD(bins), .kind = VOXCL_PARAM_SIZE, .minimum = 1, .maximum = MOST_BINS,
+    {VX_PARAM(stats, bins, SIZE), .minimum = 1, .maximum = MOST_BINS,
      .help = "add a histogram with so many bins"},
-    {FIELD(range), .kind = VOXCL_PARAM_RANGE, .minimum = -INFINITY, .maximum = INFINITY,
+    {VX_PARAM(stats, range, RANGE), .minimum = -INFINITY, .maximum = INFINITY,
      .help = "the histogram's ends; default: the minimum and maximum"},
-    {FIELD(deviation), .kind = VOXCL_PARAM_SWITCH,
+    {VX_PARAM(stats, deviation, SWITCH),
      .help = "find the standard deviation, which takes a second pass"},
 };
 

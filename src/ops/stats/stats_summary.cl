@@ -93,9 +93,10 @@ VX_INLINE vx_partial summarise_vectors(global const VALUE_T *input, int vectors,
     }
     vx_partial all = {ULONG_MAX, 0, 0, 0};
     for (int l = 0; l < 8; l++) {
-#define LANE(type, vector) ((const type *)&vector)[l]
-        const gathered lane = {LANE(WORD, lowest), LANE(WORD, highest), LANE(WORD, count),
-                               LANE(ulong, keys),  LANE(float, sum),    LANE(float, error)};
+#define LANE(type, vector, l) ((const type *)&vector)[l]
+        const gathered lane = {LANE(WORD, lowest, l), LANE(WORD, highest, l),
+                               LANE(WORD, count, l),  LANE(ulong, keys, l),
+                               LANE(float, sum, l),   LANE(float, error, l)};
         all = merge(all, partial_of(lane));
     }
     return all;

@@ -4,19 +4,19 @@
 /* Each step is taken for a block of values, so that the steps overlap and vectorise. */
 #define BLOCK 256
 #define FEW_INTERVALS 8 /* quicker to try in turn than to search */
-#define EACH(from, to) for (int i = from; i < to; i++)
+#define EACH(i, from, to) for (int i = from; i < to; i++)
 
 VX_INLINE void load_keys(ulong keys[BLOCK], int count, global const uchar *data, long at,
                          long stride, const vx_key_coding coding) {
     if (coding.bytes == 1)
-        EACH(0, count) keys[i] = data[at + i * stride];
+        EACH(i, 0, count) keys[i] = data[at + i * stride];
     else if (coding.bytes == 2)
-        EACH(0, count) keys[i] = ((global const ushort *)data)[at + i * stride];
+        EACH(i, 0, count) keys[i] = ((global const ushort *)data)[at + i * stride];
     else if (coding.bytes == 4)
-        EACH(0, count) keys[i] = ((global const uint *)data)[at + i * stride];
+        EACH(i, 0, count) keys[i] = ((global const uint *)data)[at + i * stride];
     else
-        EACH(0, count) keys[i] = ((global const ulong *)data)[at + i * stride];
-    EACH(0, count) keys[i] = key_of(keys[i], coding);
+        EACH(i, 0, count) keys[i] = ((global const ulong *)data)[at + i * stride];
+    EACH(i, 0, count) keys[i] = key_of(keys[i], coding);
 }
 
 VX_INLINE bool holds(const vx_interval interval, ulong key) {
@@ -32,7 +32,7 @@ VX_INLINE uint add_to_word(global uint *word, uint amount) {
 VX_INLINE void sum_keys(global uint *words, const ulong keys[BLOCK], int from, int to,
                         const vx_interval interval, const vx_key_coding coding) {
     ulong halves[HALVES] = {0};
-    EACH(from, to) {
+    EACH(i, from, to) {
         const ulong distance =
             fixed_point(keys[i], coding, (int)interval.exponent) - interval.origin;
         add_distance(halves, holds(interval, keys[i]) ? distance : 0);
@@ -44,7 +44,7 @@ VX_INLINE void sum_keys(global uint *words, const ulong keys[BLOCK], int from, i
 VX_INLINE void bound_keys(global uint *words, const ulong keys[BLOCK], int from, int to,
                           const vx_interval interval, int shift) {
     uint count = words[0], lowest = ~words[1], highest = words[2];
-    EACH(from, to) {
+    EACH(i, from, to) {
         const uint bin = (uint)((keys[i] - interval.first) >> shift);
         const uint held = -(uint)holds(interval, keys[i]);
         count -= held;
@@ -59,16 +59,16 @@ VX_INLINE void bound_keys(global uint *words, const ulong keys[BLOCK], int from,
 VX_INLINE void count_keys(global uint *words, const ulong keys[BLOCK], int from, int to,
                           global const vx_interval *intervals, int count, int width, int shift) {
     uint at[BLOCK];
-    EACH(from, to) at[i] = 0;
+    EACH(i, from, to) at[i] = 0;
     if (count <= FEW_INTERVALS)
         for (int other = 1; other < count; other++) {
             const ulong first = intervals[other].first;
-            EACH(from, to) at[i] += first <= keys[i];
+            EACH(i, from, to) at[i] += first <= keys[i];
         }
     else
         for (; count > 1; count -= count / 2)
-            EACH(from, to) at[i] += count / 2 * (intervals[at[i] + count / 2].first <= keys[i]);
-    EACH(from, to) {
+            EACH(i, from, to) at[i] += count / 2 * (intervals[at[i] + count / 2].first <= keys[i]);
+    EACH(i, from, to) {
         const vx_interval interval = intervals[at[i]];
         const uint bin = (uint)((keys[i] - interval.first) >> shift);
         words[at[i] * width + (bin & (width - 1))] += holds(interval, keys[i]);

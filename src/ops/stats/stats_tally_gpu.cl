@@ -13,15 +13,15 @@ typedef VX_JOIN(WORD, 2) ends;
 #if IN_LOCAL
 #define TABLE local
 #define COPIES args.copies
-#define ENDS_OF(at) own->bounds[at]
+#define ENDS_OF(own, at) own->bounds[at]
 #else
 #define TABLE global
 #define COPIES 1
-#define ENDS_OF(at) ENDS(own->intervals[at])
+#define ENDS_OF(own, at) ENDS(own->intervals[at])
 #endif
 
 /* The bound is a constant even before inlining, so that arrays stay in registers. */
-#define EACH(count) UNROLLED for (int i = 0; i < DEPTH; i++) if (i < (count))
+#define EACH(i, count) UNROLLED for (int i = 0; i < DEPTH; i++) if (i < (count))
 
 /* What a work item knows of its label, and has gathered for `word` of its table. */
 typedef struct {
@@ -72,7 +72,7 @@ VX_INLINE void sum_values(gathering *own, const WORD *bits, const bool *chosen, 
     if (FLOAT && BYTES == 4 && exponent > VX_FRACTION_BITS) {
         const float scale = as_float((2 * 127 + VX_FRACTION_BITS - exponent) << 23);
         const float lowest = (float)(long)own->interval.origin;
-        EACH(size) {
+        EACH(i, size) {
             const float value = as_float((uint)bits[i]);
             const float scaled = chosen[i] & (fabs(value) < INFINITY) ? value * scale : lowest;
             add_distance(own->halves, (ulong)(long)scaled - own->interval.origin);
@@ -80,7 +80,7 @@ VX_INLINE void sum_values(gathering *own, const WORD *bits, const bool *chosen, 
         return;
     }
     const ends range = ENDS(own->interval);
-    EACH(size) {
+    EACH(i, size) {
         const WORD key = key_of(bits[i], own->coding);
         const ulong distance = fixed_point(key, own->coding, exponent) - own->interval.origin;
         const bool counts = chosen[i] & (!FLOAT || key - range.x <= range.y);
@@ -91,7 +91,7 @@ VX_INLINE void sum_values(gathering *own, const WORD *bits, const bool *chosen, 
 VX_INLINE void bound_values(gathering *own, const WORD *bits, const bool *chosen, int size,
                             int shift) {
     const ends range = ENDS(own->interval);
-    EACH(size) {
+    EACH(i, size) {
         const WORD distance = (WORD)key_of(bits[i], own->coding) - range.x;
         const uint bin = BYTES == 8 ? distance >> shift : distance;
         if (chosen[i] & (distance <= range.y)) {
@@ -105,15 +105,15 @@ VX_INLINE void bound_values(gathering *own, const WORD *bits, const bool *chosen
 /* False if the guess is wrong for a key that any of the intervals could hold. */
 VX_INLINE bool guess_intervals(const gathering *own, const WORD *bits, const WORD *keys, int size,
                                const vx_guess guess, uint *at, ends *found) {
-    const ends last = ENDS_OF(own->first + own->count - 1);
-    const WORD lowest = ENDS_OF(own->first).x, extent = last.x + last.y - lowest;
+    const ends last = ENDS_OF(own, own->first + own->count - 1);
+    const WORD lowest = ENDS_OF(own, own->first).x, extent = last.x + last.y - lowest;
     bool wrong = false;
-    EACH(size) {
+    EACH(i, size) {
         const float value = FLOAT ? as_float((uint)bits[i])
                                   : (float)(SIGNED_WORD)(keys[i] - (WORD)own->coding.sign);
         const uint place = convert_uint_sat((value - guess.low) * guess.slope);
         at[i] = own->first + min(place, own->count - 1U);
-        found[i] = ENDS_OF(at[i]);
+        found[i] = ENDS_OF(own, at[i]);
         wrong |= (keys[i] - found[i].x > found[i].y) & (keys[i] - lowest <= extent);
     }
     return !wrong;
@@ -124,15 +124,16 @@ VX_INLINE void count_values(gathering *own, const WORD *bits, const bool *chosen
     WORD keys[DEPTH];
     uint at[DEPTH];
     ends found[DEPTH];
-    EACH(size) keys[i] = key_of(bits[i], own->coding);
+    EACH(i, size) keys[i] = key_of(bits[i], own->coding);
     if ((FLOAT && BYTES == 8) || args.guess.slope == 0 ||
         !guess_intervals(own, bits, keys, size, args.guess, at, found)) {
-        EACH(size) at[i] = own->first;
+        EACH(i, size) at[i] = own->first;
         for (uint left = own->count; left > 1; left -= left / 2)
-            EACH(size) at[i] = ENDS_OF(at[i] + left / 2).x <= keys[i] ? at[i] + left / 2 : at[i];
-        EACH(size) found[i] = ENDS_OF(at[i]);
+            EACH(i, size)
+            at[i] = ENDS_OF(own, at[i] + left / 2).x <= keys[i] ? at[i] + left / 2 : at[i];
+        EACH(i, size) found[i] = ENDS_OF(own, at[i]);
     }
-    EACH(size) {
+    EACH(i, size) {
         const WORD distance = keys[i] - found[i].x;
         const int word = at[i] * args.width + ((uint)(distance >> args.shift) & (args.width - 1));
         const bool counts = chosen[i] & (distance <= found[i].y);
@@ -154,13 +155,13 @@ VX_INLINE void take(gathering *own, global const VALUE_T *input, global const LA
                     int size, const vx_tally_args args, int kind) {
     WORD bits[DEPTH];
     NAME names[DEPTH];
-    EACH(size) {
+    EACH(i, size) {
         bits[i] = input[i * ((long)args.pitch * args.span.stride)];
         names[i] = LABELLED ? labels[i * args.pitch] : 0;
     }
     for (const NAME begun = own->name;;) {
         bool chosen[DEPTH];
-        EACH(size) chosen[i] = !LABELLED || names[i] == own->name;
+        EACH(i, size) chosen[i] = !LABELLED || names[i] == own->name;
         if (own->count && kind == VX_TALLY_SUMS)
             sum_values(own, bits, chosen, size);
         else if (own->count && kind == VX_TALLY_EXTREMES)
@@ -170,7 +171,7 @@ VX_INLINE void take(gathering *own, global const VALUE_T *input, global const LA
         /* The next higher name, counting round from the one begun with. */
         const NAME after = own->name + 1;
         NAME gap = begun - after;
-        EACH(size) gap = min(gap, names[i] - after);
+        EACH(i, size) gap = min(gap, names[i] - after);
         if (!LABELLED || gap == begun - after)
             return;
         if (kind != VX_TALLY_COUNTS)

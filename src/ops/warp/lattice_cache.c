@@ -132,19 +132,23 @@ bool vx_field_upload(const vx_lattice *field, const voxcl_box *box, vx_buffer *b
     return vx_buffer_upload(buffer, &device, field->vectors, &host, &extent, err);
 }
 
+static int64_t unpadded(int64_t index, int64_t size) {
+    return VX_MIN(VX_MAX(index - VX_POINTS_BEFORE, 0), size - 1);
+}
+
 static bool upload_spline(const vx_lattice *lattice, vx_buffer *buffer, voxcl_error *err) {
     const vx_extent extent = {vx_lattice_device_bytes(lattice, true), {1, 1, 1}};
     float *padded = vx_allocate(extent.row_bytes, err), *next = padded;
     if (!padded)
         return false;
     const int64_t *size = lattice->grid.size;
-#define SOURCE(index, axis) VX_MIN(VX_MAX((index)-VX_POINTS_BEFORE, 0), size[axis] - 1)
     for (int64_t k = 0; k < size[2] + VX_POINTS_ADDED; k++)
         for (int64_t j = 0; j < size[1] + VX_POINTS_ADDED; j++) {
             const float *row =
-                lattice->vectors + 3 * (SOURCE(k, 2) * size[1] + SOURCE(j, 1)) * size[0];
+                lattice->vectors +
+                3 * (unpadded(k, size[2]) * size[1] + unpadded(j, size[1])) * size[0];
             for (int64_t i = 0; i < size[0] + VX_POINTS_ADDED; i++, next += 4)
-                memcpy(next, row + 3 * SOURCE(i, 0), VECTOR_BYTES);
+                memcpy(next, row + 3 * unpadded(i, size[0]), VECTOR_BYTES);
         }
     const vx_layout dense = vx_layout_dense(&extent);
     const bool uploaded = vx_buffer_upload(buffer, &dense, padded, &dense, &extent, err);

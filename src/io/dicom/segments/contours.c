@@ -239,13 +239,13 @@ static int in_drawing_order(const void *first, const void *second) {
     const contour *a = first, *b = second;
     if (a->is_stacked != b->is_stacked)
         return a->is_stacked ? -1 : 1;
-    ORDER_BY(segment);
-    ORDER_BY(slab.low);
+    ORDER_BY(a, b, segment);
+    ORDER_BY(a, b, slab.low);
     if (a->area != b->area)
         return a->area > b->area ? -1 : 1;
-    ORDER_BY(points[0][0]);
-    ORDER_BY(points[0][1]);
-    ORDER_BY(points[0][2]);
+    ORDER_BY(a, b, points[0][0]);
+    ORDER_BY(a, b, points[0][1]);
+    ORDER_BY(a, b, points[0][2]);
     return 0;
 }
 

@@ -144,8 +144,8 @@ static void lay_by_gaps(vx_stack *stack, double step) {
 
 static int by_height(const void *first, const void *second) {
     const vx_slab *a = first, *b = second;
-    ORDER_BY(height);
-    ORDER_BY(part);
+    ORDER_BY(a, b, height);
+    ORDER_BY(a, b, part);
     return 0;
 }
 

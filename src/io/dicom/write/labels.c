@@ -52,9 +52,9 @@ static bool refuse_value(double value, voxcl_error *err) {
                    value, INT32_MAX);
 }
 
-#define WIDEN(stored)                  \
-    for (size_t x = 0; x < width; x++) \
-    labels[x] = ((const stored *)k->row)[x]
+#define WIDEN(labels, stored, row, width) \
+    for (size_t x = 0; x < width; x++)    \
+    labels[x] = ((const stored *)(row))[x]
 
 /* Where the run of equal labels that starts at `last` ends. */
 static int32_t run_end(const int32_t *labels, int32_t last, int32_t count) {
@@ -76,11 +76,11 @@ static bool load_row(work *k, int64_t y, int64_t z, int32_t layer, voxcl_error *
     vx_view_row(view, 0, y, z, layer, k->row);
     int32_t *restrict labels = k->labels;
     if (type == VOXCL_UINT8)
-        WIDEN(uint8_t);
+        WIDEN(labels, uint8_t, k->row, width);
     else if (type == VOXCL_UINT16)
-        WIDEN(uint16_t);
+        WIDEN(labels, uint16_t, k->row, width);
     else if (type == VOXCL_INT16)
-        WIDEN(int16_t);
+        WIDEN(labels, int16_t, k->row, width);
     if (type == VOXCL_UINT8 || type == VOXCL_UINT16 || type == VOXCL_INT16)
         return true;
     if (!vx_cast(k->labels, VOXCL_INT32, k->row, type, width, VOXCL_ROUND_NEAREST) &&
@@ -143,15 +143,15 @@ static bool report(const work *k, int pass, int64_t z, voxcl_error *err) {
 
 static int by_label(const void *first, const void *second) {
     const vx_segment *a = first, *b = second;
-    ORDER_BY(label);
-    ORDER_BY(layer);
+    ORDER_BY(a, b, label);
+    ORDER_BY(a, b, layer);
     return 0;
 }
 
 static int by_plane(const void *first, const void *second) {
     const vx_segment_part *a = first, *b = second;
-    ORDER_BY(plane);
-    ORDER_BY(segment);
+    ORDER_BY(a, b, plane);
+    ORDER_BY(a, b, segment);
     return 0;
 }
 

@@ -97,9 +97,12 @@ vx_view vx_view_like(const voxcl_image_desc *desc, const voxcl_pixels *pixels,
     return view;
 }
 
-#define GATHER(bytes)                   \
-    for (int64_t x = 0; x < count; x++) \
-    memcpy(to + x * (bytes), from + x * stride, bytes)
+/* Inlined with a constant `bytes`, the copies become plain moves. */
+static inline void gather(char *to, const char *from, int64_t count, int64_t stride,
+                          int64_t bytes) {
+    for (int64_t x = 0; x < count; x++)
+        memcpy(to + x * bytes, from + x * stride, (size_t)bytes);
+}
 
 void vx_view_row(const vx_view *view, int64_t frame, int64_t y, int64_t z, int32_t component,
                  void *row) {
@@ -118,11 +121,11 @@ void vx_view_row(const vx_view *view, int64_t frame, int64_t y, int64_t z, int32
     if (stride == size)
         memcpy(to, from, (size_t)(count * size));
     else if (size == 1)
-        GATHER(1);
+        gather(to, from, count, stride, 1);
     else if (size == 2)
-        GATHER(2);
+        gather(to, from, count, stride, 2);
     else if (size == 4)
-        GATHER(4);
+        gather(to, from, count, stride, 4);
     else
-        GATHER(8);
+        gather(to, from, count, stride, 8);
 }
