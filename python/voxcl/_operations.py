@@ -5,7 +5,7 @@ import functools
 import inspect
 import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -96,6 +96,17 @@ _OUTPUTS: dict[int | str, tuple[str, Callable[..., object]]] = {
     _abi.PORT_IMAGES: ("list[Image]", _image_list),
     "stats": ("Stats", _stats.read),
 }
+
+
+def stores_of(values: Iterable[object]) -> list[Store]:
+    """Those of the images and the live fields among loaded values."""
+    stores = []
+    for each in values:
+        if isinstance(each, Image):
+            stores.append(each._store)
+        elif isinstance(each, _transform.Transform):
+            stores += each._fields
+    return stores
 
 
 class Parameter:
@@ -328,11 +339,11 @@ class Operation:
         self, image: Image | None, loaded: dict[str, Any], work: Callable[[Any, Any], Result]
     ) -> Result:
         """Runs `work` on the C image and the C parameters."""
-        if image is not None and loaded.keys().isdisjoint(self._images):
+        others = stores_of(loaded.values())
+        if image is not None and not others:
             return image._store.use(lambda handle: work(handle, self.params(loaded, {})))
-        images = [each for each in (image, *loaded.values()) if isinstance(each, Image)]
         return use_all(
-            {each._store: False for each in images},
+            dict.fromkeys(stores_of([image]) + others, False),
             lambda handles: work(
                 None if image is None else handles[image._store], self.params(loaded, handles)
             ),

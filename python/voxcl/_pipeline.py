@@ -13,7 +13,7 @@ from ._calls import LISTENER, call
 from ._context import Context
 from ._errors import ArgumentError, Error, FileError, MissingFileError
 from ._image import Image
-from ._operations import ENTRIES, Handles, Operation, Result, operation
+from ._operations import ENTRIES, Handles, Operation, Result, operation, stores_of
 from ._store import Store, use_all
 
 StepLike: TypeAlias = "str | tuple[str, Mapping[str, Any]]"
@@ -66,7 +66,7 @@ class KeywordStep(NamedTuple):
         return self._replace(keywords=self.keywords | anchored)
 
     def stores(self) -> list[Store]:
-        return [each._store for each in self.keywords.values() if isinstance(each, Image)]
+        return stores_of(self.keywords.values())
 
     def add_to(self, pipeline: _abi.PipelineHandle, handles: Handles) -> object:
         """Gives what must outlive the pipeline."""
@@ -151,7 +151,7 @@ class Pipeline:
     """Steps with their files read, as a voxcl_pipeline. Threads may share it.
 
     `steps` come from `parse_steps`. A DICOM segmentation that one names comes on the grid of
-    `image`. `stores` are those of the images among the steps' keywords.
+    `image`.
 
     An image that Python can write has a C image for one call only (see Store), so a voxcl_pipeline
     is to be had only inside `use`. Its handle keeps alive all that the steps point to. It stays
@@ -160,7 +160,7 @@ class Pipeline:
 
     def __init__(self, steps: Sequence[Step], image: Image | None) -> None:
         self._steps = [step.load(image) for step in steps]
-        self.stores = [store for step in self._steps for store in step.stores()]
+        self._stores = [store for step in self._steps for store in step.stores()]
 
     def _handle(self, handles: Handles) -> _abi.PipelineHandle:
         pipeline: _abi.PipelineHandle = call(lib.voxcl_pipeline_create)
@@ -172,7 +172,7 @@ class Pipeline:
     ) -> Result:
         """Runs `work` on the C pipeline and the C images of the stores in `writes`, which says
         whether `work` changes each. The steps' own stores are in use meanwhile too."""
-        every = dict.fromkeys(self.stores, False) | writes
+        every = dict.fromkeys(self._stores, False) | writes
         return use_all(every, lambda handles: work(self._handle(handles), handles))
 
     def run(self, image: Image, context: Context) -> Image:

@@ -21,11 +21,13 @@ class Prepared:
         self._steps = [step.load(image) for step in steps]
         self._context, self._lock = context, threading.Lock()
         self._stores = [store for step in self._steps for store in step.stores()]
+        keywords = [step.keywords for step in self._steps if isinstance(step, KeywordStep)]
+        self._images = {v._store for k in keywords for v in k.values() if isinstance(v, Image)}
         self._prepare(image)
 
     def _prepare(self, image: Image) -> None:
         """An image whose array Python can write has no lasting C image, so a mirror stands in."""
-        mirrors = {store: store.copy() for store in self._stores if store.exposed() is not None}
+        mirrors = {store: store.copy() for store in self._images if store.exposed() is not None}
 
         def mirrored(value: object) -> object:
             store = mirrors.get(value._store) if isinstance(value, Image) else None
@@ -50,7 +52,7 @@ class Prepared:
         self._mirrors = mirrors
 
     def _refresh_mirrors(self, image: Image, handles: Handles) -> None:
-        if any(handles[each] is not each.handle for each in {*self._stores} - {*self._mirrors}):
+        if any(handles[each] is not each.handle for each in self._images - {*self._mirrors}):
             call(lib.voxcl_prepared_collect, self._handle)
             self._prepare(image)
         for store, mirror in self._mirrors.items():
@@ -69,7 +71,7 @@ class Prepared:
             uses[target] = True
 
         def work(handles: Handles) -> _abi.ImageHandle:
-            if self._stores:
+            if self._images:
                 self._refresh_mirrors(image, handles)
             written = handles[target] if target else None
             result: _abi.ImageHandle = call(

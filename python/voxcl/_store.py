@@ -106,6 +106,8 @@ class Store:
                 # A traceback may keep the handle for longer than the array.
                 address, handle.value = handle.value, None
                 lib.voxcl_image_release(address)
+                if self._borrowed is None:  # A live field reads `self.handle`, and may upload it.
+                    lib.voxcl_image_evict(self.handle, None)
         finally:
             self._users.discard(user)
 

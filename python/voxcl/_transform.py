@@ -14,6 +14,7 @@ from ._directions import in_lps
 from ._errors import ArgumentError, StateError, UnsupportedError
 from ._grid import PIXDIM_KEY, Grid
 from ._image import Image
+from ._store import Store
 from ._values import Array, Matrix, Numbers, Path
 
 Placed: TypeAlias = "Image | Grid | Path"
@@ -72,16 +73,17 @@ class Transform:
     `matrix` is 4x4 or 3x4: input = matrix @ (x, y, z, 1).
     """
 
-    __slots__ = ("_handle",)
+    __slots__ = ("_fields", "_handle")
 
     def __init__(self, matrix: Matrix) -> None:
         rows = (ctypes.c_double * 12)(*_values.affine("matrix", matrix)[:3].flat)
         self._handle: _abi.TransformHandle = call(lib.voxcl_transform_affine, rows)
+        self._fields: tuple[Store, ...] = ()  # the images of its live fields
 
     @classmethod
-    def _adopt(cls, handle: _abi.TransformHandle) -> "Transform":
+    def _adopt(cls, handle: _abi.TransformHandle, *fields: Store) -> "Transform":
         transform = cls.__new__(cls)
-        transform._handle = handle
+        transform._handle, transform._fields = handle, fields
         return transform
 
     @classmethod
@@ -163,7 +165,7 @@ class Transform:
             raise ArgumentError(
                 "an array can change this image unseen: give vectors.to_device(), and change that"
             )
-        return cls._adopt(call(lib.voxcl_transform_live_field, store.handle))
+        return cls._adopt(call(lib.voxcl_transform_live_field, store.handle), store)
 
     @property
     def grid(self) -> Grid | None:
@@ -182,21 +184,23 @@ class Transform:
 
     def inverse(self) -> "Transform":
         """Exact for matrices. A warp is inverted by iteration, wherever it is evaluated."""
-        return self._adopt(call(lib.voxcl_transform_inverse, self._handle))
+        return self._adopt(call(lib.voxcl_transform_inverse, self._handle), *self._fields)
 
     def chain(self, second: "Transforms") -> "Transform":
         """The transform in which this one acts first on the output point."""
-        other = as_transform("second", second)
-        return self._adopt(call(lib.voxcl_transform_chain, self._handle, other._handle))
+        return self._joined(lib.voxcl_transform_chain, second)
 
     def add(self, second: "Transforms") -> "Transform":
         """The transform that displaces by the sum of the two displacements."""
+        return self._joined(lib.voxcl_transform_add, second)
+
+    def _joined(self, join: object, second: "Transforms") -> "Transform":
         other = as_transform("second", second)
-        return self._adopt(call(lib.voxcl_transform_add, self._handle, other._handle))
+        return self._adopt(call(join, self._handle, other._handle), *self._fields, *other._fields)
 
     def _between(self, fixed: Grid | None, moving: Grid | None) -> "Transform":
         headers = _header(fixed), _header(moving)
-        return self._adopt(call(lib.voxcl_transform_between, self._handle, *headers))
+        return self._adopt(call(lib.voxcl_transform_between, self._handle, *headers), *self._fields)
 
     def _map(self, points: Matrix, **images: "Placed | None") -> tuple[Array, float]:
         given = np.asarray(points)

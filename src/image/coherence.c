@@ -76,7 +76,7 @@ void vx_drop_device_copies(voxcl_image *image) {
 }
 
 bool vx_evict(voxcl_image *image, voxcl_error *err) {
-    if (!vx_acquire_host(image, VOXCL_READ, err))
+    if (!vx_acquire_host(image, VOXCL_READ, err) || !vx_wait_for_sharers(image, err))
         return false;
     vx_drop_device_copies(image);
     return true;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "device/recording.h"
 #include "engine/run.h"
 #include "model/transform/transform.h"
@@ -18,6 +19,7 @@ enum {
 struct voxcl_prepared {
     voxcl_context *ctx;
     const voxcl_pipeline *pipeline;
+    size_t step_count;
     vx_schedule schedule;
     vx_recording *recording; /* or NULL */
     voxcl_content content;   /* of the input, if the schedule uses it */
@@ -49,6 +51,12 @@ static void list_ports(voxcl_prepared *prepared) {
                 vx_each_live_field(*(const voxcl_transform *const *)field, add_port, prepared);
         }
     }
+}
+
+/* The schedule points into the list of steps, which moves when it grows. */
+static bool has_its_steps(const voxcl_prepared *prepared, voxcl_error *err) {
+    return prepared->pipeline->count == prepared->step_count ||
+           vx_fail(err, VOXCL_ERROR_STATE, "a step was added to the pipeline: prepare it again");
 }
 
 /* The first of the steps' ports that is this image, or 0. */
@@ -133,8 +141,12 @@ static bool replay(voxcl_prepared *prepared, voxcl_error *err) {
 /* Leaves `recording` NULL where a replay would not be the same as a run. */
 static bool record(voxcl_prepared *prepared, voxcl_error *err) {
     voxcl_image *input = prepared->ports[INPUT_PORT];
-    const uint64_t already_there = vx_image_device_bytes(prepared->ctx, input);
-    const bool fits = prepared->schedule.bytes <= vx_budget(prepared->ctx, already_there);
+    /* A replay needs all ports whole, even one that its job would take in pieces. */
+    uint64_t port_bytes = 0;
+    for (size_t p = 0; p < prepared->port_count; p++)
+        port_bytes += vx_image_bytes(voxcl_image_describe(prepared->ports[p]));
+    const bool fits = VX_MAX(prepared->schedule.bytes, port_bytes) <=
+                      vx_budget(prepared->ctx, vx_image_device_bytes(prepared->ctx, input));
     if (fits)
         acquire_ports(prepared, err);
     /* The image keeps a survey, so one that a plan or its warning asks for spoils nothing. */
@@ -175,7 +187,7 @@ static bool keep_models(voxcl_prepared *prepared, voxcl_error *err) {
 voxcl_image *voxcl_prepared_enqueue(voxcl_prepared *prepared, voxcl_image *input,
                                     voxcl_image *output, voxcl_error *err) {
     VX_ENTER(err, NULL);
-    if (!vx_given(prepared, err) || !vx_given(input, err))
+    if (!vx_given(prepared, err) || !vx_given(input, err) || !has_its_steps(prepared, err))
         return NULL;
     if (output == input || step_port_of(prepared, output)) {
         vx_fail(err, VOXCL_ERROR_ARGUMENT,
@@ -211,7 +223,7 @@ voxcl_prepared *voxcl_pipeline_prepare(voxcl_context *ctx, const voxcl_pipeline 
                                    : NULL;
     if (!prepared)
         return NULL;
-    *prepared = (voxcl_prepared){.ctx = ctx, .pipeline = pipeline};
+    *prepared = (voxcl_prepared){.ctx = ctx, .pipeline = pipeline, .step_count = pipeline->count};
     list_ports(prepared);
     prepared->models = vx_allocate(prepared->port_count * sizeof(voxcl_image *), err);
     prepared->buffers = vx_allocate(prepared->port_count * sizeof(vx_buffer *), err);
@@ -227,7 +239,7 @@ voxcl_prepared *voxcl_pipeline_prepare(voxcl_context *ctx, const voxcl_pipeline 
 bool voxcl_prepared_collect(voxcl_prepared *prepared, voxcl_error *err) {
     VX_ENTER(err, false);
     return vx_given(prepared, err) && voxcl_context_finish(prepared->ctx, err) &&
-           vx_schedule_finish(&prepared->schedule, err);
+           has_its_steps(prepared, err) && vx_schedule_finish(&prepared->schedule, err);
 }
 
 bool voxcl_prepared_replays(const voxcl_prepared *prepared) {

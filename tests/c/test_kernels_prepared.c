@@ -193,6 +193,9 @@ static void an_input_that_was_also_an_operand_is_replaced_alone(void **state) {
     voxcl_image *narrow = noise(3, VOXCL_UINT8, 1, 0, 9);
     assert_null(voxcl_prepared_enqueue(prepared, second, narrow, &err));
     assert_error(&err, VOXCL_ERROR_ARGUMENT, "11 x 7 x 5 voxels of 1 x float32");
+    assert_true(voxcl_pipeline_add_text(pipeline, "median", NULL, &err));
+    assert_null(voxcl_prepared_enqueue(prepared, second, NULL, &err));
+    assert_error(&err, VOXCL_ERROR_STATE, "a step was added");
     voxcl_prepared_release(prepared);
     voxcl_pipeline_release(pipeline);
     voxcl_image *all[] = {first, second, result, narrow};

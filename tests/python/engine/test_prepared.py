@@ -216,6 +216,39 @@ def test_a_live_field_is_its_copy_in_every_use(shape):
     assert_array_equal(pickle.loads(pickle.dumps(live)).points(point), copy.points(point))
 
 
+def test_a_live_field_follows_an_array_that_outlives_its_edit(monkeypatch):
+    monkeypatch.setenv("VOXCL_DISABLE", "zero-copy")
+    context, image, vectors = voxcl.Context(), noise(1), noise(2, shape=(*SHAPE, 3))
+    live = voxcl.Transform.identity().chain(voxcl.Transform.live_field(vectors))
+    warp = {"transform": live, "interp": "nearest", "fill": 0}
+    prepared = voxcl.prepare(image, ("resample", warp), context=context)
+    for voxels in (1, 2, 3):
+        with vectors.edit() as pixels:
+            pixels[:] = voxels * image.affine[:3, 0]
+        if voxels == 3:
+            del pixels
+        expected = ndimage.shift(np.asarray(image), (0, 0, -voxels), order=0)
+        assert_array_equal(prepared.run(image), expected)
+        assert_array_equal(voxcl.resample(image, **warp, context=context), expected)
+
+
+def test_a_live_field_with_an_open_view_cannot_be_the_output():
+    vectors, moving = (noise(seed, shape=(*SHAPE, 3)) for seed in (1, 2))
+    warp = {"transform": voxcl.Transform.live_field(vectors)}
+    prepared, view = voxcl.prepare(moving, ("resample", warp)), np.asarray(vectors)
+    with pytest.raises(voxcl.ArgumentError, match="also an image that the steps read"):
+        prepared.run(moving, out=vectors)
+    assert_array_equal(view, noise(1, shape=(*SHAPE, 3)))
+
+
+def test_a_live_field_larger_than_the_budget_travels_in_pieces():
+    live = voxcl.Transform.live_field(noise(2, shape=(40, 41, 43, 3)))
+    step, context = ("resample", {"transform": live}), voxcl.Context(memory=200_000)
+    result = voxcl.prepare(noise(1), step, context=context).run(noise(3))
+    assert context.counters["bytes_peak"] <= 200_000
+    assert_same(result, voxcl.run(noise(3), step))
+
+
 def test_a_field_of_a_result_stays_on_the_device_and_never_changes(context):
     image = noise(1).to_device(context)
     vectors = voxcl.multiply(noise(2, shape=(*SHAPE, 3)), value=0.5, context=context)
