@@ -105,7 +105,7 @@ def stores_of(values: Iterable[object]) -> list[Store]:
         if isinstance(each, Image):
             stores.append(each._store)
         elif isinstance(each, _transform.Transform):
-            stores += each._fields
+            stores += each._live_images
     return stores
 
 

@@ -73,17 +73,17 @@ class Transform:
     `matrix` is 4x4 or 3x4: input = matrix @ (x, y, z, 1).
     """
 
-    __slots__ = ("_fields", "_handle")
+    __slots__ = ("_handle", "_live_images")
 
     def __init__(self, matrix: Matrix) -> None:
         rows = (ctypes.c_double * 12)(*_values.affine("matrix", matrix)[:3].flat)
         self._handle: _abi.TransformHandle = call(lib.voxcl_transform_affine, rows)
-        self._fields: tuple[Store, ...] = ()  # the images of its live fields
+        self._live_images: tuple[Store, ...] = ()  # the images of its live fields
 
     @classmethod
     def _adopt(cls, handle: _abi.TransformHandle, *fields: Store) -> "Transform":
         transform = cls.__new__(cls)
-        transform._handle, transform._fields = handle, fields
+        transform._handle, transform._live_images = handle, fields
         return transform
 
     @classmethod
@@ -184,7 +184,7 @@ class Transform:
 
     def inverse(self) -> "Transform":
         """Exact for matrices. A warp is inverted by iteration, wherever it is evaluated."""
-        return self._adopt(call(lib.voxcl_transform_inverse, self._handle), *self._fields)
+        return self._adopt(call(lib.voxcl_transform_inverse, self._handle), *self._live_images)
 
     def chain(self, second: "Transforms") -> "Transform":
         """The transform in which this one acts first on the output point."""
@@ -196,11 +196,15 @@ class Transform:
 
     def _joined(self, join: object, second: "Transforms") -> "Transform":
         other = as_transform("second", second)
-        return self._adopt(call(join, self._handle, other._handle), *self._fields, *other._fields)
+        return self._adopt(
+            call(join, self._handle, other._handle), *self._live_images, *other._live_images
+        )
 
     def _between(self, fixed: Grid | None, moving: Grid | None) -> "Transform":
         headers = _header(fixed), _header(moving)
-        return self._adopt(call(lib.voxcl_transform_between, self._handle, *headers), *self._fields)
+        return self._adopt(
+            call(lib.voxcl_transform_between, self._handle, *headers), *self._live_images
+        )
 
     def _map(self, points: Matrix, **images: "Placed | None") -> tuple[Array, float]:
         given = np.asarray(points)
