@@ -1,6 +1,5 @@
 /* Gives the library's steps what the command knows: its own flags, its input and its output. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli.h"
 

@@ -18,10 +18,13 @@ void *vx_allocate(size_t bytes, voxcl_error *err) {
     return memory;
 }
 
+void *vx_copy_bytes(const void *data, size_t bytes, voxcl_error *err) {
+    void *copy = vx_allocate(bytes, err);
+    return copy && bytes ? memcpy(copy, data, bytes) : copy;
+}
+
 char *vx_copy_text(const char *text, voxcl_error *err) {
-    const size_t size = strlen(text) + 1;
-    char *copy = vx_allocate(size, err);
-    return copy ? memcpy(copy, text, size) : NULL;
+    return vx_copy_bytes(text, strlen(text) + 1, err);
 }
 
 static bool fail_pixels(uint64_t bytes, voxcl_error *err) {

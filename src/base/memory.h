@@ -7,6 +7,7 @@
 /* Zeroed. */
 void *vx_allocate(size_t bytes, voxcl_error *err);
 
+void *vx_copy_bytes(const void *data, size_t bytes, voxcl_error *err);
 char *vx_copy_text(const char *text, voxcl_error *err);
 
 /* Refuses more than the machine has, which Linux may grant and later kill the process for. */

@@ -6,6 +6,12 @@
 #define VX_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define VX_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* For qsort. */
+static inline int vx_compare_doubles(const void *a, const void *b) {
+    const double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
 /* Saturates, so that one comparison with a limit also catches overflow. */
 static inline uint64_t vx_product(uint64_t a, uint64_t b) {
     uint64_t product;

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* The C library hands out its built-in "C" locale without allocating. */
 static locale_t c_locale(void) {

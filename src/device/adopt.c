@@ -1,7 +1,6 @@
 /* OpenCL objects that come from the caller, or go to them. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/process.h"

@@ -1,4 +1,4 @@
-/* Cuts a piece into launches, and reports their progress. */
+/* Divides a piece into launches, and reports their progress. */
 #include "base/listener.h"
 #include "base/sizes.h"
 #include "engine/operation.h"

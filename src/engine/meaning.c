@@ -4,7 +4,6 @@
 
 #include "base/listener.h"
 #include "base/sizes.h"
-#include "base/text.h"
 #include "model/pixel.h"
 
 void vx_job_set_type(vx_job *job, voxcl_type asked, voxcl_type holding) {

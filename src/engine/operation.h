@@ -44,9 +44,8 @@ typedef struct vx_job {
     vx_lineage lineage;   /* what is known of it */
     voxcl_content_use content_use; /* of a survey, made or wished for */
     bool content_unwanted;         /* of the result, so that no survey need serve that alone */
-    const voxcl_image
-        *model; /* a plan that owns others may give the result's metadata and lineage */
-    voxcl_image *blank_input; /* owned; the first input of a job that has none with pixels */
+    const voxcl_image *model;      /* if set, the result has its metadata and lineage */
+    voxcl_image *blank_input;      /* owned; the first input of a job that has none with pixels */
     voxcl_image *matched; /* the second input, if it had to be brought to the first one's axes */
     uint64_t budget;      /* device bytes in all; less after the device ran out of memory */
     uint64_t held_bytes;  /* of those, what the operation takes itself for the whole run */

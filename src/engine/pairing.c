@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/sizes.h"
 #include "image/directions.h"
 #include "model/grid.h"
 #include "voxcl/resample.h"

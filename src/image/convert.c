@@ -1,7 +1,6 @@
 /* A change of pixel type on the host. */
 #include "base/listener.h"
 #include "base/process.h"
-#include "base/sizes.h"
 #include "image/image.h"
 #include "model/pixel.h"
 

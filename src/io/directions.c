@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/listener.h"
-#include "base/polar.h"
 #include "base/sizes.h"
 #include "image/content.h"
 #include "io/text/header.h"

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/sizes.h"
 #include "base/text.h"
 
 static const char *const keys[] = {VX_META_FRAME_TIMES, VX_META_ECHO_TIMES,

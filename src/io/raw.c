@@ -1,6 +1,5 @@
 /* Voxels with no header. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/sizes.h"
 #include "io/format.h"

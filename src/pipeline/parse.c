@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "pipeline/step.h"
 
 static const char blanks[] = " \t\n\v\f\r";

@@ -14,7 +14,7 @@ typedef struct vx_schedule {
         vx_job kept; /* after a run that keeps its jobs */
     } * jobs;
     voxcl_image *result; /* blank */
-    bool uses_content;   /* of the input, which lacks one */
+    bool uses_content;   /* the first step needs a survey of the input */
     uint64_t bytes;      /* of all images and scratch on the device together, or UINT64_MAX */
 } vx_schedule;
 

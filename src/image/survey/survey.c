@@ -1,8 +1,6 @@
 /* The two stages of a survey, for a whole image and for one in pieces. */
 #include "image/survey/survey.h"
 
-#include <string.h>
-
 #include "base/sizes.h"
 
 vx_survey_args vx_survey_args_of(const voxcl_image_desc *desc, bool sampled) {

@@ -49,11 +49,6 @@ static size_t sort_parts(const vx_dicom_entry *entry) {
     return further;
 }
 
-static void *copy_of(const void *data, size_t bytes, voxcl_error *err) {
-    void *copy = vx_allocate(bytes, err);
-    return copy && bytes ? memcpy(copy, data, bytes) : copy;
-}
-
 /* Moves the pictures from `first` on to a new entry. */
 static bool split_off(voxcl_series_list *list, vx_dicom_entry *entry, int32_t first,
                       voxcl_error *err) {
@@ -63,9 +58,10 @@ static bool split_off(voxcl_series_list *list, vx_dicom_entry *entry, int32_t fi
     *rest = *entry;
     rest->file.pictures -= first;
     entry->file.pictures = first;
-    rest->slices =
-        copy_of(&entry->slices[first], (size_t)rest->file.pictures * sizeof *rest->slices, err);
-    rest->table = copy_of(entry->table, (size_t)entry->file.table_size * sizeof *rest->table, err);
+    rest->slices = vx_copy_bytes(&entry->slices[first],
+                                 (size_t)rest->file.pictures * sizeof *rest->slices, err);
+    rest->table =
+        vx_copy_bytes(entry->table, (size_t)entry->file.table_size * sizeof *rest->table, err);
     return err->code == VOXCL_OK;
 }
 

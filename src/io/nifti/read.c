@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/listener.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "io/format.h"

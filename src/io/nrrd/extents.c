@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/text.h"
-#include "io/format.h"
 #include "io/nrrd/nrrd.h"
 #include "model/pixel.h"
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <png.h>
-#include <stdlib.h>
 #include <zlib.h>
 
 #include "base/file.h"
@@ -14,7 +13,6 @@
 #include "io/format.h"
 #include "io/png/rows.h"
 #include "io/voxels.h"
-#include "model/grid.h"
 #include "model/pixel.h"
 
 enum {

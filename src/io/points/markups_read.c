@@ -67,8 +67,7 @@ static bool add_point(const json_t *point, const double scale[3], vx_point_list 
     for (int a = 0; a < 3; a++)
         position[a] = is_placed ? position[a] * scale[a] : NAN;
     const char *label = text_or(json_object_get(point, "label"), "");
-    char *own = list->labels[list->count++] = vx_allocate(strlen(label) + 1, err);
-    return own && memcpy(own, label, strlen(label) + 1);
+    return (list->labels[list->count++] = vx_copy_text(label, err)) != NULL;
 }
 
 static bool add_markup(const json_t *markup, vx_point_list *list, voxcl_error *err) {

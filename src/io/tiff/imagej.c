@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "io/tiff/fields.h"
 #include "io/tiff/tiff.h"
 #include "io/units.h"

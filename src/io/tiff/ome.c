@@ -89,8 +89,7 @@ static void begin_uuid(reader *in, const vx_fields *f) {
     char **file = &in->spans[in->span_count - 1].file;
     if (*file || !name || strcmp(name, vx_file_name(in->path)) == 0)
         return;
-    if ((*file = vx_allocate(strlen(name) + 1, in->err)))
-        memcpy(*file, name, strlen(name));
+    *file = vx_copy_text(name, in->err);
     in->in_uuid = true;
     in->uuid[0] = '\0';
 }

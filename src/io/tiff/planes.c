@@ -7,7 +7,6 @@
 #include "base/listener.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-#include "base/text.h"
 #include "io/references.h"
 #include "io/tiff/tiff.h"
 

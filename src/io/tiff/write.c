@@ -2,7 +2,6 @@
  * unit that both the resolution tags and ImageJ have. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/listener.h"

@@ -4,7 +4,6 @@
 
 #include "base/listener.h"
 #include "base/memory.h"
-#include "base/sizes.h"
 #include "base/text.h"
 #include "io/text/lines.h"
 #include "io/transform/elastix.h"

@@ -13,7 +13,6 @@
 #include "base/text.h"
 #include "io/transform/formats.h"
 #include "io/transform/matlab.h"
-#include "model/grid.h"
 
 /* What rounding leaves of a 0 or a 1 in a matrix. */
 #define NEGLIGIBLE 1e-9

@@ -121,11 +121,6 @@ static bool check_form(vx_shape *form, voxcl_error *err) {
     return true;
 }
 
-static void *copy_of(const void *data, size_t bytes, voxcl_error *err) {
-    void *copy = vx_allocate(bytes, err);
-    return copy ? memcpy(copy, data, bytes) : NULL;
-}
-
 /* A build without xraylib cannot judge a name, and needs none but for attenuation. */
 static bool look_up(const char *name, double *usual_density, voxcl_error *err) {
     vx_material material = {.density = 1};
@@ -146,7 +141,7 @@ static bool find_material(vx_builder *builder, const char *name, int *index, vox
                        VX_MOST_MATERIALS);
     if (!look_up(name, &builder->usual_densities[*index], err))
         return false;
-    builder->materials[*index] = copy_of(name, strlen(name) + 1, err);
+    builder->materials[*index] = vx_copy_bytes(name, strlen(name) + 1, err);
     builder->material_count += builder->materials[*index] != NULL;
     return builder->materials[*index] != NULL;
 }
@@ -166,10 +161,10 @@ static bool give_traits(vx_builder *builder, vx_shape *form, const vx_shape_trai
                        "since a shape replaces what it covers",
                        traits->density, DENSEST);
     form->label = traits->label ? traits->label : (int)builder->count + 1;
-    form->name = copy_of(traits->name, strlen(traits->name) + 1, err);
+    form->name = vx_copy_bytes(traits->name, strlen(traits->name) + 1, err);
     form->clip_count = traits->clip_count;
     if (form->clip_count)
-        form->clips = copy_of(traits->clips, form->clip_count * sizeof *form->clips, err);
+        form->clips = vx_copy_bytes(traits->clips, form->clip_count * sizeof *form->clips, err);
     return err->code == VOXCL_OK;
 }
 

@@ -1,5 +1,4 @@
 /* Statistics, against counts of each value. The image is large enough for long loops. */
-#include "base/sizes.h"
 #include "ops/check/probe.h"
 #include "voxcl/stats.h"
 

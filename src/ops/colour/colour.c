@@ -2,7 +2,6 @@
 #include "voxcl/colour.h"
 
 #include <math.h>
-#include <stddef.h>
 
 #include "base/sizes.h"
 #include "engine/pixel_io.h"

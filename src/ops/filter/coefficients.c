@@ -1,8 +1,6 @@
 /* The B-spline coefficients that resampling works from, as an image. */
-#include "base/sizes.h"
 #include "ops/filter/filter.h"
 #include "ops/sampling/prefilter.h"
-#include "voxcl/kernel.h"
 #include "voxcl/smooth.h"
 
 static vx_sampler sampler_of(const vx_job *job) {

@@ -1,7 +1,5 @@
 /* Pyramids: a shrunk image for each level. */
-#include <math.h>
 
-#include "base/sizes.h"
 #include "engine/operation.h"
 #include "model/pixel.h"
 #include "voxcl/smooth.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/listener.h"
-#include "base/sizes.h"
 #include "ops/pointwise/pointwise.h"
 #include "ops/stats/range.h"
 

@@ -1,8 +1,7 @@
 /* A work item takes RUN values of a row through all stages. STAGE is now the last one's number. */
 
 #if VX_CPU
-/* With several stages this is the loop that the compiler vectorises, and each stage does one value.
- */
+/* With several stages the compiler vectorises this loop, and each stage does one value. */
 VX_INLINE int run_item(global const S0_IN_T *input, global out_t *output, stretch s,
                        const vx_pointwise_args *args) {
     if (STAGES == 1)

@@ -76,8 +76,7 @@ VX_INLINE long row_offset(vx_rows rows) {
     return rows.offset + get_global_id(1) * rows.stride[0] + get_global_id(2) * rows.stride[1];
 }
 
-/* A CPU loops over memory, which its compiler vectorises. A GPU works on RUN values in registers.
- */
+/* A CPU loops over memory, which its compiler vectorises. A GPU holds RUN values in registers. */
 #if VX_CPU
 #define EACH_VALUE(i, count) for (int i = 0; i < count; i++)
 #define IMAGE_SPACE global

@@ -1,7 +1,6 @@
 /* Chooses the window, and paints the slices and their labels. */
 #include "ops/preview/preview.h"
 #include "image/content.h"
-#include "io/format.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,8 +8,8 @@
 
 #include "base/listener.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "image/content.h"
-#include "io/format.h"
 
 enum {
     DEFAULT_SIZE = 320,
@@ -30,11 +29,6 @@ typedef struct painter {
 
 static void to_world(const vx_panel *panel, double column, double row, double world[3]) {
     vx_affine_apply(&panel->to_world, (const double[]){column, row, 0}, world);
-}
-
-static int compare_doubles(const void *a, const void *b) {
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
 }
 
 static size_t survey(const painter *p, const vx_panel *panel, double *values) {
@@ -68,7 +62,7 @@ static bool choose_window(painter *p, voxcl_error *err) {
     size_t count = 0;
     for (int n = 0; n < p->sheet.panel_count; n++)
         count += survey(p, &p->sheet.panels[n], values + count);
-    qsort(values, count, sizeof *values, compare_doubles);
+    qsort(values, count, sizeof *values, vx_compare_doubles);
     const size_t last = count ? count - 1 : 0;
     size_t outliers = count / OUTLIER_SHARE;
     if (!differ(values[outliers], values[last - outliers]))

@@ -21,17 +21,11 @@ static const view views[3] = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, "RLAP"},
                               {{1, 0, 0}, {0, 0, -1}, {0, 1, 0}, "RLSI"},
                               {{0, 1, 0}, {0, 0, -1}, {1, 0, 0}, "APSI"}};
 
-static void normalise(double vector[3]) {
-    const double length = sqrt(vx_dot(vector, vector));
-    for (int a = 0; a < 3; a++)
-        vector[a] /= length;
-}
-
 static void make_perpendicular(double vector[3], const double unit[3]) {
     const double along = vx_dot(vector, unit);
     for (int a = 0; a < 3; a++)
         vector[a] -= along * unit[a];
-    normalise(vector);
+    vx_normalise(vector);
 }
 
 /* The nearest standard view, tilted into the plane of a grid that is one voxel thick. */
@@ -39,7 +33,7 @@ static view own_plane(const voxcl_grid *grid, int thin_axis) {
     vx_affine to_index = vx_grid_affine(grid);
     vx_affine_invert(&to_index, &to_index);
     double *normal = to_index.m[thin_axis];
-    normalise(normal);
+    vx_normalise(normal);
     view nearest = views[0];
     for (int v = 1; v < 3; v++)
         if (fabs(vx_dot(views[v].normal, normal)) > fabs(vx_dot(nearest.normal, normal)))

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/vector.h"
-#include "model/grid.h"
 #include "model/pixel.h"
 #include "ops/project/project.h"
 

@@ -1,8 +1,6 @@
 /* Projection: its parameters, and the plan of the result. */
 #include "ops/project/project.h"
 
-#include <stddef.h>
-
 #include "base/listener.h"
 #include "base/sizes.h"
 #include "engine/pixel_io.h"

@@ -4,7 +4,6 @@
 #include "base/listener.h"
 #include "base/memory.h"
 #include "base/sizes.h"
-#include "model/grid.h"
 #include "ops/project/project.h"
 
 enum {

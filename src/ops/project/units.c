@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "base/sizes.h"
 #include "base/text.h"
-#include "io/format.h"
 #include "voxcl/project.h"
 
 #define MU_WATER VX_META_VALUES "mu_water"

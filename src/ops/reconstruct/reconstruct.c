@@ -1,6 +1,5 @@
 /* fdk and backproject: their parameters, their output grid and their weights. */
 #include <math.h>
-#include <stddef.h>
 
 #include "base/sizes.h"
 #include "base/vector.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "model/pixel.h"
 #include "voxcl/region.h"
 
@@ -66,11 +67,7 @@ double vx_noise_of(const double *first, int64_t count, int step) {
     return count > 2 ? sqrt(sum / 6 / (double)(count - 2)) : 0;
 }
 
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 double vx_quantile_of(double *values, size_t count, double fraction) {
-    qsort(values, count, sizeof *values, compare_doubles);
+    qsort(values, count, sizeof *values, vx_compare_doubles);
     return values[(size_t)(fraction * (double)(count - 1) + 0.5)];
 }

@@ -1,9 +1,7 @@
 /* Operations on images of points. They are not in the table, since no flag could hold a matrix. */
 #include <math.h>
-#include <stddef.h>
 #include <string.h>
 
-#include "base/sizes.h"
 #include "engine/operation.h"
 #include "ops/render/bodies.h"
 #include "voxcl/render.h"

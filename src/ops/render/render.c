@@ -1,8 +1,6 @@
 /* Projections of a phantom: the parameters, the plan and the traces. */
 #include "voxcl/render.h"
 
-#include <math.h>
-#include <stddef.h>
 #include <stdlib.h>
 
 #include "base/memory.h"

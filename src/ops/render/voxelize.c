@@ -1,6 +1,5 @@
 /* A phantom's volume. Rays run along y, so that neighbouring ones write neighbouring voxels. */
 #include <math.h>
-#include <stddef.h>
 
 #include "base/sizes.h"
 #include "model/grid.h"

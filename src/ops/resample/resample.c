@@ -1,13 +1,11 @@
 /* Resampling: its parameters, and the plan of the output grid and the map to the input. */
 #include <math.h>
-#include <stddef.h>
 
 #include "base/listener.h"
 #include "base/sizes.h"
 #include "engine/pixel_io.h"
 #include "model/grid.h"
 #include "model/pixel.h"
-#include "model/transform/transform.h"
 #include "ops/resample/matrix.h"
 #include "ops/resample/overlap.h"
 #include "ops/warp/turn.h"

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/sizes.h"
 #include "base/text.h"
 #include "engine/pairing.h"
 #include "model/grid.h"

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/sizes.h"
 #include "model/grid.h"
 #include "ops/warp/lattice_cache.h"
 

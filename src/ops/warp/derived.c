@@ -1,8 +1,6 @@
 /* The operations that describe a transform on a grid: its displacement field and its Jacobian. */
-#include <stddef.h>
 
 #include "image/directions.h"
-#include "model/grid.h"
 #include "ops/warp/chain_run.h"
 #include "voxcl/warp.h"
 

@@ -1,5 +1,4 @@
-/* Fits a transform to a file's format. This lies above src/io, as sampling a field takes a device.
- */
+/* Fits a transform to a file's format. It is no part of src/io, as sampling takes a device. */
 #include "voxcl/transform_file.h"
 
 #include <stdlib.h>

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "model/grid.h"
 #include "model/pixel.h"
 #include "ops/warp/lattice_cache.h"
 

@@ -1,4 +1,4 @@
-"""Every operation in the table gives the uncut result under a tiny budget."""
+"""Every operation in the table gives the result of one piece under a tiny budget."""
 
 import numpy as np
 import pytest
@@ -57,13 +57,13 @@ CALLS = {
     "backproject": (PROJECTIONS, {"scan": SCAN, "precision": "exact", **GRID}),
     "fdk": (PROJECTIONS, {"scan": SCAN, "precision": "exact", **GRID}),
 }
-# These add up floats over parts of their input, so the cut may move the rounding.
+# These add up floats over batches of their input, so the budget may move the rounding.
 SUMS = ("project", "backproject", "fdk")
 
 
 @pytest.mark.filterwarnings("ignore::voxcl.VoxclWarning")
 @pytest.mark.parametrize("name", ENTRIES)
-def test_a_tiny_budget_gives_the_uncut_result(name):
+def test_a_tiny_budget_gives_the_result_of_one_piece(name):
     assert name in CALLS, f"{name} is in the table of operations: add a call of it to CALLS"
     first, keywords = CALLS[name]
     tiny = voxcl.Context(memory=BUDGET)

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/listener.h"
 #include "base/text.h"
 #include "io/dicom/segments/segments.h"

@@ -1,6 +1,5 @@
 /* Collects each segment's voxels as runs, and paints them into as few layers as it finds. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/sizes.h"

@@ -1,7 +1,6 @@
 /* Segments in an image's metadata, under the keys of Slicer's .seg.nrrd. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"

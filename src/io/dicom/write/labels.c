@@ -1,6 +1,5 @@
 /* Writes a label map as a SEG or a structure set. Each label of each layer is a segment. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
