@@ -75,14 +75,16 @@ static void set_per_mm(const vx_level *level, float per_mm[3]) {
 
 /* Brings one side's volume to the level, and finds its features. */
 static void describe(vx_matcher *matcher, int side, const vx_level *source, const vx_affine *pose,
-                     const vx_buffer *field, voxcl_error *err) {
+                     const vx_buffer *field, double border, voxcl_error *err) {
     voxcl_context *ctx = matcher->fixed->ctx;
     const int32_t *size = matcher->voxels.size;
     vx_level_warp args = {.voxels = matcher->voxels, .nodes = matcher->nodes};
     vx_index_map(matcher->level, pose, source, args.map);
     set_per_mm(matcher->level, args.per_mm);
-    for (int a = 0; a < 3; a++)
+    for (int a = 0; a < 3; a++) {
         args.volume_size[a] = (int32_t)source->size[a];
+        args.border_slopes[a] = (float)(1 / fmax(fmin(border, (double)source->size[a] / 4), 1));
+    }
     VX_REGISTER_LAUNCH(
         ctx, VX_METRIC_PROGRAM, "warp", vx_range_of_rows(ctx, size[0], size[1], size[2]), err,
         VX_MEMORY(source->volume), VX_MEMORY(field), VX_MEMORY(side ? matcher->values[0] : NULL),
@@ -106,7 +108,7 @@ void vx_matcher_enter(vx_matcher *matcher, int level, vx_cost cost, voxcl_error 
     set_layouts(matcher, entered);
     const vx_affine identity = vx_affine_identity();
     if (!is_described)
-        describe(matcher, 0, entered, &identity, NULL, err);
+        describe(matcher, 0, entered, &identity, NULL, 0, err);
 }
 
 static void weigh_pairs(vx_matcher *matcher, voxcl_error *err) {
@@ -126,13 +128,13 @@ static void weigh_pairs(vx_matcher *matcher, voxcl_error *err) {
                        VX_VALUE(chance));
 }
 
-void vx_matcher_compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field,
+static void compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field, double border,
                         voxcl_error *err) {
     static const int32_t channels[] = {
         [VX_LOCAL_CONTRAST] = 1, [VX_SELF_SIMILARITY] = VX_MIND_CHANNELS};
     voxcl_context *ctx = matcher->fixed->ctx;
     const vx_cost cost = matcher->cost;
-    describe(matcher, 1, vx_level_near(matcher->moving, matcher->level->scale), pose, field, err);
+    describe(matcher, 1, vx_level_near(matcher->moving, matcher->level->scale), pose, field, border, err);
     if (cost.information > 0)
         weigh_pairs(matcher, err);
     vx_cell_args args = {matcher->voxels,
@@ -156,6 +158,11 @@ void vx_matcher_compare(vx_matcher *matcher, const vx_affine *pose, const vx_buf
     if (err->code == VOXCL_OK && (!vx_traits(ctx)->zero_copy || voxcl_context_finish(ctx, err)) &&
         matcher->total > 0)
         vx_progress(vx_listener(ctx), "register", fmin(matcher->done / matcher->total, 0.99), err);
+}
+
+/* Near the moving image's border, features see its edge values in place of the anatomy. */
+void vx_matcher_compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field, voxcl_error *err) {
+    compare(matcher, pose, field, field ? vx_knob("RAMP_F", 1) : vx_knob("RAMP", 4), err);
 }
 
 static void add_slice(vx_moments *moments, int plane, const float *sums, size_t y_stride, double z,
@@ -207,7 +214,7 @@ vx_match vx_match_of(const vx_matcher *matcher, const vx_moments *moments) {
 vx_match vx_matcher_score(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field,
                           voxcl_error *err) {
     vx_moments moments;
-    vx_matcher_compare(matcher, pose, field, err);
+    compare(matcher, pose, field, 0, err);
     vx_matcher_sum(matcher, &moments, err);
     return vx_match_of(matcher, &moments);
 }

@@ -20,7 +20,7 @@ typedef struct series_work {
 
 /* Motion is mostly small, so a frame begins where the one before ended. */
 static bool match_frame(vx_registration *work, voxcl_error *err) {
-    char why[256];
+    char why[VX_LONGEST_CAUSE];
     const vx_registration fresh = *work;
     const vx_match followed = vx_fit_matrix(work, err);
     if (followed.similarity >= PLAIN_SIMILARITY)

@@ -42,6 +42,7 @@ typedef struct vx_level_warp {
     vx_planes_layout voxels, nodes;
     float map[3][4]; /* from a level's index to the volume's */
     float per_mm[3];
+    float border_slopes[3]; /* of the weight, by the voxel */
     int32_t volume_size[3];
 } vx_level_warp;
 

@@ -38,7 +38,7 @@ kernel void warp(global const float *restrict volume, global const float *restri
             UNROLLED(a, 3)
                 point[a] += args.per_mm[a] *
                             field_at_voxels(field + a * args.nodes.plane, args.nodes, x, y, z);
-        sample_mapped(volume, args.volume_size, args.map, point, pair);
+        sample_mapped(volume, args.volume_size, args.map, args.border_slopes, point, pair);
         put(result + row, x, pair[0]);
         put(result + weights, x, fixed ? pair[1] * tap(fixed + weights, x, length) : pair[1]);
     }

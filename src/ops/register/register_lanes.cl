@@ -152,17 +152,18 @@ VX_INLINE void sample_pairs(global const float *volume, const int size[3], const
     pair[1] = result[1].all;
 }
 
-/* A volume's value and weight where `map` takes the points. The weight fades to 0 within a voxel
- * beyond the outermost centres. */
+/* A volume's value and weight where `map` takes the points. The weight is 0 a voxel beyond the
+ * outermost centres, and rises inwards as the square of `slopes` a voxel. */
 VX_INLINE void sample_mapped(global const float *volume, const int size[3], const float map[3][4],
-                             const lanes point[3], lanes pair[2]) {
+                             const float slopes[3], const lanes point[3], lanes pair[2]) {
     lanes at[3], inside = 1;
     UNROLLED(a, 3) {
         at[a] = map[a][0] * point[0] + map[a][1] * point[1] + map[a][2] * point[2] + map[a][3];
-        inside = lesser(inside, lesser(at[a] + 1, (float)size[a] - at[a]));
+        inside = lesser(inside, lesser(at[a] + 1, (float)size[a] - at[a]) * slopes[a]);
     }
     sample_pairs(volume, size, at, pair);
-    pair[1] = greater(pair[1], 0) * greater(inside, 0);
+    inside = greater(inside, 0);
+    pair[1] = greater(pair[1], 0) * inside * inside;
 }
 
 /* A histogram in local memory. A CPU's work group has one item. */

@@ -13,6 +13,7 @@ kernel void score_poses(global const float *samples, int count, global const flo
     local uint joint[BINS * BINS];
     local float terms[BINS], totals[BINS];
     const int pose = get_group_id(0), size[3] = {extent.x, extent.y, extent.z};
+    const float slopes[3] = {1, 1, 1};
     float map[3][4];
     UNROLLED(n, 12)
         map[n / 4][n % 4] = poses[12 * pose + n];
@@ -24,7 +25,7 @@ kernel void score_poses(global const float *samples, int count, global const flo
         lanes point[3], pair[2];
         UNROLLED(a, 3)
             point[a] = tap(samples + a * count, first, count);
-        sample_mapped(volume, size, map, point, pair);
+        sample_mapped(volume, size, map, slopes, point, pair);
         const float *moving = (const float *)pair;
         for (int n = 0; n < LANES; n++)
             if (moving[LANES + n] > 0)

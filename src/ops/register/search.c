@@ -14,8 +14,10 @@ enum {
     ROTATIONS = 1500, /* none is more than about 17 degrees from the nearest */
     FLAT_ROTATIONS = 36,
     MOST_SHIFTS = 1500,
-    MOST_CANDIDATES = ROTATIONS + MOST_SHIFTS + 2,
-    CLIMBERS = 24,
+    SHIFTED_CLIMBERS = 6,
+    TURNED_CLIMBERS = 16,
+    CLIMBERS = 2 + SHIFTED_CLIMBERS + TURNED_CLIMBERS + SHIFTED_CLIMBERS * TURNED_CLIMBERS / 4,
+    MOST_CANDIDATES = CLIMBERS + VX_MAX(ROTATIONS, MOST_SHIFTS),
     MOVES = 14, /* each way along three shifts, three turns and the scale */
     SAMPLE_BLOCK = 16,
     SAMPLE_PLANES = 5
@@ -146,13 +148,13 @@ static void spread_rotation(int n, double rotation[3]) {
         rotation[a] = axis[a] / vx_length(axis) * angle;
 }
 
-static size_t list_rotations(const search *work, candidate *all) {
+static size_t list_rotations(const search *work, const double place[3], candidate *all) {
     const int count = work->small->flat ? FLAT_ROTATIONS : ROTATIONS;
     for (int n = 0; n < count; n++) {
         double rotation[3] = {0, 0, 2 * M_PI * (n + 0.5) / count};
         if (!work->small->flat)
             spread_rotation(n, rotation);
-        all[n] = placed(work, rotation, work->large->centre);
+        all[n] = placed(work, rotation, place);
     }
     return (size_t)count;
 }
@@ -284,10 +286,17 @@ static int search_all(search *work, candidate *all, voxcl_error *err) {
     all[1] = placed(work, (const double[3]){0}, work->large->centre);
     size_t count = 2, listed = list_shifts(work, all + count);
     score(work, all + count, listed, err);
-    count += keep_best(work, all + count, listed, 6, 0.3 * work->radius);
-    listed = list_rotations(work, all + count);
-    score(work, all + count, listed, err);
-    count += keep_best(work, all + count, listed, CLIMBERS - count, 0.35 * work->radius);
+    const size_t shifts = keep_best(work, all + count, listed, SHIFTED_CLIMBERS, 0.3 * work->radius);
+    count += shifts;
+    /* Centres of mass meet only if both images show about as much. Else try the best shifts' too. */
+    const size_t places = work->large->extent > 1.5 * work->small->extent ? 1 + shifts : 1;
+    for (size_t p = 0; p < places; p++) {
+        double place[3];
+        vx_affine_apply(&all[1 + p].pose, work->small->centre, place);
+        listed = list_rotations(work, place, all + count);
+        score(work, all + count, listed, err);
+        count += keep_best(work, all + count, listed, p ? TURNED_CLIMBERS / 4 : TURNED_CLIMBERS, 0.35 * work->radius);
+    }
     count = climb(work, all, count, (int)vx_knob("CLIMB1", 8), VX_MOST_STARTS, err);
     for (size_t n = 0; n < count && vx_knob("TRACE", 0); n++)
         dprintf(2, " search at %.1f: score %.3f angle %.0f scale %.2f\n", work->sampled->scale,

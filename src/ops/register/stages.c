@@ -64,6 +64,7 @@ void vx_find_start(vx_registration *work, voxcl_error *err) {
         vx_match match = vx_fit_pose(matcher, (vx_fit){false, 10, 0.03}, &starts[s], err);
         if (stretches)
             match = vx_fit_pose(matcher, (vx_fit){true, 10, 0.03}, &starts[s], err);
+        match = vx_matcher_score(matcher, &starts[s], NULL, err);
         merits[s] = merit_of(match, &starts[s]);
         TRACE(" start %d at %.1f: sim %.3f ov %.2f angle %.0f det %.2f merit %.3f\n", s,
               matcher->level->scale, match.similarity, match.overlap,
@@ -113,7 +114,7 @@ vx_match vx_fit_matrix(vx_registration *work, voxcl_error *err) {
     if (work->metric == VOXCL_METRIC_AUTO)
         cost.information =
             cost.structure *
-            (float)(work->same_contrast ? vx_knob("L_NCC_MI", 0.3) : vx_knob("L_MIND_MI", 0.3));
+            (float)(work->same_contrast ? vx_knob("L_NCC_MI", 0.12) : vx_knob("L_MIND_MI", 0.12));
     for (int level = VX_MAX(middle - 1, matcher->finest);
          work->model != VOXCL_MODEL_DEFORMABLE && level >= matcher->finest; level--) {
         vx_matcher_enter(matcher, level, cost, err);

@@ -6,6 +6,10 @@
 #include "ops/register/deform.h"
 #include "voxcl/register.h"
 
+enum {
+    VX_LONGEST_CAUSE = 256
+};
+
 /* Start it with `matcher`, `model`, `metric` and `pose`. */
 typedef struct vx_registration {
     vx_matcher *matcher;
@@ -36,7 +40,7 @@ double vx_expected_work(const vx_registration *work);
 
 /* verdict.c. False, with the cause in `why`, if the images as registered do not show the same
  * thing. */
-bool vx_is_credible(vx_registration *work, char why[256], voxcl_error *err);
+bool vx_is_credible(vx_registration *work, char why[VX_LONGEST_CAUSE], voxcl_error *err);
 
 vx_affine vx_pose_in_world(const vx_levels *fixed, const vx_levels *moving, const vx_affine *pose);
 
