@@ -87,6 +87,17 @@ bool spares_input(const char *output, const char *input, voxcl_error *err);
 voxcl_image *read_like(const invocation *call, const char *path, const char *like,
                        voxcl_error *err);
 
+/* Files, and for a batch the line that names each. */
+typedef struct file_uses {
+    voxcl_file_use *items;
+    size_t *lines;
+    size_t count, room;
+} file_uses;
+
+void note_use(file_uses *uses, const char *path, size_t line, bool writes);
+void note_step_uses(file_uses *uses, const voxcl_step *step, size_t line, bool with_reads);
+void release_uses(file_uses *uses);
+
 /* Of the file that the flag `name` gives; NULL if it is not given. */
 voxcl_image *header_of_flag(const invocation *call, const char *name, voxcl_error *err);
 /* The first operand is no image, but a transform file. */
@@ -116,9 +127,9 @@ void print_help(const command *cmd);
 /* operation.c */
 const voxcl_param_info *find_flag(const voxcl_operation *op, const char *name);
 command operation_command(const voxcl_operation *op, command_texts *storage);
-/* Writes `result`, if there is one, to the second operand. Releases it and `ctx`. */
-void write_and_close(const invocation *call, voxcl_context *ctx, voxcl_image *result,
-                     voxcl_error *err);
+/* Writes the files of `result`, unless `err` is set, and releases `ctx` meanwhile. */
+void save_and_close(const invocation *call, voxcl_context *ctx, const voxcl_result *result,
+                    voxcl_error *err);
 
 /* image_list.c: their names are the second operand's, numbered from 0. */
 bool can_write_image_list(const invocation *call, size_t count, voxcl_error *err);
@@ -151,6 +162,11 @@ voxcl_step *parse_step(const invocation *call, int index, word_filler *fill, voi
 bool *picture_switch(const voxcl_step *step); /* NULL if the operation gives no picture */
 /* Asks for a result fit to look at, if `output` is a PNG and the operation can give one. */
 void aim_step(voxcl_step *last, const char *output);
+/* Checks the names of the steps' own outputs, and of the last one's `output`, which may be NULL. */
+bool can_write_outputs(voxcl_step *const *steps, int count, const char *output, voxcl_error *err);
+/* Where an operation has several outputs, none may be an input or another output. */
+bool spare_inputs(voxcl_step *const *steps, int count, const char *input, const char *output,
+                  voxcl_error *err);
 /* `input` is the file that the steps' images go with, or NULL. */
 bool load_step(const invocation *call, voxcl_step *step, const char *input, voxcl_error *err);
 voxcl_pipeline *load_pipeline(const invocation *call, voxcl_step *const *steps, const char *input,

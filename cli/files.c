@@ -49,3 +49,27 @@ bool names_transform(const invocation *call) {
     return voxcl_is_transform_name(call->operands[0]) && !call->read.raw_size[0] &&
            (stat(call->operands[0], &status) != 0 || !S_ISDIR(status.st_mode));
 }
+
+void note_use(file_uses *uses, const char *path, size_t line, bool writes) {
+    if (uses->count == uses->room) {
+        uses->room = 2 * uses->room + 64;
+        uses->items = or_exit(reallocarray(uses->items, uses->room, sizeof *uses->items));
+        uses->lines = or_exit(reallocarray(uses->lines, uses->room, sizeof *uses->lines));
+    }
+    uses->lines[uses->count] = line;
+    uses->items[uses->count++] = (voxcl_file_use){formatted("%s", path), writes};
+}
+
+void note_step_uses(file_uses *uses, const voxcl_step *step, size_t line, bool with_reads) {
+    for (size_t f = 0; with_reads && voxcl_step_file_at(step, f); f++)
+        note_use(uses, voxcl_step_file_at(step, f), line, false);
+    for (size_t f = 0; voxcl_step_output_at(step, f); f++)
+        note_use(uses, voxcl_step_output_at(step, f), line, true);
+}
+
+void release_uses(file_uses *uses) {
+    for (size_t u = 0; u < uses->count; u++)
+        free((void *)uses->items[u].path);
+    free(uses->items);
+    free(uses->lines);
+}

@@ -69,7 +69,8 @@ static void print_default(const voxcl_param_info *param, const void *field) {
 /* Says what leaving the flag out does, unless its own help has. */
 static void print_absence(const voxcl_operation *op, const char *name) {
     const voxcl_param_info *param = find_flag(op, name);
-    if (!param || param->role == VOXCL_ROLE_DETECTOR || strstr(param->help, "default"))
+    if (!param || param->role == VOXCL_ROLE_DETECTOR || param->role == VOXCL_ROLE_OUTPUT ||
+        strstr(param->help, "default"))
         return;
     char *defaults = allocate(1, op->params_size);
     voxcl_operation_defaults(op, defaults, op->params_size);

@@ -10,16 +10,12 @@ static void *close_device(void *ctx) {
     return NULL;
 }
 
-void write_and_close(const invocation *call, voxcl_context *ctx, voxcl_image *result,
-                     voxcl_error *err) {
-    if (result)
-        voxcl_image_evict(result, err);
+void save_and_close(const invocation *call, voxcl_context *ctx, const voxcl_result *result,
+                    voxcl_error *err) {
     report_transfers(ctx);
     pthread_t closer;
     const bool threaded = pthread_create(&closer, NULL, close_device, ctx) == 0;
-    if (result)
-        voxcl_image_write(result, call->operands[1], &call->write, err);
-    voxcl_image_release(result);
+    voxcl_result_save(result, &call->write, err);
     if (threaded)
         pthread_join(closer, NULL);
     else
@@ -38,6 +34,11 @@ static bool takes_phantom(const voxcl_operation *op) {
     return op->input.kind == VOXCL_PORT_PHANTOM;
 }
 
+static const voxcl_param_info *second_operand(const voxcl_operation *op) {
+    const voxcl_param_info *first = voxcl_operation_param_at(op, 0);
+    return first && first->role == VOXCL_ROLE_SECOND ? first : NULL;
+}
+
 /* NULL after a usage error. */
 static voxcl_step *parse_own_flags(const invocation *call) {
     const voxcl_operation *op = call->command->op;
@@ -45,6 +46,8 @@ static voxcl_step *parse_own_flags(const invocation *call) {
     size_t count = 0;
     if (takes_phantom(op))
         own[count++] = (voxcl_flag){voxcl_operation_param_at(op, 0)->name, call->operands[0]};
+    if (second_operand(op))
+        own[count++] = (voxcl_flag){second_operand(op)->name, call->operands[1]};
     for (int u = 0; u < call->use_count; u++)
         if (find_flag(op, call->uses[u].name))
             own[count++] = call->uses[u];
@@ -55,31 +58,60 @@ static voxcl_step *parse_own_flags(const invocation *call) {
     return step;
 }
 
-static void run_on_files(const invocation *call, const voxcl_step *step, voxcl_error *err) {
-    const voxcl_operation *op = call->command->op;
-    opener *pending = opener_start(&call->context);
-    voxcl_image *input = takes_phantom(op)
-                             ? NULL
-                             : read_like(call, call->operands[0], voxcl_step_input_like(step), err);
-    voxcl_context *ctx = opener_finish(pending, err);
-    voxcl_result *result = voxcl_operation_make(ctx, op, input, voxcl_step_params(step), err);
-    voxcl_image_release(input);
-    if (result && op->output.kind == VOXCL_PORT_IMAGES)
-        write_image_list(call, result, err);
-    if (result && op->output.kind == VOXCL_PORT_TABLE)
-        print_table(call, result->table);
-    voxcl_image *image = result && op->output.kind == VOXCL_PORT_IMAGE
-                             ? voxcl_image_retain(result->images[0])
-                             : NULL;
-    voxcl_result_release(result);
-    write_and_close(call, ctx, image, err);
+typedef struct reader {
+    const invocation *call;
+    const voxcl_step *step;
+    voxcl_image *image;
+    voxcl_error err;
+} reader;
+
+static void *read_input(void *argument) {
+    reader *input = argument;
+    if (!takes_phantom(input->call->command->op))
+        input->image = read_like(input->call, input->call->operands[0],
+                                 voxcl_step_input_like(input->step), &input->err);
+    return NULL;
 }
 
-static bool can_write_output(const invocation *call, voxcl_error *err) {
-    const voxcl_port *output = &call->command->op->output;
-    if (output->kind == VOXCL_PORT_IMAGES)
-        return can_write_image_list(call, 1, err);
-    return !output->name || voxcl_image_can_write(call->operands[1], err);
+/* The device opens meanwhile. A second operand is as large as the first, so the two are read side
+ * by side; other files come first, as a mistake in one should show at once. */
+static voxcl_image *read_files(const invocation *call, voxcl_step *step, voxcl_context **ctx,
+                               voxcl_error *err) {
+    const bool has_second = second_operand(call->command->op) != NULL;
+    if (!has_second && !load_step(call, step, call->operands[0], err))
+        return NULL;
+    opener *pending = opener_start(&call->context);
+    reader input = {call, .step = step};
+    pthread_t thread;
+    const bool threaded = has_second && pthread_create(&thread, NULL, read_input, &input) == 0;
+    load_step(call, step, call->operands[0], err);
+    if (threaded)
+        pthread_join(thread, NULL);
+    else
+        read_input(&input);
+    if (input.err.code != VOXCL_OK)
+        *err = input.err;
+    *ctx = opener_finish(pending, err);
+    return input.image;
+}
+
+/* `output` is NULL for a table or a list of images. */
+static void run_on_files(const invocation *call, voxcl_step *step, const char *output,
+                         voxcl_error *err) {
+    const voxcl_port_kind kind = call->command->op->output.kind;
+    voxcl_context *ctx = NULL;
+    voxcl_image *input = read_files(call, step, &ctx, err);
+    voxcl_result *result = voxcl_step_make(ctx, step, input, output, err);
+    voxcl_image_release(input);
+    if (result && kind == VOXCL_PORT_IMAGES)
+        write_image_list(call, result, err);
+    if (result && kind == VOXCL_PORT_TABLE)
+        print_table(call, result->table);
+    save_and_close(call, ctx, result, err);
+    report_clear();
+    if (result && result->summary && err->code == VOXCL_OK && !flag_value(call, "quiet"))
+        fputs(result->summary, stdout);
+    voxcl_result_release(result);
 }
 
 static int run(const invocation *call) {
@@ -91,9 +123,14 @@ static int run(const invocation *call) {
     if (!step)
         return EXIT_USAGE;
     aim_step(step, call->operands[1]);
+    const voxcl_port *port = &call->command->op->output;
+    const bool is_list = port->kind == VOXCL_PORT_IMAGES;
+    const char *output = port->name && !is_list ? call->operands[call->operand_count - 1] : NULL;
     voxcl_error err = {0};
-    if (can_write_output(call, &err) && load_step(call, step, call->operands[0], &err))
-        run_on_files(call, step, &err);
+    if (is_list ? can_write_image_list(call, 1, &err)
+                : can_write_outputs(&step, 1, output, &err) &&
+                      spare_inputs(&step, 1, call->operands[0], output, &err))
+        run_on_files(call, step, output, &err);
     voxcl_step_release(step);
     return report_end(&err);
 }
@@ -138,16 +175,17 @@ static const char *placeholder(const voxcl_param_info *param) {
 
 command operation_command(const voxcl_operation *op, command_texts *storage) {
     flag *next = storage->flags;
-    const voxcl_param_info *param;
-    for (size_t f = takes_phantom(op); (param = voxcl_operation_flag_at(op, f)); f++)
+    const voxcl_param_info *param, *second = second_operand(op);
+    for (size_t f = takes_phantom(op) || second; (param = voxcl_operation_flag_at(op, f)); f++)
         *next++ = (flag){param->name, placeholder(param), param->help, param->choices};
     for (const flag *form = table_flags; op->output.kind == VOXCL_PORT_TABLE && form->name; form++)
         *next++ = *form;
     *next = (flag){0};
     const char *output = op->output.name;
-    snprintf(storage->operands, sizeof storage->operands, "%s%s%s", op->input.name,
-             output ? " " : "", output ? output : "");
-    return (command){op->name,    op->group, storage->operands, output ? 2 : 1,
+    snprintf(storage->operands, sizeof storage->operands, "%s%s%s%s%s", op->input.name,
+             second ? " " : "", second ? second->placeholder : "", output ? " " : "",
+             output ? output : "");
+    return (command){op->name,    op->group, storage->operands, 1 + !!second + !!output,
                      op->summary, op->help,  storage->flags,    true,
                      run,         op};
 }

@@ -14,7 +14,8 @@ HEADERS = sorted((ROOT / "include/voxcl").glob("*.h"))
 COMPILER = ["clang", "-DCL_TARGET_OPENCL_VERSION=120", f"-I{ROOT}/include", "-xc", "-"]
 NOTICE = "Written by scripts/generate. Do not edit."
 BOUND = [header for header in HEADERS if header.name not in ("gl.h", "opencl.h")]
-# An operation's parameters are reached through its descriptor.
+# An operation's parameters are reached through its descriptor. Only a registration is called by its
+# own name, for the report that it gives also when it fails.
 UNBOUND = re.compile(r"\bvoxcl_\w+_params\b")
 SCALARS = {name: f"c_{name}" for name in ("bool", "char", "int", "float", "double", "size_t")}
 SCALARS |= {f"{name}_t": f"c_{name}" for name in ("int32", "int64", "uint8", "uint32", "uint64")}
@@ -116,7 +117,7 @@ def module_lines() -> Iterator[str]:
                 yield f"class {handle}(Handle): release = {name!r}"
     yield "PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'"
     for node in functions:
-        if not UNBOUND.search(node["type"]["qualType"]):
+        if node["name"].endswith("_register") or not UNBOUND.search(node["type"]["qualType"]):
             yield prototype(node, known, handles)
     yield "}\n"
 

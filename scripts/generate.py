@@ -61,6 +61,7 @@ def stubs() -> str:
         "from ._grid import Grid",
         "from ._image import Image",
         "from ._phantom import Phantoms",
+        "from ._registration import Realignment, Registration",
         "from ._scan import Scan",
         "from ._spectrum import Spectrum",
         "from ._stats import Stats",
@@ -68,7 +69,8 @@ def stubs() -> str:
         "from ._values import Counts, Numbers, Path, PixelType",
     ]
     for operation in OPERATIONS:
-        lines.append(f"def {operation.name}({': '.join(operation.operand())}, *,")
+        operands = ", ".join(map(": ".join, operation.operands()))
+        lines.append(f"def {operation.name}({operands}, *,")
         for name, annotation, default, _ in operation.keywords():
             shown = "..." if repr(default) in ("nan", "inf", "-inf") else repr(default)
             lines.append(f"{name}: {annotation}{'' if default is REQUIRED else f' = {shown}'},")
@@ -166,7 +168,8 @@ def reference(commands: list[Command]) -> str:
         lines += [f"## {command.name}\n", f"```sh\n{command.usage}\n```\n", f"{command.prose}\n"]
         lines += flag_table([flag for flag in command.flags if flag not in on_files])
         if operation := operations.get(command.name.replace("-", "_")):
-            lines.append(f"```python\nvoxcl.{operation.name}(\n    {operation.operand()[0]},")
+            lines.append(f"```python\nvoxcl.{operation.name}(")
+            lines += [f"    {name}," for name, _ in operation.operands()]
             for name, _, default, _ in operation.keywords():
                 shown = "..." if default is REQUIRED else repr(default)
                 lines.append(f"    {name}={shown},".replace("'", '"'))

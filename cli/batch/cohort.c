@@ -123,9 +123,11 @@ static char *output_of(cohort *all, size_t row, voxcl_error *err) {
 bool cohort_steps(cohort *all, size_t row, voxcl_step *steps[MOST_STEPS]) {
     memcpy(steps, all->shared, sizeof all->shared);
     bool parsed = true;
-    for (int s = 0; parsed && s < all->step_count; s++)
+    for (int s = 0; parsed && s < all->step_count; s++) {
         if (!steps[s])
             parsed = (steps[s] = parse_step(all->call, s, fill_in, &(filling){all, row}));
+        voxcl_step_share(steps[s], all->models[s]);
+    }
     const int last = all->step_count - 1;
     if (parsed && !all->shared[last])
         aim_step(steps[last], all->outputs[row]);
@@ -175,21 +177,13 @@ static bool parse_shared(cohort *all) {
     return true;
 }
 
-/* The files of all rows, and the line that names each. */
-typedef struct file_uses {
-    voxcl_file_use *items;
-    size_t *lines;
-    size_t count, room;
-} file_uses;
-
-static void note_use(file_uses *uses, const char *path, size_t line, bool writes) {
-    if (uses->count == uses->room) {
-        uses->room = 2 * uses->room + 64;
-        uses->items = or_exit(reallocarray(uses->items, uses->room, sizeof *uses->items));
-        uses->lines = or_exit(reallocarray(uses->lines, uses->room, sizeof *uses->lines));
-    }
-    uses->lines[uses->count] = line;
-    uses->items[uses->count++] = (voxcl_file_use){formatted("%s", path), writes};
+/* Takes the first row's own steps. */
+static void keep_models(cohort *all, voxcl_step *steps[MOST_STEPS]) {
+    for (int s = 0; s < all->step_count; s++)
+        if (!all->shared[s]) {
+            all->models[s] = steps[s];
+            steps[s] = NULL;
+        }
 }
 
 static bool check_row(cohort *all, size_t row, file_uses *uses) {
@@ -204,8 +198,9 @@ static bool check_row(cohort *all, size_t row, file_uses *uses) {
     voxcl_step *steps[MOST_STEPS];
     const bool parsed = cohort_steps(all, row, steps);
     for (int s = 0; parsed && s < all->step_count; s++)
-        for (size_t f = 0; (row == 0 || !all->shared[s]) && voxcl_step_file_at(steps[s], f); f++)
-            note_use(uses, voxcl_step_file_at(steps[s], f), line, false);
+        note_step_uses(uses, steps[s], line, row == 0 || !all->shared[s]);
+    if (parsed && row == 0)
+        keep_models(all, steps);
     cohort_steps_release(all, steps);
     return parsed;
 }
@@ -216,12 +211,16 @@ static bool check_uses(const command *cmd, const file_uses *uses) {
     if (!uses->items || !voxcl_find_clash(uses->items, uses->count, clash, &err))
         return err.code == VOXCL_OK || usage_error(cmd, "%s", err.message);
     const voxcl_file_use *other = &uses->items[clash[1]];
+    if (other->writes && uses->lines[clash[0]] == uses->lines[clash[1]])
+        return usage_error(cmd, "line %zu would write %s twice; choose another name",
+                           uses->lines[clash[0]], other->path);
     if (other->writes)
         return usage_error(cmd,
                            "lines %zu and %zu would both write %s; put a column that tells "
-                           "them apart in OUT, as in out/{subject}.nii.gz",
+                           "them apart in that name, as in out/{subject}.nii.gz",
                            uses->lines[clash[0]], uses->lines[clash[1]], other->path);
-    return usage_error(cmd, "line %zu would write over %s, which line %zu reads; change OUT",
+    return usage_error(cmd,
+                       "line %zu would write over %s, which line %zu reads; choose another name",
                        uses->lines[clash[0]], other->path, uses->lines[clash[1]]);
 }
 
@@ -237,10 +236,7 @@ static bool check_rows(cohort *all) {
         free(place);
     }
     valid = valid && check_uses(all->call->command, &uses);
-    for (size_t u = 0; u < uses.count; u++)
-        free((void *)uses.items[u].path);
-    free(uses.items);
-    free(uses.lines);
+    release_uses(&uses);
     return valid;
 }
 
@@ -271,8 +267,10 @@ int cohort_open(const invocation *call, cohort *all, voxcl_error *err) {
 }
 
 void cohort_release(cohort *all) {
-    for (int s = 0; s < all->step_count; s++)
+    for (int s = 0; s < all->step_count; s++) {
         voxcl_step_release(all->shared[s]);
+        voxcl_step_release(all->models[s]);
+    }
     for (size_t row = 0; all->outputs && row < all->list.row_count; row++)
         free(all->outputs[row]);
     free(all->outputs);

@@ -12,6 +12,8 @@ typedef struct cohort {
     char **outputs;
     int step_count;
     voxcl_step *shared[MOST_STEPS]; /* NULL for a step that differs from row to row */
+    voxcl_step
+        *models[MOST_STEPS]; /* of those, the first row's, whose atlas the others may share */
 } cohort;
 
 /* Reads the list and checks all of it, but no file that it names. Gives an exit status. */

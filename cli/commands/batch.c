@@ -37,16 +37,15 @@ typedef struct batch {
 } batch;
 
 /* NULL with no error if there is no device. */
-static voxcl_image *compute(batch *work, size_t row, voxcl_step **steps, voxcl_error *err) {
+static voxcl_result *compute(batch *work, size_t row, voxcl_step **steps, voxcl_error *err) {
     const invocation *call = work->all.call;
     const char *input = cohort_input(&work->all, row);
     voxcl_pipeline *pipeline = load_pipeline(call, steps, input, err);
     voxcl_image *image = read_like(call, input, voxcl_step_input_like(steps[0]), err);
     voxcl_context *ctx = image ? pool_borrow(work->pool) : NULL;
-    voxcl_image *result = NULL;
+    voxcl_result *result = NULL;
     if (ctx) {
-        result = voxcl_pipeline_consume(ctx, pipeline, image, err);
-        voxcl_image_place(NULL, result, VOXCL_HOST, err);
+        result = voxcl_pipeline_make(ctx, pipeline, image, work->all.outputs[row], err);
         pool_return(work->pool, ctx);
     } else {
         voxcl_image_release(image);
@@ -60,13 +59,17 @@ static outcome process(batch *work, size_t row) {
     const char *output = all->outputs[row];
     voxcl_error err = {0};
     voxcl_step *steps[MOST_STEPS];
+    const bool parsed = cohort_steps(all, row, steps);
     make_folders_for(output);
-    voxcl_image *result = cohort_steps(all, row, steps) && voxcl_image_can_write(output, &err)
-                              ? compute(work, row, steps, &err)
-                              : NULL;
+    for (int s = 0; parsed && s < all->step_count; s++)
+        for (size_t f = 0; voxcl_step_output_at(steps[s], f); f++)
+            make_folders_for(voxcl_step_output_at(steps[s], f));
+    voxcl_result *result = parsed && can_write_outputs(steps, all->step_count, output, &err)
+                               ? compute(work, row, steps, &err)
+                               : NULL;
     cohort_steps_release(all, steps);
-    const bool written = result && voxcl_image_write(result, output, &all->call->write, &err);
-    voxcl_image_release(result);
+    const bool written = result && voxcl_result_save(result, &all->call->write, &err);
+    voxcl_result_release(result);
     if (err.code == VOXCL_OK || err.code == VOXCL_ERROR_CANCELLED)
         return written ? DONE : NOT_FINISHED;
     report_error(&err);
@@ -195,6 +198,8 @@ const command batch_command = {
         "from standard input. OUT is a folder, or a pattern such as 'out/{name}.nii.gz'. In OUT\n"
         "and in the steps, {name} is the input's name without its folder and ending, and any\n"
         "other {column} is that row's cell, as in 'resample --transform {warp}'.\n"
+        "'register --fixed ATLAS' gives each image on the atlas, or its transform if OUT ends in\n"
+        ".h5, .tfm or .mat. It takes register's flags, and --save-transform.\n"
         "A file that fails does not stop the others. Repeat --device to name several devices.",
     .flags =
         (const flag[]){{"skip-existing", NULL, "leave out files whose output exists", NULL},

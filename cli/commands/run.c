@@ -5,7 +5,9 @@ static void run_on_files(const invocation *call, voxcl_step *const *steps, voxcl
     voxcl_pipeline *pipeline = load_pipeline(call, steps, call->operands[0], err);
     voxcl_image *input = read_like(call, call->operands[0], voxcl_step_input_like(steps[0]), err);
     voxcl_context *ctx = opener_finish(pending, err);
-    write_and_close(call, ctx, voxcl_pipeline_consume(ctx, pipeline, input, err), err);
+    voxcl_result *result = voxcl_pipeline_make(ctx, pipeline, input, call->operands[1], err);
+    save_and_close(call, ctx, result, err);
+    voxcl_result_release(result);
     voxcl_pipeline_release(pipeline);
 }
 
@@ -16,7 +18,8 @@ static int run(const invocation *call) {
     while (parsed < count && (steps[parsed] = parse_step(call, parsed, NULL, NULL)))
         parsed++;
     voxcl_error err = {0};
-    if (parsed == count && voxcl_image_can_write(call->operands[1], &err)) {
+    if (parsed == count && can_write_outputs(steps, count, call->operands[1], &err) &&
+        spare_inputs(steps, count, call->operands[0], call->operands[1], &err)) {
         aim_step(steps[count - 1], call->operands[1]);
         run_on_files(call, steps, &err);
     }

@@ -5,7 +5,7 @@ _voxcl() {
     [[ $word == "=" ]] && word=
     [[ $flag == "=" ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}
     case "${COMP_WORDS[1]} $flag" in
-    'help help') words='convert devices info preview stats batch kernel run points transformix resample displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask' ;;
+    'help help') words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask' ;;
     'convert --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
     'convert --rounding') words='nearest truncate' ;;
     'convert --dicom-as') words='auto series seg rtstruct' ;;
@@ -73,6 +73,21 @@ _voxcl() {
     'resample --raw-endian') words='little big' ;;
     'resample --compress') words='auto on off' ;;
     'resample --device') words='cpu gpu' ;;
+    'register --model') words='rigid affine deformable' ;;
+    'register --metric') words='auto ncc mi mind' ;;
+    'register --nifti-form') words='auto sform qform' ;;
+    'register --reading') words='auto itk stored' ;;
+    'register --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'register --raw-endian') words='little big' ;;
+    'register --compress') words='auto on off' ;;
+    'register --device') words='cpu gpu' ;;
+    'realign --interp') words='auto nearest linear cubic label' ;;
+    'realign --nifti-form') words='auto sform qform' ;;
+    'realign --reading') words='auto itk stored' ;;
+    'realign --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'realign --raw-endian') words='little big' ;;
+    'realign --compress') words='auto on off' ;;
+    'realign --device') words='cpu gpu' ;;
     'displacement --nifti-form') words='auto sform qform' ;;
     'displacement --reading') words='auto itk stored' ;;
     'displacement --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
@@ -327,7 +342,7 @@ _voxcl() {
     'mask --device') words='cpu gpu' ;;
     esac
     if ((COMP_CWORD == 1)); then
-        words='convert devices info preview stats batch kernel run points transformix resample displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask help --help --version'
+        words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask help --help --version'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
         convert) words='--type --rounding --like --inverse --moving --dicom-like --dicom-series --dicom-as --dicom-names --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
@@ -341,6 +356,8 @@ _voxcl() {
         points) words='--transform --inverse --fixed --moving --device --memory --allow-outside --profile --quiet --help' ;;
         transformix) words='--tp --out --in --def --jac --jacmat --threads --priority --interp --rounding --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         resample) words='--like --spacing --size --transform --inverse --interp --order --antialias --fill --type --rounding --ties --round-size --keep-shear --directions --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        register) words='--model --metric --fixed-mask --moving-mask --initial --smoothness --force --save-warped --save-inverse --report --preview --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        realign) words='--reference --reference-frame --mask --interp --save-transform --report --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         displacement) words='--transform --inverse --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         jacobian) words='--transform --inverse --matrix --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         crop) words='--start --size --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;

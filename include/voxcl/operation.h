@@ -5,6 +5,7 @@
 
 #include "voxcl/image.h"
 #include "voxcl/table.h"
+#include "voxcl/transform.h"
 
 VOXCL_BEGIN
 
@@ -45,6 +46,10 @@ typedef enum voxcl_param_role {
     VOXCL_ROLE_INVERSE,       /* a flag that adds a file's inverse to the transform */
     VOXCL_ROLE_DETECTOR,      /* a flag with two axes, whose field is in voxcl_scan_options */
     VOXCL_ROLE_LEVELS,        /* a WHOLE that counts them; the LEVEL_ parameters come next */
+    VOXCL_ROLE_SECOND,        /* the first parameter: an image that is the second operand */
+    VOXCL_ROLE_OUTPUT,        /* a flag with no field, which names a file for a secondary output */
+    VOXCL_ROLE_OR_FRAME,      /* an image; a whole number in its place sets the next parameter */
+    VOXCL_ROLE_PREPARED,      /* an image that a step prepares once for each device */
 } voxcl_param_role;
 
 /* How much of an image an operation reads for one voxel of its result. */
@@ -61,6 +66,7 @@ typedef enum voxcl_port_kind {
     VOXCL_PORT_PHANTOM, /* the first parameter, in place of an input image */
     VOXCL_PORT_IMAGES,  /* a list of them */
     VOXCL_PORT_TABLE,
+    VOXCL_PORT_TRANSFORM,
 } voxcl_port_kind;
 
 /* An operation's main input, or its output. Its other inputs are parameters. */
@@ -90,6 +96,7 @@ typedef struct voxcl_param_info {
     voxcl_reach reach;          /* of an image */
     voxcl_param_role role;
     const char *placeholder; /* for its value in a help page; NULL: that of its kind and unit */
+    const char *like; /* the image parameter on whose grid this image lies; NULL: the main input */
 } voxcl_param_info;
 
 typedef struct voxcl_operation {
@@ -129,7 +136,10 @@ VOXCL_API bool voxcl_operation_check(const voxcl_operation *op, const void *para
 typedef struct voxcl_result {
     voxcl_image **images; /* VOXCL_PORT_IMAGES, or the one of VOXCL_PORT_IMAGE */
     size_t image_count;
-    voxcl_table *table;
+    voxcl_table *table;          /* also the report of an operation with another output */
+    voxcl_transform *transform;  /* also the one through which an image was made */
+    char *summary;               /* lines for a person to read, or NULL */
+    struct voxcl_unsaved *files; /* for voxcl_result_save */
 } voxcl_result;
 
 /* Runs any operation. `params` may be NULL for the defaults. `input` is NULL for an operation on a

@@ -34,6 +34,11 @@ VOXCL_API voxcl_image *voxcl_pipeline_run(voxcl_context *ctx, const voxcl_pipeli
 VOXCL_API voxcl_image *voxcl_pipeline_consume(voxcl_context *ctx, const voxcl_pipeline *pipeline,
                                               voxcl_image *input, voxcl_error *err);
 
+/* voxcl_pipeline_consume, which writes its steps' secondary outputs itself. This one leaves them to
+ * voxcl_result_save, and treats `path` as voxcl_step_make does. */
+VOXCL_API voxcl_result *voxcl_pipeline_make(voxcl_context *ctx, const voxcl_pipeline *pipeline,
+                                            voxcl_image *input, const char *path, voxcl_error *err);
+
 VOXCL_API void voxcl_pipeline_release(voxcl_pipeline *pipeline);
 
 VOXCL_END

@@ -5,8 +5,7 @@
 #ifndef VOXCL_REGISTER_H
 #define VOXCL_REGISTER_H
 
-#include "voxcl/operation.h"
-#include "voxcl/transform.h"
+#include "voxcl/resample.h"
 
 VOXCL_BEGIN
 
@@ -36,12 +35,7 @@ typedef struct voxcl_register_params {
     uint8_t reserved[7];            /* 0 */
 } voxcl_register_params;
 
-static inline voxcl_register_params voxcl_register_defaults(void) {
-    voxcl_register_params params = {
-        sizeof params, NULL, VOXCL_MODEL_DEFORMABLE, VOXCL_METRIC_AUTO, NULL, NULL, NULL, 1,
-        false,         {0}};
-    return params;
-}
+VOXCL_DEFINE_DEFAULTS(voxcl_register_params, voxcl_register_defaults, "register")
 
 /* "Before" is with the initial transform, or else as the headers place the images. */
 typedef struct voxcl_register_report {
@@ -77,6 +71,26 @@ VOXCL_API voxcl_transform *voxcl_atlas_register(const voxcl_atlas *atlas,
                                                 voxcl_register_report *report, voxcl_error *err);
 
 VOXCL_API void voxcl_atlas_release(voxcl_atlas *atlas);
+
+typedef struct voxcl_realign_params {
+    size_t struct_size;
+    voxcl_image *reference; /* NULL: the series itself */
+    int32_t reference_frame;
+    voxcl_interp interp; /* auto is label for a label map, and otherwise cubic */
+    voxcl_image *mask;   /* on the reference's grid; only voxels that are not 0 count */
+} voxcl_realign_params;
+
+VOXCL_DEFINE_DEFAULTS(voxcl_realign_params, voxcl_realign_defaults, "realign")
+
+/* Corrects the rigid motion of a series, and gives its frames on the reference's grid.
+ *
+ * `transform` gets a matrix for each frame, from the reference's points to the frame's. `motion`
+ * gets a row for each: the shift of the grid's centre in LPS mm, the turns about that centre in
+ * degrees, which make Rz Rx Ry, and Power's framewise displacement. Either may be NULL. */
+VOXCL_API voxcl_image *voxcl_realign(voxcl_context *ctx, voxcl_image *series,
+                                     const voxcl_realign_params *params,
+                                     voxcl_transform **transform, voxcl_table **motion,
+                                     voxcl_error *err);
 
 VOXCL_END
 #endif

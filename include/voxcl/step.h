@@ -30,7 +30,8 @@ static inline voxcl_step_options voxcl_step_defaults(void) {
 }
 
 /* `text` names an operation from an image to an image, and then its flags, as "--name value" or
- * "--name=value". Quotes and backslashes work as in a shell. `options` may be NULL. */
+ * "--name=value". Quotes and backslashes work as in a shell. `options` may be NULL.
+ * As a step, `register` takes the moving image, with the other as --fixed, and gives it warped. */
 VOXCL_API voxcl_step *voxcl_step_parse(const char *text, const voxcl_step_options *options,
                                        voxcl_error *err);
 
@@ -45,6 +46,11 @@ VOXCL_API voxcl_step *voxcl_step_create(const voxcl_operation *op, const voxcl_f
                                         size_t count, const voxcl_listener *listener,
                                         voxcl_error *err);
 
+/* Before `step` is loaded: if it prepares the same files as `model`, such as an atlas, the two
+ * share those images and what is made of them. Threads may do so with one `model`, which need not
+ * be loaded, and which `step` keeps alive. */
+VOXCL_API void voxcl_step_share(voxcl_step *step, voxcl_step *model);
+
 /* Reads the files that the step names, unless it has. The `like` or `like_grid` of `options`, which
  * may be NULL, should be the input's: a DICOM segmentation then comes on its grid. */
 VOXCL_API bool voxcl_step_load(voxcl_step *step, const voxcl_read_options *options,
@@ -56,6 +62,24 @@ VOXCL_API const voxcl_operation *voxcl_step_operation(const voxcl_step *step);
 VOXCL_API void *voxcl_step_params(const voxcl_step *step);
 VOXCL_API const char *voxcl_step_file_at(const voxcl_step *step, size_t index); /* NULL past them */
 
+/* The files that its flags name for secondary outputs. NULL past them. */
+VOXCL_API const char *voxcl_step_output_at(const voxcl_step *step, size_t index);
+
+/* Whether those files, and `path` for the result, have fitting names in writable folders: a check
+ * to make before long work. `path` may be NULL. */
+VOXCL_API bool voxcl_step_can_write(const voxcl_step *step, const char *path, voxcl_error *err);
+
+/* voxcl_operation_make for a loaded step. It also brings to the host all that voxcl_result_save
+ * will write: the secondary outputs, and the image or transform unless `path` is NULL. A step that
+ * makes its image through a transform gives that instead, if `path` is a transform's name.
+ * An operation that refuses its own result still writes its report and its preview, at once. */
+VOXCL_API voxcl_result *voxcl_step_make(voxcl_context *ctx, const voxcl_step *step,
+                                        voxcl_image *input, const char *path, voxcl_error *err);
+
+/* Writes those files, the main one last. It needs no device. `options` may be NULL. */
+VOXCL_API bool voxcl_result_save(const voxcl_result *result, const voxcl_write_options *options,
+                                 voxcl_error *err);
+
 /* The `like` with which to read the step's input, or NULL. Contours are then drawn on the output's
  * grid at once, and not resampled. */
 VOXCL_API const char *voxcl_step_input_like(const voxcl_step *step);
@@ -65,8 +89,8 @@ VOXCL_API void voxcl_step_release(voxcl_step *step);
 /* The rest is for programs that have flags of their own. */
 
 /* An operation's flags: its parameters, each followed by those that come with its kind, which have
- * VOXCL_ROLE_INVERSE or VOXCL_ROLE_DETECTOR. A switch that is on by default has none. NULL past the
- * last. */
+ * VOXCL_ROLE_INVERSE or VOXCL_ROLE_DETECTOR, and then those with VOXCL_ROLE_OUTPUT. A switch that
+ * is on by default has none. NULL past the last. */
 VOXCL_API const voxcl_param_info *voxcl_operation_flag_at(const voxcl_operation *op, size_t index);
 
 /* Up to `most` numbers with commas between, for the flag `name`. A number is decimal, with a point

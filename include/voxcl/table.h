@@ -12,9 +12,10 @@ typedef struct voxcl_table voxcl_table;
 /* Later releases add fields at the end. */
 typedef struct voxcl_column {
     char name[32];
-    voxcl_type type;  /* VOXCL_INT32, VOXCL_INT64 or VOXCL_FLOAT64 */
+    voxcl_type type;  /* VOXCL_INT32, VOXCL_INT64, VOXCL_FLOAT64, or VOXCL_UINT8 for a bool */
     size_t length;    /* of the list in each cell; 0 where a cell is one number */
     const char *item; /* what an entry of that list is called, such as "bin" */
+    const char *const *names; /* for which a VOXCL_INT32 stands, or NULL */
 } voxcl_column;
 
 VOXCL_API size_t voxcl_table_row_count(const voxcl_table *table);

@@ -131,6 +131,10 @@ typedef struct voxcl_result_hints {
 /* False if there are none. */
 VOXCL_API bool voxcl_transform_hints(const voxcl_transform *transform, voxcl_result_hints *hints);
 
+/* A copy whose hints name `grid`, on which it is then resampled and written by default. */
+VOXCL_API voxcl_transform *voxcl_transform_on_grid(const voxcl_transform *transform,
+                                                   const voxcl_grid *grid, voxcl_error *err);
+
 /* A transform as bytes, to send to another process that runs the same version of voxcl; it is no
  * file format. Returns their number, and writes them if `room` holds them all; 0 if that fails. */
 VOXCL_API size_t voxcl_transform_pack(const voxcl_transform *transform, void *bytes, size_t room);

@@ -1,11 +1,11 @@
 /* Writes transforms for ITK, ANTs and Slicer. These functions are thread-safe, and keep nothing
  * that they are given. The name gives the format:
  *
- *   .mat          one matrix
- *   .tfm, .txt    one matrix, or one for each frame
- *   .h5, .hdf5    the same, or a composite of matrices, B-splines and fields. A transform with a
- * sum or an inverted warp is sampled to one field an image's    sampled to one displacement field,
- * with the matrices in it */
+ * - .mat holds one matrix.
+ * - .tfm and .txt hold one matrix, or one for each frame.
+ * - .h5 and .hdf5 hold the same, or a composite of matrices, B-splines and fields. A transform with
+ *   a sum or an inverted warp is sampled to one field.
+ * - An image's ending gives one displacement field, with the matrices in it. */
 #ifndef VOXCL_TRANSFORM_FILE_H
 #define VOXCL_TRANSFORM_FILE_H
 

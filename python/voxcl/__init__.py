@@ -10,6 +10,7 @@ and world space is LPS, in millimetres.
 import typing as _typing
 
 from . import _abi, _operations
+from ._atlas import Atlas as Atlas
 from ._context import Check as Check
 from ._context import Context as Context
 from ._context import Device as Device
@@ -22,6 +23,7 @@ from ._errors import Error as Error
 from ._errors import FileError as FileError
 from ._errors import FormatError as FormatError
 from ._errors import MissingFileError as MissingFileError
+from ._errors import NoMatchError as NoMatchError
 from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._errors import StateError as StateError
 from ._errors import UnsupportedError as UnsupportedError
@@ -55,11 +57,15 @@ from ._point_file import transform_point_file as transform_point_file
 from ._point_file import write_points as write_points
 from ._prepared import Prepared as Prepared
 from ._prepared import prepare as prepare
+from ._preview import overlay as overlay
 from ._preview import preview as preview
 from ._region import copy_region as copy_region
 from ._region import fill_region as fill_region
 from ._region import read_region as read_region
 from ._region import write_region as write_region
+from ._registration import Realignment as Realignment
+from ._registration import Registration as Registration
+from ._registration import RegistrationReport as RegistrationReport
 from ._scan import Scan as Scan
 from ._scan import read_scan as read_scan
 from ._spectrum import Spectrum as Spectrum

@@ -37,30 +37,8 @@ voxcl_place = ('host', 'buffer', 'texture')
 class voxcl_image_desc(Structure): _fields_ = [('grid', voxcl_grid), ('type', c_int), ('components', c_int32), ('frames', c_int64), ('colour', c_int), ('access', c_int), ('reserved', c_int64 * 4)]
 class voxcl_pixels(Structure): _fields_ = [('data', P), ('row_stride', c_size_t), ('slice_stride', c_size_t), ('frame_stride', c_size_t)]
 class ImageHandle(Handle): release = 'voxcl_image_release'
-class voxcl_column(Structure): _fields_ = [('name', c_char * 32), ('type', c_int), ('length', c_size_t), ('item', c_char_p)]
+class voxcl_column(Structure): _fields_ = [('name', c_char * 32), ('type', c_int), ('length', c_size_t), ('item', c_char_p), ('names', POINTER(c_char_p))]
 class TableHandle(Handle): release = 'voxcl_table_release'
-[NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM, WHOLE, SWITCH, TEXT, IMAGE, SCAN, SPECTRUM, PHANTOM, LIST, SIZE, RANGE, LEVEL_NUMBERS, LEVEL_COUNTS] = range(18)
-voxcl_param_kind = ('number', 'numbers', 'counts', 'choice', 'grid', 'transform', 'whole', 'switch', 'text', 'image', 'scan', 'spectrum', 'phantom', 'list', 'size', 'range', 'level_numbers', 'level_counts')
-[ROLE_NONE, ROLE_OPERAND, ROLE_SMOOTHING, ROLE_INTERPOLATION, ROLE_PICTURE, ROLE_INVERSE, ROLE_DETECTOR, ROLE_LEVELS] = range(8)
-voxcl_param_role = ('none', 'operand', 'smoothing', 'interpolation', 'picture', 'inverse', 'detector', 'levels')
-[READS_VOXEL, READS_BOX, READS_STREAM, READS_WHOLE, READS_GRID] = range(5)
-voxcl_reach = ('voxel', 'box', 'stream', 'whole', 'grid')
-[PORT_IMAGE, PORT_PHANTOM, PORT_IMAGES, PORT_TABLE] = range(4)
-voxcl_port_kind = ('image', 'phantom', 'images', 'table')
-class voxcl_port(Structure): _fields_ = [('name', c_char_p), ('kind', c_int), ('reach', c_int)]
-class voxcl_param_info(Structure): _fields_ = [('name', c_char_p), ('help', c_char_p), ('unit', c_char_p), ('kind', c_int), ('offset', c_size_t), ('minimum', c_double), ('maximum', c_double), ('choices', POINTER(c_char_p)), ('required', c_bool), ('reach', c_int), ('role', c_int), ('placeholder', c_char_p)]
-class voxcl_operation(Structure): _fields_ = [('name', c_char_p), ('summary', c_char_p), ('help', c_char_p), ('params_size', c_size_t), ('group', c_char_p), ('input', voxcl_port), ('output', voxcl_port)]
-class voxcl_result(Structure): _fields_ = [('images', P), ('image_count', c_size_t), ('table', P)]
-class ResultHandle(Handle): release = 'voxcl_result_release'
-[PAD_FILL, PAD_EDGE] = range(2)
-voxcl_pad_mode = ('fill', 'edge')
-[VERDICT_RIGHT, VERDICT_FALLBACK, VERDICT_REFUSED] = range(3)
-voxcl_verdict = ('right', 'fallback', 'refused')
-class voxcl_check_result(Structure): _fields_ = [('verdict', c_int), ('fault', c_char * 1020)]
-[YUV_BT601, YUV_BT709, YUV_JPEG] = range(3)
-voxcl_yuv = ('bt601', 'bt709', 'jpeg')
-[CONTENT_OTHER, CONTENT_LABELS, CONTENT_CT] = range(3)
-voxcl_content = ('other', 'labels', 'ct')
 [NIFTI_AUTO, NIFTI_SFORM, NIFTI_QFORM] = range(3)
 voxcl_nifti_form = ('auto', 'sform', 'qform')
 [READING_AUTO, READING_ITK, READING_STORED] = range(3)
@@ -76,6 +54,33 @@ class voxcl_write_options(Structure): _fields_ = [('struct_size', c_size_t), ('l
 class voxcl_file_use(Structure): _fields_ = [('path', c_char_p), ('writes', c_bool)]
 class voxcl_series(Structure): _fields_ = [('id', c_char_p), ('uid', c_char_p), ('modality', c_char_p), ('description', c_char_p), ('size', c_int64 * 2), ('slices', c_int64), ('files', c_int64), ('segments', POINTER(c_char_p))]
 class SeriesListHandle(Handle): release = 'voxcl_series_list_release'
+[STAGE_MATRIX, STAGE_BSPLINE, STAGE_FIELD, STAGE_INVERSE, STAGE_PER_FRAME, STAGE_UNTIED] = range(6)
+voxcl_stage_kind = ('matrix', 'bspline', 'field', 'inverse', 'per_frame', 'untied')
+class voxcl_stage(Structure): _fields_ = [('kind', c_int), ('after', c_int32), ('matrix_count', c_int64), ('matrices', POINTER(c_double)), ('angles', c_double * 3), ('scale', c_double * 3), ('shear', c_double * 3), ('grid', voxcl_grid), ('vectors', POINTER(c_float)), ('order', c_int64), ('inverted', P), ('reserved', c_int64 * 2)]
+class voxcl_result_hints(Structure): _fields_ = [('grid', voxcl_grid), ('fill', c_double), ('order', c_int32), ('type', c_int), ('format', c_char * 16), ('compress', c_bool), ('ignores_directions', c_bool), ('index', c_int32 * 3), ('internal_type', c_int), ('reserved', c_int64 * 2)]
+class TransformHandle(Handle): release = 'voxcl_transform_release'
+[NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM, WHOLE, SWITCH, TEXT, IMAGE, SCAN, SPECTRUM, PHANTOM, LIST, SIZE, RANGE, LEVEL_NUMBERS, LEVEL_COUNTS] = range(18)
+voxcl_param_kind = ('number', 'numbers', 'counts', 'choice', 'grid', 'transform', 'whole', 'switch', 'text', 'image', 'scan', 'spectrum', 'phantom', 'list', 'size', 'range', 'level_numbers', 'level_counts')
+[ROLE_NONE, ROLE_OPERAND, ROLE_SMOOTHING, ROLE_INTERPOLATION, ROLE_PICTURE, ROLE_INVERSE, ROLE_DETECTOR, ROLE_LEVELS, ROLE_SECOND, ROLE_OUTPUT, ROLE_OR_FRAME, ROLE_PREPARED] = range(12)
+voxcl_param_role = ('none', 'operand', 'smoothing', 'interpolation', 'picture', 'inverse', 'detector', 'levels', 'second', 'output', 'or_frame', 'prepared')
+[READS_VOXEL, READS_BOX, READS_STREAM, READS_WHOLE, READS_GRID] = range(5)
+voxcl_reach = ('voxel', 'box', 'stream', 'whole', 'grid')
+[PORT_IMAGE, PORT_PHANTOM, PORT_IMAGES, PORT_TABLE, PORT_TRANSFORM] = range(5)
+voxcl_port_kind = ('image', 'phantom', 'images', 'table', 'transform')
+class voxcl_port(Structure): _fields_ = [('name', c_char_p), ('kind', c_int), ('reach', c_int)]
+class voxcl_param_info(Structure): _fields_ = [('name', c_char_p), ('help', c_char_p), ('unit', c_char_p), ('kind', c_int), ('offset', c_size_t), ('minimum', c_double), ('maximum', c_double), ('choices', POINTER(c_char_p)), ('required', c_bool), ('reach', c_int), ('role', c_int), ('placeholder', c_char_p), ('like', c_char_p)]
+class voxcl_operation(Structure): _fields_ = [('name', c_char_p), ('summary', c_char_p), ('help', c_char_p), ('params_size', c_size_t), ('group', c_char_p), ('input', voxcl_port), ('output', voxcl_port)]
+class voxcl_result(Structure): _fields_ = [('images', P), ('image_count', c_size_t), ('table', P), ('transform', P), ('summary', c_char_p), ('files', P)]
+class ResultHandle(Handle): release = 'voxcl_result_release'
+[PAD_FILL, PAD_EDGE] = range(2)
+voxcl_pad_mode = ('fill', 'edge')
+[VERDICT_RIGHT, VERDICT_FALLBACK, VERDICT_REFUSED] = range(3)
+voxcl_verdict = ('right', 'fallback', 'refused')
+class voxcl_check_result(Structure): _fields_ = [('verdict', c_int), ('fault', c_char * 1020)]
+[YUV_BT601, YUV_BT709, YUV_JPEG] = range(3)
+voxcl_yuv = ('bt601', 'bt709', 'jpeg')
+[CONTENT_OTHER, CONTENT_LABELS, CONTENT_CT] = range(3)
+voxcl_content = ('other', 'labels', 'ct')
 class ProgramHandle(Handle): release = 'voxcl_program_release'
 [ARG_VALUE, ARG_IMAGE, ARG_ARRAY, ARG_GEOMETRY, ARG_LOCAL] = range(5)
 voxcl_arg_kind = ('value', 'image', 'array', 'geometry', 'local')
@@ -85,11 +90,6 @@ class voxcl_launch(Structure): _fields_ = [('struct_size', c_size_t), ('size', c
 [RANK_BOX, RANK_BALL] = range(2)
 voxcl_rank_shape = ('box', 'ball')
 class PhantomHandle(Handle): release = 'voxcl_phantom_release'
-[STAGE_MATRIX, STAGE_BSPLINE, STAGE_FIELD, STAGE_INVERSE, STAGE_PER_FRAME, STAGE_UNTIED] = range(6)
-voxcl_stage_kind = ('matrix', 'bspline', 'field', 'inverse', 'per_frame', 'untied')
-class voxcl_stage(Structure): _fields_ = [('kind', c_int), ('after', c_int32), ('matrix_count', c_int64), ('matrices', POINTER(c_double)), ('angles', c_double * 3), ('scale', c_double * 3), ('shear', c_double * 3), ('grid', voxcl_grid), ('vectors', POINTER(c_float)), ('order', c_int64), ('inverted', P), ('reserved', c_int64 * 2)]
-class voxcl_result_hints(Structure): _fields_ = [('grid', voxcl_grid), ('fill', c_double), ('order', c_int32), ('type', c_int), ('format', c_char * 16), ('compress', c_bool), ('ignores_directions', c_bool), ('index', c_int32 * 3), ('internal_type', c_int), ('reserved', c_int64 * 2)]
-class TransformHandle(Handle): release = 'voxcl_transform_release'
 class voxcl_step_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('number', c_size_t), ('folder', c_char_p), ('expand', P), ('user', P)]
 class voxcl_flag(Structure): _fields_ = [('name', c_char_p), ('value', c_char_p)]
 class StepHandle(Handle): release = 'voxcl_step_release'
@@ -119,6 +119,12 @@ voxcl_truncation = ('extend', 'zero')
 [UNSEEN_AIR, UNSEEN_KEEP] = range(2)
 voxcl_unseen = ('air', 'keep')
 class EventHandle(Handle): release = 'voxcl_event_release'
+[INTERP_AUTO, INTERP_NEAREST, INTERP_LINEAR, INTERP_CUBIC, INTERP_LABEL] = range(5)
+voxcl_interp = ('auto', 'nearest', 'linear', 'cubic', 'label')
+[TIES_NEAREST, TIES_LOWEST] = range(2)
+voxcl_ties = ('nearest', 'lowest')
+[DIRECTIONS_AUTO, DIRECTIONS_KEEP, DIRECTIONS_VECTORS, DIRECTIONS_TENSORS] = range(4)
+voxcl_directions = ('auto', 'keep', 'vectors', 'tensors')
 [MODEL_RIGID, MODEL_AFFINE, MODEL_DEFORMABLE] = range(3)
 voxcl_model = ('rigid', 'affine', 'deformable')
 [METRIC_AUTO, METRIC_NCC, METRIC_MI, METRIC_MIND] = range(4)
@@ -134,12 +140,6 @@ class SpectrumHandle(Handle): release = 'voxcl_spectrum_release'
 [RENDER_INTEGRAL, RENDER_LENGTHS, RENDER_DEPTH] = range(3)
 voxcl_render_result = ('integral', 'lengths', 'depth')
 class voxcl_mesh_options(Structure): _fields_ = [('struct_size', c_size_t), ('time', c_double), ('segments', c_int32), ('label', c_int32)]
-[INTERP_AUTO, INTERP_NEAREST, INTERP_LINEAR, INTERP_CUBIC, INTERP_LABEL] = range(5)
-voxcl_interp = ('auto', 'nearest', 'linear', 'cubic', 'label')
-[TIES_NEAREST, TIES_LOWEST] = range(2)
-voxcl_ties = ('nearest', 'lowest')
-[DIRECTIONS_AUTO, DIRECTIONS_KEEP, DIRECTIONS_VECTORS, DIRECTIONS_TENSORS] = range(4)
-voxcl_directions = ('auto', 'keep', 'vectors', 'tensors')
 class voxcl_stats_row(Structure): _fields_ = [('frame', c_int64), ('component', c_int32), ('has_label', c_bool), ('label', c_int64), ('voxels', c_int64), ('non_finite', c_int64), ('volume_ml', c_double), ('minimum', c_double), ('maximum', c_double), ('mean', c_double), ('deviation', c_double), ('percentiles', POINTER(c_double)), ('histogram', POINTER(c_int64)), ('histogram_min', c_double), ('histogram_max', c_double)]
 class StatsHandle(Handle): release = 'voxcl_stats_release'
 [TEXTURE_1D, TEXTURE_2D, TEXTURE_3D, TEXTURE_2D_ARRAY] = range(4)
@@ -195,6 +195,36 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_table_column_at': [POINTER(voxcl_column), P, c_size_t],
     'voxcl_table_cell': [P, P, c_size_t, c_size_t],
     'voxcl_table_release': [None, P],
+    'voxcl_image_read': [ImageHandle, c_char_p, P, P],
+    'voxcl_header_read': [ImageHandle, c_char_p, P, P],
+    'voxcl_grid_read': [c_bool, c_char_p, P, P, P],
+    'voxcl_image_write': [c_bool, P, c_char_p, P, P],
+    'voxcl_image_can_write': [c_bool, c_char_p, P],
+    'voxcl_find_clash': [c_bool, P, c_size_t, P, P],
+    'voxcl_series_list_read': [SeriesListHandle, c_char_p, P, P],
+    'voxcl_series_at': [POINTER(voxcl_series), P, c_size_t],
+    'voxcl_series_list_release': [None, P],
+    'voxcl_transform_affine': [TransformHandle, P, P],
+    'voxcl_transform_itk': [TransformHandle, c_char_p, c_int, P, c_size_t, P, c_size_t, P],
+    'voxcl_transform_per_frame': [TransformHandle, P, c_size_t, P],
+    'voxcl_transform_bspline': [TransformHandle, P, c_int, P, P],
+    'voxcl_transform_field': [TransformHandle, P, P, P],
+    'voxcl_transform_live_field': [TransformHandle, P, P],
+    'voxcl_transform_read': [TransformHandle, c_char_p, P, P],
+    'voxcl_transform_read_with': [TransformHandle, c_char_p, P, P],
+    'voxcl_is_transform_name': [c_bool, c_char_p],
+    'voxcl_transform_chain': [TransformHandle, P, P, P],
+    'voxcl_transform_add': [TransformHandle, P, P, P],
+    'voxcl_transform_between': [TransformHandle, P, P, P, P],
+    'voxcl_transform_inverse': [TransformHandle, P, P],
+    'voxcl_transform_matrix': [c_bool, P, P],
+    'voxcl_transform_stage': [c_bool, P, c_size_t, P],
+    'voxcl_transform_dimensions': [c_int, P],
+    'voxcl_transform_hints': [c_bool, P, P],
+    'voxcl_transform_on_grid': [TransformHandle, P, P, P],
+    'voxcl_transform_pack': [c_size_t, P, P, c_size_t],
+    'voxcl_transform_unpack': [TransformHandle, P, c_size_t, P],
+    'voxcl_transform_release': [None, P],
     'voxcl_operation_at': [POINTER(voxcl_operation), c_size_t],
     'voxcl_operation_find': [POINTER(voxcl_operation), c_char_p],
     'voxcl_operation_param_at': [POINTER(voxcl_param_info), P, c_size_t],
@@ -213,15 +243,6 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_survey_add': [c_bool, P, P, P, P, P],
     'voxcl_survey_merge': [None, P, P],
     'voxcl_survey_content': [c_int, P, P],
-    'voxcl_image_read': [ImageHandle, c_char_p, P, P],
-    'voxcl_header_read': [ImageHandle, c_char_p, P, P],
-    'voxcl_grid_read': [c_bool, c_char_p, P, P, P],
-    'voxcl_image_write': [c_bool, P, c_char_p, P, P],
-    'voxcl_image_can_write': [c_bool, c_char_p, P],
-    'voxcl_find_clash': [c_bool, P, c_size_t, P, P],
-    'voxcl_series_list_read': [SeriesListHandle, c_char_p, P, P],
-    'voxcl_series_at': [POINTER(voxcl_series), P, c_size_t],
-    'voxcl_series_list_release': [None, P],
     'voxcl_program_build': [ProgramHandle, P, c_char_p, P, P],
     'voxcl_program_read': [ProgramHandle, P, c_char_p, P, P],
     'voxcl_program_release': [None, P],
@@ -244,32 +265,17 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_phantom_shape_label': [c_int, P, c_size_t],
     'voxcl_phantom_material': [c_char_p, P, c_size_t],
     'voxcl_phantom_bounds': [None, P, P, P],
-    'voxcl_transform_affine': [TransformHandle, P, P],
-    'voxcl_transform_itk': [TransformHandle, c_char_p, c_int, P, c_size_t, P, c_size_t, P],
-    'voxcl_transform_per_frame': [TransformHandle, P, c_size_t, P],
-    'voxcl_transform_bspline': [TransformHandle, P, c_int, P, P],
-    'voxcl_transform_field': [TransformHandle, P, P, P],
-    'voxcl_transform_live_field': [TransformHandle, P, P],
-    'voxcl_transform_read': [TransformHandle, c_char_p, P, P],
-    'voxcl_transform_read_with': [TransformHandle, c_char_p, P, P],
-    'voxcl_is_transform_name': [c_bool, c_char_p],
-    'voxcl_transform_chain': [TransformHandle, P, P, P],
-    'voxcl_transform_add': [TransformHandle, P, P, P],
-    'voxcl_transform_between': [TransformHandle, P, P, P, P],
-    'voxcl_transform_inverse': [TransformHandle, P, P],
-    'voxcl_transform_matrix': [c_bool, P, P],
-    'voxcl_transform_stage': [c_bool, P, c_size_t, P],
-    'voxcl_transform_dimensions': [c_int, P],
-    'voxcl_transform_hints': [c_bool, P, P],
-    'voxcl_transform_pack': [c_size_t, P, P, c_size_t],
-    'voxcl_transform_unpack': [TransformHandle, P, c_size_t, P],
-    'voxcl_transform_release': [None, P],
     'voxcl_step_parse': [StepHandle, c_char_p, P, P],
     'voxcl_step_create': [StepHandle, P, P, c_size_t, P, P],
+    'voxcl_step_share': [None, P, P],
     'voxcl_step_load': [c_bool, P, P, P],
     'voxcl_step_operation': [POINTER(voxcl_operation), P],
     'voxcl_step_params': [P, P],
     'voxcl_step_file_at': [c_char_p, P, c_size_t],
+    'voxcl_step_output_at': [c_char_p, P, c_size_t],
+    'voxcl_step_can_write': [c_bool, P, c_char_p, P],
+    'voxcl_step_make': [ResultHandle, P, P, P, c_char_p, P],
+    'voxcl_result_save': [c_bool, P, P, P],
     'voxcl_step_input_like': [c_char_p, P],
     'voxcl_step_release': [None, P],
     'voxcl_operation_flag_at': [POINTER(voxcl_param_info), P, c_size_t],
@@ -282,6 +288,7 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_pipeline_add_step': [c_bool, P, P, P],
     'voxcl_pipeline_run': [ImageHandle, P, P, P, P],
     'voxcl_pipeline_consume': [ImageHandle, P, P, P, P],
+    'voxcl_pipeline_make': [ResultHandle, P, P, P, c_char_p, P],
     'voxcl_pipeline_release': [None, P],
     'voxcl_plan_create': [PlanHandle, P, P, P, P, P],
     'voxcl_plan_output': [P, P],
@@ -301,6 +308,7 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_prepared_replays': [c_bool, P],
     'voxcl_prepared_release': [None, P],
     'voxcl_preview': [ImageHandle, P, P, P],
+    'voxcl_overlay': [ImageHandle, P, P, P, P, P, P],
     'voxcl_scan_create': [ScanHandle, c_int, P, P, c_size_t, P],
     'voxcl_scan_orbit': [ScanHandle, P, P],
     'voxcl_scan_from_matrices': [ScanHandle, P, c_size_t, P, P],
@@ -321,7 +329,10 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_event_is_done': [c_bool, P],
     'voxcl_event_wait': [c_bool, P, P],
     'voxcl_event_release': [None, P],
+    'voxcl_interp_name': [c_char_p, c_int],
+    'voxcl_register': [TransformHandle, P, P, P, P, P],
     'voxcl_atlas_create': [AtlasHandle, P, P, P, P],
+    'voxcl_atlas_register': [TransformHandle, P, P, P, P],
     'voxcl_atlas_release': [None, P],
     'voxcl_spectrum_create': [SpectrumHandle, P, P, c_size_t, P],
     'voxcl_spectrum_tube': [SpectrumHandle, c_double, P, c_size_t, P],
@@ -335,7 +346,6 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_apply_matrix': [ImageHandle, P, P, P, P],
     'voxcl_project_points': [ImageHandle, P, P, P, P],
     'voxcl_mesh_write': [c_bool, P, P, c_char_p, P, P],
-    'voxcl_interp_name': [c_char_p, c_int],
     'voxcl_stats_at': [POINTER(voxcl_stats_row), P, c_size_t],
     'voxcl_stats_release': [None, P],
     'voxcl_context_capabilities': [POINTER(voxcl_capabilities), P, P],

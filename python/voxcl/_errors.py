@@ -1,5 +1,10 @@
 """Exceptions and warnings. Each exception is also the built-in one that fits it."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._registration import RegistrationReport
+
 
 class Error(Exception):
     """Any failure that the library reports."""
@@ -7,6 +12,12 @@ class Error(Exception):
 
 class ArgumentError(Error, ValueError):
     """A parameter is wrong."""
+
+
+class NoMatchError(ArgumentError):
+    """A registration found no credible match. `report` has what it measured."""
+
+    report: "RegistrationReport"
 
 
 class FileError(Error, OSError):

@@ -7,6 +7,7 @@ from ._context import Context
 from ._grid import Grid
 from ._image import Image
 from ._phantom import Phantoms
+from ._registration import Realignment, Registration
 from ._scan import Scan
 from ._spectrum import Spectrum
 from ._stats import Stats
@@ -78,6 +79,61 @@ def resample(
     round_size: round the size for a new spacing to the nearest, though the grid may not cover the input
     keep_shear: leave a sheared grid sheared at a new spacing or size
     directions: auto turns marked vectors, tensors and diffusion gradients with the anatomy; keep turns none; the others say what the components are. One of: auto, keep, vectors, tensors
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def register(
+    fixed: Image | Path,
+    moving: Image | Path,
+    *,
+    model: Literal["rigid", "affine", "deformable"] = "deformable",
+    metric: Literal["auto", "ncc", "mi", "mind"] = "auto",
+    fixed_mask: Image | Path | None = None,
+    moving_mask: Image | Path | None = None,
+    initial: Transforms | None = None,
+    smoothness: float = 1.0,
+    force: bool = False,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Registration:
+    """Find the transform that brings one image onto another.
+
+    It is the one that `resample MOVING --like FIXED --transform OUT` takes. An image's ending
+    gives one displacement field on the fixed grid, .h5 an ITK composite, and .tfm or .mat a
+    rigid or affine matrix. With no credible match it fails, and says why.
+
+    model: the kind of transform. One of: rigid, affine, deformable
+    metric: ncc is for one contrast; mi and mind are for any two. One of: auto, ncc, mi, mind
+    fixed_mask: match only these voxels of the fixed image, on its grid
+    moving_mask: match only these voxels of the moving image, on its grid
+    initial: start from this transform, and search no other pose; the result includes it
+    smoothness: multiplies the field's stiffness
+    force: give a result even if the match is not credible
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def realign(
+    image: Image,
+    *,
+    reference: int | Image | Path | None = None,
+    reference_frame: int | None = None,
+    mask: Image | Path | None = None,
+    interp: Literal["auto", "nearest", "linear", "cubic", "label"] = "auto",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Realignment:
+    """Correct the rigid motion of a series.
+
+    The result lies on the reference's grid. The report has the shift of that grid's centre in
+    LPS mm, the turns about it in degrees, which make Rz Rx Ry, and Power's framewise
+    displacement on a sphere of 50 mm.
+
+    reference: the frame, from 0, or the image to align to; default: frame 0
+    reference_frame: which frame of that image; default: 0
+    mask: match only these voxels of the reference, on its grid
+    interp: the interpolation; auto is label for label maps, else cubic. One of: auto, nearest, linear, cubic, label
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import inspect
+import itertools
 import math
 import struct
 from collections.abc import Callable, Iterable
@@ -10,7 +11,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _abi, _context, _image, _io, _phantom, _scan, _spectrum, _stats, _transform, _values
+from . import (
+    _abi,
+    _context,
+    _image,
+    _io,
+    _phantom,
+    _registration,
+    _scan,
+    _spectrum,
+    _stats,
+    _transform,
+    _values,
+)
 from ._abi import lib
 from ._calls import call
 from ._context import Context
@@ -95,6 +108,7 @@ def _image_list(result: _abi.voxcl_result, source: Image | None, _: object) -> l
 _OUTPUTS: dict[int | str, tuple[str, Callable[..., object]]] = {
     _abi.PORT_IMAGES: ("list[Image]", _image_list),
     "stats": ("Stats", _stats.read),
+    "realign": ("Realignment", _registration.realignment),
 }
 
 
@@ -114,6 +128,7 @@ class Parameter:
         self._singular: str = info.name.decode().replace("-", "_")
         self.name: str = self._singular + "s" * (info.kind in _PER_LEVEL)
         self.kind, self.role, self.offset = info.kind, info.role, info.offset
+        self.like: str | None = info.like and info.like.decode()
         self.minimum, self.maximum = info.minimum, info.maximum
         self.choices = _abi.names(info.choices.__getitem__) if info.choices else ()
         self._layout = struct.Struct(_LAYOUTS.get(self.kind, "P"))
@@ -124,6 +139,8 @@ class Parameter:
             is_type = _values.names_types(self.choices)
             self.annotation = "PixelType" if is_type else f"Literal{list(self.choices)}"
             self.help += f". One of: {', '.join(self.choices)}"
+        if self.role == _abi.ROLE_OR_FRAME:
+            self.annotation = f"int | {self.annotation}"
         if self.default is None:
             self.annotation += " | None"
         if info.unit:
@@ -243,6 +260,15 @@ class Operation:
         self._read_result: Callable[..., object] | None
         output = _OUTPUTS.get(name) or _OUTPUTS.get(info.output.kind)
         self.returns, self._read_result = output or ("Image", None)
+        self._registers = info.output.kind == _abi.PORT_TRANSFORM
+        if self._registers:
+            self.returns = "Registration"
+        self._like = {p.name: p.like for p in parameters if p.like}
+        self._frames = {
+            p.name: frame.name
+            for p, frame in itertools.pairwise(parameters)
+            if p.role == _abi.ROLE_OR_FRAME
+        }
         self._levels = next((p.name for p in parameters if p.role == _abi.ROLE_LEVELS), None)
         self._of_kind = {each.kind: each.name for each in parameters}
         flags = _abi.listed(functools.partial(lib.voxcl_operation_flag_at, entry))
@@ -254,11 +280,13 @@ class Operation:
         }
         self.prose = f"{info.summary.decode()}.\n\n{(info.help or b'').decode()}".strip()
 
-    def operand(self) -> tuple[str, str]:
-        """The name and annotation of the one positional argument."""
+    def operands(self) -> list[tuple[str, str]]:
+        """The name and annotation of each positional argument."""
         if self.takes_phantom:
-            return next(iter(self.parameters)), _ANNOTATIONS[_abi.PHANTOM]
-        return "image", "Image"
+            return [(next(iter(self.parameters)), _ANNOTATIONS[_abi.PHANTOM])]
+        if self._registers:
+            return [(name, _ANNOTATIONS[_abi.IMAGE]) for name in ("fixed", "moving")]
+        return [("image", "Image")]
 
     def keywords(self) -> list[tuple[str, str, object, str]]:
         """The name, annotation, default and help of each."""
@@ -268,7 +296,7 @@ class Operation:
             for name, info in self._scan_options.items()
         ]
         shared = [(name, annotation, None, help) for name, annotation, help in _SHARED]
-        return own[self.takes_phantom :] + shared
+        return own[self.takes_phantom or self._registers :] + shared
 
     def objects(self, keywords: dict[str, Any]) -> dict[str, Any]:
         """The keywords that may name files."""
@@ -280,7 +308,9 @@ class Operation:
             if name not in self.kinds:
                 known = ", ".join(keyword[0] for keyword in self.keywords())
                 raise TypeError(f"{self.name}() has no keyword {name!r}; it takes {known}")
-            if value is not None:
+            if name in self._frames and isinstance(value, (int, np.integer)):
+                given[self._frames[name]] = value
+            elif value is not None:
                 given[name] = value
         for each in self._required:
             if each.name not in given:
@@ -312,10 +342,12 @@ class Operation:
                 )
 
     def load(self, keywords: dict[str, Any], image: Image | None = None) -> dict[str, Any]:
-        """A DICOM segmentation that a keyword names comes on the grid of `image`."""
+        """A DICOM segmentation that a keyword names comes on the grid of `image`, unless it goes
+        with another keyword's."""
         given = self._given(keywords)
-        for name in given.keys() & self._images:
-            given[name] = _io.as_image(name, given[name], image)
+        for name in filter(given.__contains__, self._images):
+            like = given.get(self._like.get(name, ""), image)
+            given[name] = _io.as_image(name, given[name], like)
         if self._scan_options:
             self._load_scan(self._of_kind[_abi.SCAN], given)
         for name, value in given.items():
@@ -368,12 +400,28 @@ class Operation:
         def on_phantom(
             phantom: object, *, device: Any = None, context: Any = None, **keywords: Any
         ) -> Any:
-            loaded = self.load({**keywords, self.operand()[0]: phantom})
+            loaded = self.load({**keywords, self.operands()[0][0]: phantom})
             return self.run(None, loaded, _context.choose(device, context))
 
-        run: Callable[..., Any] = on_phantom if self.takes_phantom else on_image
+        def on_pair(
+            fixed: object,
+            moving: object,
+            *,
+            device: Any = None,
+            context: Any = None,
+            **keywords: Any,
+        ) -> Any:
+            image = _io.as_image("fixed", fixed)
+            loaded = self.load({**keywords, "moving": _io.as_image("moving", moving)}, image)
+            chosen = _context.choose(device, context)
+            find = functools.partial(_registration.find, lib.voxcl_register, chosen._handle)
+            return _registration.adopt(self.use(image, loaded, find), image, loaded, chosen)
+
+        run: Callable[..., Any] = (
+            on_phantom if self.takes_phantom else on_pair if self._registers else on_image
+        )
         slot = inspect.Parameter
-        slots = [slot(self.operand()[0], slot.POSITIONAL_OR_KEYWORD)]
+        slots = [slot(name, slot.POSITIONAL_OR_KEYWORD) for name, _ in self.operands()]
         lines = [self.prose, ""]
         for name, _, default, help in self.keywords():
             slots.append(slot(name, slot.KEYWORD_ONLY, default=default))

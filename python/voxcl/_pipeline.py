@@ -11,7 +11,7 @@ from . import _abi, _context, _image, _io, _values
 from ._abi import lib
 from ._calls import LISTENER, call
 from ._context import Context
-from ._errors import ArgumentError, Error, FileError, MissingFileError
+from ._errors import ArgumentError, Error, FileError, MissingFileError, UnsupportedError
 from ._image import Image
 from ._operations import ENTRIES, Handles, Operation, Result, operation, stores_of
 from ._store import Store, use_all
@@ -84,9 +84,16 @@ class TextStep:
         options = ctypes.byref(_abi.voxcl_step_options(size, LISTENER, number, folder))
         self._handle = call(lib.voxcl_step_parse, _values.text(f"step {number}", text), options)
         self._files = _abi.listed(functools.partial(lib.voxcl_step_file_at, self._handle))
+        self.outputs = _abi.listed(functools.partial(lib.voxcl_step_output_at, self._handle))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TextStep, (self._number, self._text, self._folder)
+
+    def share(self, models: "dict[int, TextStep]") -> None:
+        """Prepares its atlas together with the first step of its number that came here."""
+        if self._number not in models:
+            models.setdefault(self._number, TextStep(self._number, self._text, self._folder))
+        lib.voxcl_step_share(self._handle, models[self._number]._handle)
 
     def load(self, image: Image | None = None) -> "TextStep":
         try:
@@ -101,6 +108,10 @@ class TextStep:
     def detached(self) -> KeywordStep:
         info = lib.voxcl_step_operation(self._handle).contents
         name = info.name.decode().replace("-", "_")
+        if not operation(name).is_step:
+            raise UnsupportedError(
+                f"{name} needs its whole input, so it cannot be prepared or run in pieces"
+            )
         params = ctypes.string_at(lib.voxcl_step_params(self._handle), info.params_size)
         values = {key: p.fetch(params, self) for key, p in operation(name).parameters.items()}
         keywords = {key: value for key, value in values.items() if value is not None}
@@ -131,6 +142,8 @@ def _parse_step(number: int, given: object) -> Step:
             wanted = "a text such as 'gaussian --sigma 2', or ('gaussian', {'sigma': 2})"
             raise _values.wrong_type(f"step {number}", given, wanted)
     with named(step.label):
+        if name == "register":
+            raise ArgumentError("give this step as a text, such as 'register --fixed atlas.nii.gz'")
         if name not in ENTRIES or not step.operation.is_step:
             steps = ", ".join(each for each in ENTRIES if operation(each).is_step)
             raise ArgumentError(
@@ -180,6 +193,17 @@ class Pipeline:
             return call(lib.voxcl_pipeline_run, context._handle, pipeline, handles[image._store])
 
         return Image._adopt(Store(self.use({image._store: False}, work)), image)
+
+    def save(self, image: Image, context: Context, path: bytes) -> None:
+        """Runs it, and writes the result and the steps' own outputs as the command does."""
+
+        def work(pipeline: _abi.PipelineHandle, handles: Handles) -> Any:
+            consumed = lib.voxcl_image_retain(handles[image._store])
+            address, consumed.value = consumed.value, None
+            return call(lib.voxcl_pipeline_make, context._handle, pipeline, address, path)
+
+        options = _abi.voxcl_write_options(ctypes.sizeof(_abi.voxcl_write_options), LISTENER)
+        call(lib.voxcl_result_save, self.use({image._store: False}, work), ctypes.byref(options))
 
 
 class Plan:

@@ -12,6 +12,7 @@ from ._errors import ArgumentError
 from ._grid import Grid
 from ._image import Image
 from ._store import Store, use_all
+from ._transform import Transforms, as_transform
 from ._values import Path
 
 _LARGEST_PICTURE = 4096
@@ -61,6 +62,38 @@ def preview(
     def draw(handles: dict[Store, _abi.ImageHandle]) -> Any:
         options.labels = None if labels is None else handles[stores[1]].value
         return call(lib.voxcl_preview, handles[image._store], ctypes.byref(options))
+
+    return Image._adopt(Store(use_all(dict.fromkeys(stores, False), draw)))
+
+
+def overlay(
+    fixed: Image,
+    moving: Image,
+    before: "Transforms | None" = None,
+    after: "Transforms | None" = None,
+    *,
+    at: Sequence[float] | None = None,
+    size: int | None = None,
+) -> Image:
+    """An RGB picture of `fixed` in magenta under `moving` in green, so that what agrees is grey.
+
+    before: the moving image's transform in the first row; default: none
+    after: the one in a second row; default: no such row
+    at, size: as for `preview`
+    """
+    stores = [_image.checked("fixed", fixed)._store, _image.checked("moving", moving)._store]
+    transforms = [
+        None if value is None else as_transform(name, value)._handle
+        for name, value in (("before", before), ("after", after))
+    ]
+    options = _abi.voxcl_preview_options(
+        ctypes.sizeof(_abi.voxcl_preview_options), LISTENER, at=_doubles("at", at, 3)
+    )
+    options.size = 0 if size is None else _values.integer("size", size, minimum=1)
+
+    def draw(handles: dict[Store, _abi.ImageHandle]) -> Any:
+        images = (handles[store] for store in stores)
+        return call(lib.voxcl_overlay, *images, *transforms, ctypes.byref(options))
 
     return Image._adopt(Store(use_all(dict.fromkeys(stores, False), draw)))
 

@@ -80,9 +80,9 @@ class Transform:
         self._handle: _abi.TransformHandle = call(lib.voxcl_transform_affine, rows)
         self._live_images: tuple[Store, ...] = ()  # the images of its live fields
 
-    @classmethod
-    def _adopt(cls, handle: _abi.TransformHandle, *fields: Store) -> "Transform":
-        transform = cls.__new__(cls)
+    @staticmethod
+    def _adopt(handle: _abi.TransformHandle, *fields: Store) -> "Transform":
+        transform = Transform.__new__(Transform)
         transform._handle, transform._live_images = handle, fields
         return transform
 
@@ -169,7 +169,7 @@ class Transform:
 
     @property
     def grid(self) -> Grid | None:
-        """The output grid that an elastix file names."""
+        """The output grid that a registration or an elastix file names."""
         hints = _abi.voxcl_result_hints()
         found = lib.voxcl_transform_hints(self._handle, ctypes.byref(hints))
         return Grid._from_struct(hints.grid) if found else None

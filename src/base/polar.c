@@ -25,3 +25,14 @@ bool vx_affine_is_near(const vx_affine *a, const vx_affine *b, double tolerance)
                 return false;
     return true;
 }
+
+void vx_euler_degrees(const vx_affine *turn, double degrees[3]) {
+    /* At 90 degrees about x, the other two turns share an axis, and z takes all of it. */
+    const double cos_x = hypot(turn->m[2][0], turn->m[2][2]);
+    const bool is_locked = cos_x < 1e-8;
+    const double radians[3] = {
+        atan2(turn->m[2][1], cos_x), is_locked ? 0 : atan2(-turn->m[2][0], turn->m[2][2]),
+        is_locked ? atan2(turn->m[1][0], turn->m[0][0]) : atan2(-turn->m[0][1], turn->m[1][1])};
+    for (int a = 0; a < 3; a++)
+        degrees[a] = radians[a] * 180 / M_PI;
+}

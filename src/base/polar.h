@@ -8,6 +8,9 @@
  * singular. */
 bool vx_affine_rotation(const vx_affine *affine, vx_affine *rotation);
 
+/* The angles about x, y and z that make a rotation as Rz Rx Ry, which is ITK's Euler order. */
+void vx_euler_degrees(const vx_affine *turn, double degrees[3]);
+
 /* Of the linear parts, entry by entry. NULL stands for the identity. */
 bool vx_affine_is_near(const vx_affine *a, const vx_affine *b, double tolerance);
 

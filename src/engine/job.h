@@ -8,7 +8,7 @@
 /* vx_family_enter, for the operation's family. Its plan, needs and run are called only inside. */
 bool vx_operation_enter(voxcl_context *ctx, const vx_operation *op, bool *outer, voxcl_error *err);
 
-/* Refuses an operation that gives anything else. */
+/* Refuses an operation that does not make one image piece by piece. */
 bool vx_gives_one_image(const vx_operation *op, voxcl_error *err);
 
 /* vx_job_begin without the plan, for an operation that has `make`. */

@@ -7,6 +7,7 @@
 #include "device/program.h"
 #include "image/content.h"
 #include "voxcl/plan.h"
+#include "voxcl/transform_file.h"
 
 enum {
     VX_MOST_INPUTS = 4,
@@ -58,6 +59,8 @@ typedef struct vx_job {
     bool piecewise;   /* the caller runs pieces of the output, perhaps not all of them */
     uint64_t ceiling; /* on the budget */
     int64_t voxels_done;
+    struct vx_memo *memo; /* for `make`: what a step keeps between its jobs; may be NULL */
+    bool image_unwanted;  /* for `make`: only the result's transform will be used */
 } vx_job;
 
 /* What it takes to compute one box of the output. */
@@ -86,6 +89,22 @@ typedef struct vx_piece {
     int64_t batch;            /* the same for all pieces */
 } vx_piece;
 
+/* A secondary output, which is made only where a flag names its file. */
+typedef struct vx_extra {
+    voxcl_param_info flag;
+    voxcl_port_kind kind;
+    bool diagnoses; /* it is written also where the operation refuses its result */
+    /* Gives an image or a transform, by `kind`. NULL stands for the result's transform or table. */
+    void *(*make)(voxcl_context *ctx, voxcl_image *input, const void *params,
+                  const voxcl_result *result, voxcl_error *err);
+} vx_extra;
+
+/* Begins a vx_extra. */
+#define VX_EXTRA(flag_name, port, text)                                            \
+    .flag = {flag_name, text, .kind = VOXCL_PARAM_TEXT, .role = VOXCL_ROLE_OUTPUT, \
+             .placeholder = "FILE"},                                               \
+    .kind = VOXCL_PORT_##port
+
 struct vx_operation {
     voxcl_operation info;
     const voxcl_param_info *params;
@@ -94,9 +113,15 @@ struct vx_operation {
     size_t state_size;
     /* May be NULL. Refuses parameters that do not go together; those that point may yet be NULL. */
     bool (*check)(const void *params, voxcl_error *err);
-    /* An operation whose output is not one image has this alone, and none of those below. It fills
-     * `result`, and may call other operations. If it sets `job->held_bytes`, it is run again with
-     * half as much when the device runs out of memory. */
+    const vx_extra *extras;
+    size_t extra_count;
+    /* Of the transform that the result will have; NULL if it has none. */
+    voxcl_transform_kind (*transform_kind)(const void *params);
+    const vx_operation *as_step; /* what its name means in a pipeline, if that is another form */
+    /* An operation that does not make one image piece by piece has this, and none of those below.
+     * It fills `result`, and may call other operations. If it sets `job->held_bytes`, it is run
+     * again with half as much when the device runs out of memory. It refuses a result that it has
+     * measured by failing with VOXCL_ERROR_ARGUMENT once `result` has a table. */
     bool (*make)(vx_job *job, voxcl_result *result, voxcl_error *err);
     bool (*plan)(vx_job *job, voxcl_error *err);
     /* May be NULL. Changes the metadata that a result has inherited from the first input. */
@@ -123,6 +148,11 @@ struct vx_operation {
 #define VX_PARAM(topic, field, how) VX_PARAM_NAMED(#field, topic, field, how)
 #define VX_PARAM_NAMED(flag, topic, field, how) \
     .name = flag, .offset = offsetof(voxcl_##topic##_params, field), .kind = VOXCL_PARAM_##how
+
+/* The same for a field whose name has two words, as VX_PARAM_2(register, fixed, mask, IMAGE). */
+#define VX_PARAM_2(topic, first, second, how)                                                 \
+    .name = #first "-" #second, .offset = offsetof(voxcl_##topic##_params, first##_##second), \
+    .kind = VOXCL_PARAM_##how
 
 /* Defines voxcl_<name>, which takes a voxcl_<topic>_params. */
 #define VX_PUBLIC_FUNCTION(name, topic)                                                  \

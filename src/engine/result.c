@@ -1,15 +1,11 @@
-/* Runs an operation whatever it gives: an image, several, or a table. */
+/* Runs an operation whatever it gives: an image, several, a table or a transform. */
+#include "engine/result.h"
+
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "engine/job.h"
 #include "engine/retry.h"
-
-typedef struct request {
-    const vx_operation *op;
-    voxcl_image *input;
-    const void *params;
-} request;
 
 bool vx_result_add_image(voxcl_result *result, voxcl_image *image, voxcl_error *err) {
     voxcl_image **images =
@@ -30,9 +26,13 @@ static voxcl_result *if_made(voxcl_result *result, bool made) {
 }
 
 static void *attempt(vx_trial *trial, const void *task, voxcl_error *err) {
-    const request *asked = task;
+    const vx_making *asked = task;
     const vx_operation *op = asked->op;
-    vx_job job = {.op = op, .ctx = trial->ctx, .ceiling = trial->ceiling};
+    vx_job job = {.op = op,
+                  .ctx = trial->ctx,
+                  .ceiling = trial->ceiling,
+                  .memo = asked->memo,
+                  .image_unwanted = asked->image_unwanted};
     voxcl_result *result = vx_job_take_arguments(&job, asked->input, asked->params, err)
                                ? vx_allocate(sizeof *result, err)
                                : NULL;
@@ -40,9 +40,24 @@ static void *attempt(vx_trial *trial, const void *task, voxcl_error *err) {
     for (size_t p = 0; result && p < op->param_count; p++)
         if (op->params[p].kind == VOXCL_PARAM_IMAGE)
             vx_trial_watch(trial, *(voxcl_image **)((char *)job.params + op->params[p].offset));
-    result = if_made(result, result && op->make(&job, result, err));
+    const bool made = result && op->make(&job, result, err);
     trial->tried = job.held_bytes;
     vx_job_end(&job);
+    if (!made && result && result->table && asked->refused && err->code == VOXCL_ERROR_ARGUMENT) {
+        *asked->refused = result;
+        return NULL;
+    }
+    return if_made(result, made);
+}
+
+voxcl_result *vx_make(voxcl_context *ctx, const vx_making *asked, voxcl_error *err) {
+    if (!asked->op->make)
+        return vx_result_of_image(
+            voxcl_operation_run(ctx, &asked->op->info, asked->input, asked->params, err), err);
+    bool outer;
+    voxcl_result *result =
+        vx_operation_enter(ctx, asked->op, &outer, err) ? vx_retry(ctx, attempt, asked, err) : NULL;
+    vx_family_leave(outer);
     return result;
 }
 
@@ -51,17 +66,31 @@ voxcl_result *voxcl_operation_make(voxcl_context *ctx, const voxcl_operation *op
     VX_ENTER(err, NULL);
     if (!vx_given(ctx, err) || !vx_given(op, err))
         return NULL;
-    const request asked = {(const vx_operation *)op, input, params};
-    if (!asked.op->make) {
-        voxcl_result *result = vx_allocate(sizeof *result, err);
-        voxcl_image *image = voxcl_operation_run(ctx, op, input, params, err);
-        return if_made(result, result && vx_result_add_image(result, image, err));
+    return vx_make(ctx, &(const vx_making){(const vx_operation *)op, input, .params = params}, err);
+}
+
+voxcl_result *vx_result_of_image(voxcl_image *image, voxcl_error *err) {
+    voxcl_result *result = image ? vx_allocate(sizeof *result, err) : NULL;
+    if (!result)
+        voxcl_image_release(image);
+    return if_made(result, result && vx_result_add_image(result, image, err));
+}
+
+voxcl_image *vx_result_to_image(voxcl_result *result) {
+    voxcl_image *image = result ? voxcl_image_retain(result->images[0]) : NULL;
+    voxcl_result_release(result);
+    return image;
+}
+
+void vx_unsaved_release(vx_unsaved *file) {
+    for (vx_unsaved *next; file; file = next) {
+        next = file->next;
+        voxcl_image_release(file->image);
+        voxcl_transform_release(file->transform);
+        free(file->text);
+        free(file->path);
+        free(file);
     }
-    bool outer;
-    voxcl_result *result =
-        vx_operation_enter(ctx, asked.op, &outer, err) ? vx_retry(ctx, attempt, &asked, err) : NULL;
-    vx_family_leave(outer);
-    return result;
 }
 
 void voxcl_result_release(voxcl_result *result) {
@@ -71,5 +100,8 @@ void voxcl_result_release(voxcl_result *result) {
         voxcl_image_release(result->images[i]);
     free(result->images);
     voxcl_table_release(result->table);
+    voxcl_transform_release(result->transform);
+    free(result->summary);
+    vx_unsaved_release(result->files);
     free(result);
 }

@@ -4,6 +4,7 @@
 
 #include "engine/meaning.h"
 #include "engine/pieces.h"
+#include "engine/result.h"
 #include "engine/retry.h"
 
 bool vx_check_output(voxcl_image *output, const voxcl_image_desc *result, voxcl_error *err) {
@@ -87,6 +88,8 @@ voxcl_image *voxcl_operation_run(voxcl_context *ctx, const voxcl_operation *op, 
     if (!vx_given(ctx, err) || !vx_given(op, err))
         return NULL;
     const vx_request asked = {(const vx_operation *)op, params, .input = input};
+    if (asked.op->make && op->output.kind == VOXCL_PORT_IMAGE)
+        return vx_result_to_image(voxcl_operation_make(ctx, op, input, params, err));
     bool outer;
     voxcl_image *result =
         vx_operation_enter(ctx, asked.op, &outer, err) ? vx_run(ctx, &asked, err) : NULL;

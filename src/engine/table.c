@@ -8,6 +8,8 @@
 #define EACH_OPERATION(DO) \
     DO(stats, stats) \
     DO(resample, resample) \
+    DO(register, register) \
+    DO(realign, register) \
     DO(displacement, resample) \
     DO(jacobian, resample) \
     DO(colour, colour) \
@@ -55,13 +57,17 @@ static const vx_operation *const table[] = {EACH_OPERATION(POINT_TO)};
 bool vx_operation_enter(voxcl_context *ctx, const vx_operation *op, bool *outer, voxcl_error *err) {
     static const vx_family families[] = {EACH_OPERATION(FAMILY_OF)};
     size_t o = 0;
-    while (o < VX_COUNT(table) && table[o] != op)
+    while (o < VX_COUNT(table) && table[o] != op && table[o]->as_step != op)
         o++;
     /* Only the points of shapes are not in the table. */
     return vx_family_enter(ctx, o < VX_COUNT(table) ? families[o] : vx_render_family, outer, err);
 }
 
 bool vx_gives_one_image(const vx_operation *op, voxcl_error *err) {
+    if (op->make && op->info.output.kind == VOXCL_PORT_IMAGE)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "%s needs its whole input, so it cannot be prepared or run in pieces",
+                       op->info.name);
     return op->info.output.kind == VOXCL_PORT_IMAGE ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT,
                    "%s does not give one image, so only voxcl_operation_make can run it",

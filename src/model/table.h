@@ -14,6 +14,7 @@ typedef struct vx_column {
 struct voxcl_table {
     void **rows; /* each to free() */
     size_t row_count, row_size;
+    bool is_record; /* it always has one row */
     size_t column_count;
     vx_column columns[];
 };

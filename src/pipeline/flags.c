@@ -6,19 +6,19 @@
 #include "base/text.h"
 #include "pipeline/step.h"
 
-/* Each comes with any parameter of its `owner`'s kind. */
+/* Each comes with any parameter that is called `owner`. */
 static const struct companion {
-    voxcl_param_kind owner;
+    const char *owner;
     voxcl_param_info flag;
 } companions[] = {
-    {VOXCL_PARAM_TRANSFORM,
+    {"transform",
      {VX_INVERSE_FLAG, "like --transform, but use the file's inverse",
       .kind = VOXCL_PARAM_TRANSFORM, .role = VOXCL_ROLE_INVERSE}},
-    {VOXCL_PARAM_SCAN,
+    {"scan",
      {"detector", "the detector's columns and rows, for a scan file that lacks them",
       .kind = VOXCL_PARAM_COUNTS, .offset = offsetof(voxcl_scan_options, detector), .minimum = 1,
       .maximum = INT32_MAX, .role = VOXCL_ROLE_DETECTOR, .placeholder = "NU,NV"}},
-    {VOXCL_PARAM_SCAN,
+    {"scan",
      {"pixel", "a detector pixel's size in mm, for a scan file that lacks it", .unit = "mm",
       .kind = VOXCL_PARAM_NUMBERS, .offset = offsetof(voxcl_scan_options, pixel), .minimum = 1e-9,
       .maximum = 1e9, .role = VOXCL_ROLE_DETECTOR, .placeholder = "DU,DV"}},
@@ -36,10 +36,11 @@ const voxcl_param_info *voxcl_operation_flag_at(const voxcl_operation *op, size_
         if (!is_always_on(op, param) && index-- == 0)
             return param;
         for (size_t c = 0; c < VX_COUNT(companions); c++)
-            if (companions[c].owner == param->kind && index-- == 0)
+            if (strcmp(companions[c].owner, param->name) == 0 && index-- == 0)
                 return &companions[c].flag;
     }
-    return NULL;
+    const vx_operation *whole = (const vx_operation *)op;
+    return op && index < whole->extra_count ? &whole->extras[index].flag : NULL;
 }
 
 const voxcl_param_info *vx_find_flag(const voxcl_operation *op, const char *name,
@@ -69,6 +70,11 @@ const char *vx_step_value(const voxcl_step *step, const char *name) {
     return NULL;
 }
 
+bool vx_is_whole_number(const char *text) {
+    text += *text == '-';
+    return *text && !text[strspn(text, "0123456789")];
+}
+
 static bool copy_flags(voxcl_step *step, const voxcl_flag *flags, size_t count, voxcl_error *err) {
     if (!(step->flags = vx_allocate((count + 1) * sizeof *flags, err)))
         return false;
@@ -80,6 +86,8 @@ static bool copy_flags(voxcl_step *step, const voxcl_flag *flags, size_t count, 
         const char *value = flag->kind == VOXCL_PARAM_SWITCH ? "" : given->value;
         if (!value)
             return vx_fail(err, VOXCL_ERROR_ARGUMENT, "--%s needs a value", flag->name);
+        if (flag->role == VOXCL_ROLE_OR_FRAME && vx_is_whole_number(value))
+            flag++;
         if (!(value = vx_copy_text(value, err)))
             return false;
         step->flags[step->flag_count++] = (voxcl_flag){flag->name, value};
@@ -124,7 +132,7 @@ static bool apply_levels(voxcl_step *step, const voxcl_param_info *flag,
 static bool apply_flag(voxcl_step *step, const voxcl_param_info *flag,
                        const voxcl_listener *listener, voxcl_error *err) {
     const char *text = vx_step_value(step, flag->name);
-    if (!text)
+    if (!text || flag->role == VOXCL_ROLE_OUTPUT)
         return !flag->required ||
                (flag->kind == VOXCL_PARAM_TRANSFORM && vx_step_value(step, VX_INVERSE_FLAG)) ||
                vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s needs --%s: %s", step->op->info.name,

@@ -61,12 +61,53 @@ static voxcl_transform *read_transform(const voxcl_step *step, const char *name,
     return chain ? replace(chain, voxcl_transform_between(chain, fixed, NULL, err)) : NULL;
 }
 
+static voxcl_image *read_image(const voxcl_step *step, const voxcl_param_info *param,
+                               voxcl_read_options options, voxcl_error *err) {
+    const char *like = param->like ? vx_step_value(step, param->like) : NULL;
+    if (like || param->reach == VOXCL_READS_WHOLE) {
+        options.like = like;
+        options.like_grid = NULL;
+    }
+    return voxcl_image_read(vx_step_value(step, param->name), &options, err);
+}
+
+/* The first step to need it reads it for its keeper. */
+static voxcl_image *shared_image(voxcl_step *step, const voxcl_param_info *param,
+                                 const voxcl_read_options *options, voxcl_error *err) {
+    voxcl_step *keeper = step->keeper;
+    void **image = &keeper->owned[param - step->op->params];
+    pthread_mutex_lock(&keeper->memo.lock);
+    if (!*image)
+        *image = read_image(step, param, *options, err);
+    voxcl_image *retained = voxcl_image_retain(*image);
+    pthread_mutex_unlock(&keeper->memo.lock);
+    return retained;
+}
+
+void voxcl_step_share(voxcl_step *step, voxcl_step *model) {
+    if (!step || !model || step == model || step->op != model->op || step->is_loaded ||
+        step->keeper != step)
+        return;
+    for (size_t p = 0; p < step->op->param_count; p++) {
+        const voxcl_param_info *param = &step->op->params[p];
+        const char *own = vx_step_value(step, param->name),
+                   *other = vx_step_value(model, param->name);
+        if (param->role == VOXCL_ROLE_PREPARED &&
+            (own && other ? strcmp(own, other) != 0 : own != other))
+            return;
+    }
+    step->keeper = model->keeper;
+    step->keeper->references++;
+}
+
 /* NULL with no error if the parameter names no file. */
 static void *read_object(voxcl_step *step, const voxcl_param_info *param,
                          voxcl_read_options options, voxcl_error *err) {
     const char *path = vx_step_value(step, param->name);
+    if (path && param->role == VOXCL_ROLE_PREPARED && step->keeper != step)
+        return shared_image(step, param, &options, err);
     if (path && param->kind == VOXCL_PARAM_IMAGE)
-        return voxcl_image_read(path, &options, err);
+        return read_image(step, param, options, err);
     /* Only an image is to come on the input's grid. */
     options.like = NULL;
     options.like_grid = NULL;
@@ -98,7 +139,8 @@ bool voxcl_step_load(voxcl_step *step, const voxcl_read_options *given, voxcl_er
         return true;
     for (size_t p = 0; p < step->op->param_count; p++) {
         const voxcl_param_info *param = &step->op->params[p];
-        if (step->owned[p] || !(step->owned[p] = read_object(step, param, options, err)))
+        if (!vx_names_file(param) ||
+            (!step->owned[p] && !(step->owned[p] = read_object(step, param, options, err))))
             continue;
         *(const void **)(step->params + param->offset) =
             param->kind == VOXCL_PARAM_GRID

@@ -79,7 +79,9 @@ static char **take_flag(const voxcl_operation *op, char **word, const char *fold
     if (!is_switch && !value && word[1])
         value = *++word;
     *taken = (voxcl_flag){flag->name, value};
-    return !value || !vx_names_file(flag) || anchor(folder, word, &taken->value, err) ? word : NULL;
+    const bool is_file = value && (vx_names_file(flag) || flag->role == VOXCL_ROLE_OUTPUT) &&
+                         !(flag->role == VOXCL_ROLE_OR_FRAME && vx_is_whole_number(value));
+    return !is_file || anchor(folder, word, &taken->value, err) ? word : NULL;
 }
 
 static voxcl_step *parse_words(char **words, voxcl_flag *flags, const voxcl_step_options *options,

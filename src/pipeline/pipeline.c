@@ -27,6 +27,9 @@ bool voxcl_pipeline_add_step(voxcl_pipeline *pipeline, voxcl_step *step, voxcl_e
         !vx_step_operation_named(step->op->info.name, err) || !make_room(pipeline, err))
         return false;
     const char *label = step->label ? step->label : step->op->info.name;
+    if (step->op->as_step)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "%s has other parameters as a step: give it as text", label);
     if (!step->is_loaded)
         return vx_fail(err, VOXCL_ERROR_STATE, "%s names files: call voxcl_step_load first", label);
     step->references++;

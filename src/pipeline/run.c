@@ -133,23 +133,3 @@ void vx_schedule_release(vx_schedule *schedule) {
     voxcl_image_release(schedule->result);
     *schedule = (vx_schedule){0};
 }
-
-voxcl_image *voxcl_pipeline_consume(voxcl_context *ctx, const voxcl_pipeline *pipeline,
-                                    voxcl_image *input, voxcl_error *err) {
-    voxcl_error unheard = {0};
-    err = err ? err : &unheard;
-    vx_schedule schedule = {0};
-    voxcl_image *result = NULL;
-    if (err->code == VOXCL_OK && vx_given(ctx, err) && vx_given(pipeline, err) &&
-        vx_given(input, err) && vx_schedule_make(&schedule, ctx, pipeline, input, false, err))
-        result = vx_schedule_run(&schedule, ctx, input, NULL, false, err);
-    else
-        voxcl_image_release(input);
-    vx_schedule_release(&schedule);
-    return result;
-}
-
-voxcl_image *voxcl_pipeline_run(voxcl_context *ctx, const voxcl_pipeline *pipeline,
-                                voxcl_image *input, voxcl_error *err) {
-    return voxcl_pipeline_consume(ctx, pipeline, voxcl_image_retain(input), err);
-}

@@ -13,8 +13,13 @@ voxcl_step *vx_step_new(const vx_operation *op, void *params, voxcl_error *err) 
     voxcl_step *step =
         params ? vx_allocate(sizeof *step + op->param_count * sizeof(void *), err) : NULL;
     if (step)
-        *step =
-            (voxcl_step){1, op, params, .scan_options = voxcl_scan_defaults(), .is_loaded = true};
+        *step = (voxcl_step){1,
+                             op,
+                             params,
+                             .scan_options = voxcl_scan_defaults(),
+                             .is_loaded = true,
+                             .keeper = step,
+                             .memo = {.lock = PTHREAD_MUTEX_INITIALIZER}};
     else
         free(params);
     return step;
@@ -30,18 +35,21 @@ voxcl_step *vx_step_label(voxcl_step *step, size_t number, const char *text, vox
     return NULL;
 }
 
-static bool is_step(const voxcl_operation *op) {
-    return op->input.kind == VOXCL_PORT_IMAGE && op->output.kind == VOXCL_PORT_IMAGE;
+/* NULL if the operation has no form that makes an image of an image. */
+static const voxcl_operation *step_form(const voxcl_operation *op) {
+    const vx_operation *other = ((const vx_operation *)op)->as_step;
+    op = other ? &other->info : op;
+    return op->input.kind == VOXCL_PORT_IMAGE && op->output.kind == VOXCL_PORT_IMAGE ? op : NULL;
 }
 
 const voxcl_operation *vx_step_operation_named(const char *name, voxcl_error *err) {
     char known[1024] = "";
     const voxcl_operation *op;
     for (size_t o = 0; (op = voxcl_operation_at(o)); o++)
-        if (is_step(op) && strcmp(op->name, name) == 0)
-            return op;
+        if (step_form(op) && strcmp(op->name, name) == 0)
+            return step_form(op);
     for (size_t o = 0; (op = voxcl_operation_at(o)); o++)
-        if (is_step(op))
+        if (step_form(op))
             vx_append_item(known, sizeof known, ", ", op->name);
     vx_error_set(err, VOXCL_ERROR_ARGUMENT,
                  "\"%.200s\" is no step from an image to an image; choose from %s", name, known);
@@ -86,6 +94,9 @@ void voxcl_step_release(voxcl_step *step) {
         release_owned(step->op->params[p].kind, step->owned[p]);
     for (size_t f = 0; f < step->flag_count; f++)
         free((void *)step->flags[f].value);
+    if (step->keeper != step)
+        voxcl_step_release(step->keeper);
+    vx_memo_release(&step->memo);
     free(step->flags);
     free(step->label);
     free(step->params);

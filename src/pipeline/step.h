@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "engine/memo.h"
 #include "engine/params.h"
 #include "voxcl/scan.h"
 #include "voxcl/step.h"
@@ -19,6 +20,8 @@ struct voxcl_step {
     size_t flag_count;
     voxcl_scan_options scan_options;
     bool is_loaded;
+    voxcl_step *keeper; /* of its VOXCL_ROLE_PREPARED images and of the memo: itself, or a model */
+    vx_memo memo;
     void *owned[]; /* for each parameter, the list, image or other object that it points to */
 };
 
@@ -31,8 +34,12 @@ const voxcl_operation *vx_step_operation_named(const char *name, voxcl_error *er
 
 /* flags.c */
 const voxcl_param_info *vx_find_flag(const voxcl_operation *op, const char *name, voxcl_error *err);
-bool vx_names_file(const voxcl_param_info *flag);
+bool vx_names_file(const voxcl_param_info *flag); /* to read */
+bool vx_is_whole_number(const char *text);
 const char *vx_step_value(const voxcl_step *step, const char *name); /* the last one, or NULL */
+
+/* outputs.c: adds the file for the result's image, or if it has none for its transform. */
+bool vx_result_aim(voxcl_context *ctx, voxcl_result *result, const char *path, voxcl_error *err);
 
 /* values.c: gives the values, to free(). */
 double *vx_parse_list(const char *name, const char *text, vx_list *list, voxcl_error *err);

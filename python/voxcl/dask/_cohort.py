@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import uuid
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,10 +11,12 @@ from .._abi import lib
 from .._calls import call
 from .._context import default_context
 from .._errors import ArgumentError, Error
-from .._pipeline import Pipeline, Step, named, parse_steps
+from .._pipeline import Pipeline, Step, TextStep, named, parse_steps
 from ._cluster import Scheduler, connect
 
 _MOST_NAMED_FAILURES = 20
+# On a worker: for each batch that runs, the steps that hold its atlases.
+_models: dict[str, dict[int, TextStep]] = {}
 
 
 class BatchError(Error):
@@ -29,18 +32,31 @@ class _Job(NamedTuple):
     steps: list[Step]
     reads: list[str]
 
+    @property
+    def writes(self) -> list[str]:
+        own = (path for step in self.steps if isinstance(step, TextStep) for path in step.outputs)
+        return [self.target, *map(os.fsdecode, own)]
+
 
 class _Task:
     """Holds a job, in which Dask would search for keys and tasks."""
 
-    def __init__(self, job: _Job, device: int | str | None, allow_outside: bool) -> None:
-        self.job, self.device, self.allow_outside = job, device, allow_outside
+    def __init__(
+        self, job: _Job, batch: str, device: int | str | None, allow_outside: bool
+    ) -> None:
+        self.job, self.batch, self.device, self.allow_outside = job, batch, device, allow_outside
 
     def __call__(self) -> None:
         source, target, steps, _ = self.job
         image = _io.read(source, allow_outside=self.allow_outside)
-        result = Pipeline(steps, image).run(image, default_context(self.device))
-        _io.write(result, target)
+        for step in steps:
+            if isinstance(step, TextStep):
+                step.share(_models.setdefault(self.batch, {}))
+        Pipeline(steps, image).save(image, default_context(self.device), os.fsencode(target))
+
+
+def _forget(batch: str) -> None:
+    _models.pop(batch, None)
 
 
 def _job(given: object) -> _Job:
@@ -55,7 +71,7 @@ def _job(given: object) -> _Job:
 
 
 def _refuse_clashes(jobs: list[_Job]) -> None:
-    uses = [(job, job.target, True) for job in jobs]
+    uses = [(job, path, True) for job in jobs for path in job.writes]
     uses += [(job, path, False) for job in jobs for path in job.reads]
     files = [_abi.voxcl_file_use(os.fsencode(path), writes) for _, path, writes in uses]
     listed = (_abi.voxcl_file_use * len(files))(*files)
@@ -79,6 +95,7 @@ def batch(
 
     The steps are those of `voxcl.run`; workers read the files that they name. All jobs are checked
     first. A file that fails does not stop the others, and BatchError is raised at the end.
+    With the step "register --fixed ATLAS", each worker prepares the atlas once.
     `allow_outside` is that of `voxcl.read`, for the inputs.
     `scheduler` is an address or a client; the default is the open client, else a local cluster.
     """
@@ -92,11 +109,13 @@ def batch(
     pending = [job for job in checked if not (skips and os.path.isfile(job.target))]
     if not pending:
         return []
-    for job in pending:
-        os.makedirs(os.path.dirname(job.target), exist_ok=True)
+    for folder in {os.path.dirname(path) for job in pending for path in job.writes}:
+        os.makedirs(folder, exist_ok=True)
+    name = uuid.uuid4().hex
     with connect(scheduler) as client:
-        futures = [client.submit(_Task(job, device, outside), pure=False) for job in pending]
+        futures = [client.submit(_Task(job, name, device, outside), pure=False) for job in pending]
         errors = {job.target: each.exception() for job, each in zip(pending, futures, strict=True)}
+        client.run(_forget, name, on_error="ignore")
     failures = {target: error for target, error in errors.items() if error is not None}
     if not failures:
         return list(errors)

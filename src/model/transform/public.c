@@ -128,3 +128,15 @@ bool voxcl_transform_hints(const voxcl_transform *transform, voxcl_result_hints 
     memcpy(hints->format, own->format, sizeof hints->format);
     return true;
 }
+
+voxcl_transform *voxcl_transform_on_grid(const voxcl_transform *transform, const voxcl_grid *grid,
+                                         voxcl_error *err) {
+    VX_ENTER(err, NULL);
+    if (!vx_given(transform, err) || !vx_given(grid, err) || !vx_grid_check(grid, err))
+        return NULL;
+    const vx_placement unknown = {0};
+    voxcl_transform *copy = vx_transform_between(transform, &unknown, &unknown, err);
+    if (copy)
+        copy->hints = (vx_result_hints){.present = true, .grid = *grid};
+    return copy;
+}

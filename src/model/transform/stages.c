@@ -1,6 +1,4 @@
 /* A transform's stages, as callers see them. */
-#include <math.h>
-
 #include "base/polar.h"
 #include "model/transform/transform.h"
 
@@ -13,14 +11,8 @@ static void split(const vx_affine *affine, voxcl_stage *shown) {
         turn.m[r][0] *= mirror;
     vx_affine_invert(&turn, &back);
     const vx_affine stretch = vx_affine_compose(&back, affine);
-    /* At 90 degrees about x, the other two turns share an axis, and z takes all of it. */
-    const double cos_x = hypot(turn.m[2][0], turn.m[2][2]);
-    const bool is_locked = cos_x < 1e-8;
-    const double radians[3] = {
-        atan2(turn.m[2][1], cos_x), is_locked ? 0 : atan2(-turn.m[2][0], turn.m[2][2]),
-        is_locked ? atan2(turn.m[1][0], turn.m[0][0]) : atan2(-turn.m[0][1], turn.m[1][1])};
+    vx_euler_degrees(&turn, shown->angles);
     for (int a = 0; a < 3; a++) {
-        shown->angles[a] = radians[a] * 180 / M_PI;
         shown->scale[a] = stretch.m[a][a];
         shown->shear[a] = stretch.m[a ? 2 : 1][a / 2];
     }

@@ -1,6 +1,5 @@
 /* Chooses the window, and paints the slices and their labels. */
 #include "ops/preview/preview.h"
-#include "image/content.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,9 +20,8 @@ enum {
 #define LABEL_OPACITY 0.3
 
 typedef struct painter {
-    vx_sheet sheet;
-    vx_probe image, labels;
-    double black, white;
+    vx_shown image;
+    vx_probe labels;
     bool label_seen, only_whole_labels;
 } painter;
 
@@ -31,15 +29,15 @@ static void to_world(const vx_panel *panel, double column, double row, double wo
     vx_affine_apply(&panel->to_world, (const double[]){column, row, 0}, world);
 }
 
-static size_t survey(const painter *p, const vx_panel *panel, double *values) {
-    const int channels = vx_probe_has_colour(&p->image) ? 3 : 1;
+static size_t survey(const vx_shown *p, const vx_panel *panel, double *values) {
+    const int channels = vx_probe_has_colour(&p->probe) ? 3 : 1;
     size_t count = 0;
     for (int y = 0; y < SURVEY_SIDE; y++)
         for (int x = 0; x < SURVEY_SIDE; x++) {
             double world[3], rgb[3];
             to_world(panel, (double)(panel->width - 1) * x / (SURVEY_SIDE - 1),
                      (double)(panel->height - 1) * y / (SURVEY_SIDE - 1), world);
-            vx_probe_linear(&p->image, world, rgb);
+            vx_probe_linear(&p->probe, world, rgb);
             if (isfinite(rgb[x % channels]))
                 values[count++] = rgb[x % channels];
         }
@@ -51,10 +49,10 @@ static bool differ(double low, double high) {
     return high - low > 1e-12 * fmax(fabs(low), fabs(high));
 }
 
-static bool choose_window(painter *p, voxcl_error *err) {
+static bool choose_window(vx_shown *p, voxcl_error *err) {
     p->black = 0;
     p->white = 255;
-    if (vx_probe_has_colour(&p->image) && p->image.desc->type == VOXCL_UINT8)
+    if (vx_probe_has_colour(&p->probe) && p->probe.desc->type == VOXCL_UINT8)
         return true;
     double *values = vx_allocate(sizeof *values * 3 * SURVEY_SIDE * SURVEY_SIDE, err);
     if (!values)
@@ -101,6 +99,13 @@ static void tint(painter *p, const vx_panel *panel, int64_t x, int64_t y, double
     }
 }
 
+void vx_shade(const vx_shown *shown, const double world[3], double rgb[3]) {
+    vx_probe_linear(&shown->probe, world, rgb);
+    /* fmax turns NaN black. */
+    for (int c = 0; c < 3; c++)
+        rgb[c] = fmin(fmax((rgb[c] - shown->black) / (shown->white - shown->black), 0), 1);
+}
+
 static void paint_panel(painter *p, const vx_panel *panel, const voxcl_pixels *picture) {
     for (int64_t y = 0; y < panel->height; y++) {
         uint8_t *next = (uint8_t *)picture->data + (size_t)(panel->top + y) * picture->row_stride +
@@ -108,10 +113,7 @@ static void paint_panel(painter *p, const vx_panel *panel, const voxcl_pixels *p
         for (int64_t x = 0; x < panel->width; x++) {
             double world[3], rgb[3];
             to_world(panel, (double)x, (double)y, world);
-            vx_probe_linear(&p->image, world, rgb);
-            /* fmax turns NaN black. */
-            for (int c = 0; c < 3; c++)
-                rgb[c] = fmin(fmax((rgb[c] - p->black) / (p->white - p->black), 0), 1);
+            vx_shade(&p->image, world, rgb);
             if (p->labels.image)
                 tint(p, panel, x, y, rgb);
             for (int c = 0; c < 3; c++)
@@ -120,24 +122,34 @@ static void paint_panel(painter *p, const vx_panel *panel, const voxcl_pixels *p
     }
 }
 
-static voxcl_image *paint(painter *p, const voxcl_listener *listener, voxcl_error *err) {
-    const int64_t size[3] = {p->sheet.width, p->sheet.height, 1};
+voxcl_image *vx_picture_create(int64_t width, int64_t height, voxcl_pixels *pixels,
+                               voxcl_error *err) {
+    const int64_t size[3] = {width, height, 1};
     voxcl_image_desc desc = {.grid = voxcl_grid_make(size, NULL, NULL, NULL),
                              .type = VOXCL_UINT8,
                              .colour = VOXCL_COLOUR_RGB};
     desc.grid.dimensions = 2;
     voxcl_image *picture = voxcl_image_create(&desc, err);
+    if (picture && vx_image_host(picture, VOXCL_READ_WRITE, pixels, err))
+        return picture;
+    voxcl_image_release(picture);
+    return NULL;
+}
+
+static voxcl_image *paint(painter *p, const voxcl_listener *listener, voxcl_error *err) {
+    const vx_sheet *sheet = &p->image.sheet;
     voxcl_pixels pixels;
-    bool going = picture && vx_image_host(picture, VOXCL_READ_WRITE, &pixels, err);
-    for (int n = 0; going && n < p->sheet.panel_count; n++) {
-        paint_panel(p, &p->sheet.panels[n], &pixels);
-        going = vx_progress(listener, "preview", (n + 1.0) / p->sheet.panel_count, err);
+    voxcl_image *picture = vx_picture_create(sheet->width, sheet->height, &pixels, err);
+    bool going = picture != NULL;
+    for (int n = 0; going && n < sheet->panel_count; n++) {
+        paint_panel(p, &sheet->panels[n], &pixels);
+        going = vx_progress(listener, "preview", (n + 1.0) / sheet->panel_count, err);
     }
     if (!going) {
         voxcl_image_release(picture);
         return NULL;
     }
-    vx_sheet_draw_letters(&p->sheet, &pixels);
+    vx_sheet_draw_letters(sheet, &pixels);
     if (p->labels.image && !p->label_seen)
         vx_warn(listener, "no label lies on the slices shown: choose another point with `at`, and "
                           "check that the labels overlap the image");
@@ -146,8 +158,8 @@ static voxcl_image *paint(painter *p, const voxcl_listener *listener, voxcl_erro
     return picture;
 }
 
-static bool check(const voxcl_image_desc *desc, const voxcl_preview_options *options,
-                  voxcl_error *err) {
+bool vx_preview_check(const voxcl_image_desc *desc, const voxcl_preview_options *options,
+                      voxcl_error *err) {
     const double *window = options->window;
     const voxcl_image_desc *labels = voxcl_image_describe(options->labels);
     if (window && !(window[0] < window[1] && isfinite(window[1] - window[0])))
@@ -169,20 +181,17 @@ static bool check(const voxcl_image_desc *desc, const voxcl_preview_options *opt
     return true;
 }
 
-static bool prepare(painter *p, voxcl_image *image, const voxcl_preview_options *options,
-                    voxcl_error *err) {
+bool vx_show(vx_shown *p, voxcl_image *image, const voxcl_preview_options *options,
+             voxcl_error *err) {
     const double *at = options->at;
-    const voxcl_image_desc *labels = voxcl_image_describe(options->labels);
-    if (!vx_probe_open(&p->image, image, options->frame, err) ||
-        (labels &&
-         !vx_probe_open(&p->labels, options->labels, labels->frames > 1 ? options->frame : 0, err)))
+    if (!vx_probe_open(&p->probe, image, options->frame, err))
         return false;
-    if (at && !vx_probe_holds(&p->image, at))
+    if (at && !vx_probe_holds(&p->probe, at))
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                        "at is %g, %g, %g (LPS millimetres), which lies outside the image", at[0],
                        at[1], at[2]);
     p->sheet =
-        vx_sheet_plan(&p->image.desc->grid, at, options->size ? options->size : DEFAULT_SIZE);
+        vx_sheet_plan(&p->probe.desc->grid, at, options->size ? options->size : DEFAULT_SIZE);
     if (options->window) {
         p->black = options->window[0];
         p->white = options->window[1];
@@ -202,13 +211,16 @@ voxcl_image *voxcl_preview(voxcl_image *image, const voxcl_preview_options *give
     VX_ENTER(err, NULL);
     voxcl_preview_options options = voxcl_preview_defaults();
     if (!vx_given(image, err) || !vx_options_copy(&options, sizeof options, given, err) ||
-        !check(voxcl_image_describe(image), &options, err))
+        !vx_preview_check(voxcl_image_describe(image), &options, err))
         return NULL;
     const double started = vx_now();
     painter p = {.only_whole_labels = true};
-    voxcl_image *picture =
-        prepare(&p, image, &options, err) ? paint(&p, &options.listener, err) : NULL;
-    vx_probe_close(&p.image);
+    const voxcl_image_desc *labels = voxcl_image_describe(options.labels);
+    const bool ready = vx_show(&p.image, image, &options, err) &&
+                       (!labels || vx_probe_open(&p.labels, options.labels,
+                                                 labels->frames > 1 ? options.frame : 0, err));
+    voxcl_image *picture = ready ? paint(&p, &options.listener, err) : NULL;
+    vx_probe_close(&p.image.probe);
     vx_probe_close(&p.labels);
     vx_report_time(&options.listener, "preview", started);
     return picture;

@@ -27,6 +27,9 @@ typedef struct vx_sheet {
 vx_sheet vx_sheet_plan(const voxcl_grid *grid, const double *at, int64_t size);
 void vx_sheet_draw_letters(const vx_sheet *sheet, const voxcl_pixels *picture);
 
+/* From the letters of BEFORE and AFTER. `left` is that of the first, and `y` their middle. */
+void vx_draw_word(const voxcl_pixels *picture, const char *word, int64_t left, int64_t y);
+
 /* One frame of an image, mapped for reading at world points. */
 typedef struct vx_probe {
     voxcl_image *image; /* NULL until it is mapped */
@@ -45,5 +48,26 @@ void vx_probe_linear(const vx_probe *probe, const double world[3], double rgb[3]
 
 /* Of the last layer that has a label there; 0 outside the image. */
 double vx_probe_nearest(const vx_probe *probe, const double world[3]);
+
+/* preview.c */
+bool vx_preview_check(const voxcl_image_desc *desc, const voxcl_preview_options *options,
+                      voxcl_error *err);
+
+/* An image with its slices, and the values shown as black and white. Close the probe. */
+typedef struct vx_shown {
+    vx_probe probe;
+    vx_sheet sheet;
+    double black, white;
+} vx_shown;
+
+bool vx_show(vx_shown *shown, voxcl_image *image, const voxcl_preview_options *options,
+             voxcl_error *err);
+
+/* Red, green and blue from 0 to 1; black outside the image. */
+void vx_shade(const vx_shown *shown, const double world[3], double rgb[3]);
+
+/* A black RGB image, and its pixels. */
+voxcl_image *vx_picture_create(int64_t width, int64_t height, voxcl_pixels *pixels,
+                               voxcl_error *err);
 
 #endif

@@ -164,12 +164,12 @@ static void release(void *state) {
     vx_turn_release(&((resampling *)state)->turning);
 }
 
-static const char *const interp_names[] = {"auto", "nearest", "linear", "cubic", "label", NULL};
+const char *const vx_interp_names[] = {"auto", "nearest", "linear", "cubic", "label", NULL};
 static const char *const direction_names[] = {"auto", "keep", "vectors", "tensors", NULL};
 static const char *const tie_names[] = {"nearest", "lowest", NULL};
 
 const char *voxcl_interp_name(voxcl_interp interp) {
-    return (size_t)interp < VX_COUNT(interp_names) ? interp_names[interp] : NULL;
+    return (size_t)interp < VX_COUNT(vx_interp_names) ? vx_interp_names[interp] : NULL;
 }
 
 static const voxcl_param_info params[] = {
@@ -180,7 +180,8 @@ static const voxcl_param_info params[] = {
      .help = "the output's size"},
     {VX_PARAM(resample, transform, TRANSFORM),
      .help = "maps output points to input points; of several, the first acts first"},
-    {VX_PARAM(resample, interp, CHOICE), .choices = interp_names, .role = VOXCL_ROLE_INTERPOLATION,
+    {VX_PARAM(resample, interp, CHOICE), .choices = vx_interp_names,
+     .role = VOXCL_ROLE_INTERPOLATION,
      .help = "the interpolation; auto is label for label maps, else linear"},
     {VX_PARAM(resample, order, WHOLE), .minimum = 0, .maximum = 5,
      .help = "the B-spline's order, in place of interp: 0 is nearest and 3 is cubic"},

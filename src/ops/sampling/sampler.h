@@ -15,6 +15,8 @@ extern const vx_source vx_cl_sampling_args, vx_cl_sample, vx_cl_sample_spline, v
 #define VX_SAMPLER_SOURCES \
     &vx_cl_pixel_io, &vx_cl_sampling_args, &vx_cl_sample, &vx_cl_sample_spline, &vx_cl_sample_label
 
+extern const char *const vx_interp_names[];
+
 enum {
     VX_LABEL_ORDER = -1
 };

@@ -42,7 +42,7 @@ static voxcl_table *create_table(const voxcl_stats_params *params, voxcl_error *
     const vx_column histogram[] = {
         {COLUMN(histogram_min, FLOAT64)},
         {COLUMN(histogram_max, FLOAT64)},
-        {{"histogram", VOXCL_INT64, params->bins, "bin"}, .offset = bins_offset},
+        {{"histogram", VOXCL_INT64, params->bins, .item = "bin"}, .offset = bins_offset},
     };
     voxcl_table *table =
         vx_table_create(bins_offset + params->bins * sizeof(int64_t),

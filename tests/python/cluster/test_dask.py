@@ -12,6 +12,7 @@ import pytest
 import voxcl
 from conftest import BUILD
 from numpy.testing import assert_array_equal
+from registration_samples import BEND, FIXED_GRID, MOTION, MOVING_GRID, blobs
 
 da = pytest.importorskip("dask.array")
 zarr = pytest.importorskip("zarr")
@@ -280,3 +281,34 @@ def test_a_scan_travels_to_the_workers(client, tmp_path, command):
     expected = voxcl.run(voxcl.read(tmp_path / "in.mha"), step)
     assert np.any(expected)
     assert_array_equal(voxcl.read(tmp_path / "out.mha"), expected)
+
+
+def test_a_cohort_is_registered_as_by_the_command(client, tmp_path, command, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    voxcl.write(blobs(FIXED_GRID), "atlas.nii")
+    jobs = []
+    for name, motion in ("a", MOTION), ("b", BEND), ("c", MOTION.inverse()):
+        voxcl.write(blobs(MOVING_GRID, motion), f"{name}.nii")
+        step = f"register --fixed atlas.nii --model affine --save-transform t/{name}.tfm"
+        jobs.append((f"{name}.nii", f"out/{name}.nii", step))
+    voxcl_dask.batch(jobs)
+    for name in "abc":
+        flags = "--model", "affine", "--save-warped", "w.nii"
+        command("register", "atlas.nii", f"{name}.nii", "t.tfm", *flags)
+        for ours, single in (f"out/{name}.nii", "w.nii"), (f"t/{name}.tfm", "t.tfm"):
+            assert (tmp_path / ours).read_bytes() == (tmp_path / single).read_bytes()
+    with pytest.raises(voxcl.ArgumentError, match="both write"):
+        voxcl_dask.batch([*jobs, ("a.nii", "out/d.nii", jobs[0][2])])
+    with pytest.raises(voxcl.UnsupportedError, match="whole input"):
+        voxcl_dask.run(volume(), "register --fixed atlas.nii").compute()
+
+
+def test_a_worker_prepares_an_atlas_once(tmp_path):
+    voxcl.write(blobs(FIXED_GRID), tmp_path / "atlas.nii")
+    voxcl.write(blobs(MOVING_GRID, MOTION), tmp_path / "in.nii")
+    step = f"register --fixed '{tmp_path}/atlas.nii' --model rigid"
+    jobs = [(tmp_path / "in.nii", tmp_path / f"{n}.tfm", step) for n in range(3)]
+    with voxcl_dask.cluster(workers=1) as alone:
+        voxcl_dask.batch(jobs, scheduler=alone)
+        (counters,) = alone.run(lambda: voxcl.default_context().counters).values()
+    assert counters["uploads"] == 1 + len(jobs)

@@ -5,6 +5,7 @@ import pytest
 import voxcl
 from numpy.testing import assert_allclose, assert_array_equal
 from python_support import OBLIQUE, noise
+from registration_samples import MOTION, blobs, centred_grid, distance
 from voxcl._operations import ENTRIES
 
 SHAPE = (29, 37, 43)
@@ -59,10 +60,29 @@ CALLS = {
 }
 # These add up floats over batches of their input, so the budget may move the rounding.
 SUMS = ("project", "backproject", "fdk")
+# These have no pieces, and stop at a coarser level instead. Each gives its matrix.
+COARSER = {
+    "register": lambda fixed, moving, **where: (
+        voxcl.register(fixed, moving, model="rigid", **where).matrix
+    ),
+    "realign": lambda fixed, moving, **where: (
+        voxcl.realign(moving, reference=fixed, **where).transform.matrix
+    ),
+}
+
+
+@pytest.mark.parametrize("name", COARSER)
+def test_a_tiny_budget_gives_a_coarser_registration(name):
+    grid = centred_grid((53, 47, 41), (1.2, 1.3, 1.5), (11, -17, 23))
+    tiny = voxcl.Context(memory=2 << 20)
+    with pytest.warns(voxcl.VoxclWarning, match="no finer level"):
+        matrix = COARSER[name](blobs(grid), blobs(grid, MOTION), context=tiny)
+    assert tiny.counters["bytes_peak"] <= 2 << 20
+    assert distance(voxcl.Transform(matrix), MOTION) < 1
 
 
 @pytest.mark.filterwarnings("ignore::voxcl.VoxclWarning")
-@pytest.mark.parametrize("name", ENTRIES)
+@pytest.mark.parametrize("name", sorted(ENTRIES.keys() - COARSER.keys()))
 def test_a_tiny_budget_gives_the_result_of_one_piece(name):
     assert name in CALLS, f"{name} is in the table of operations: add a call of it to CALLS"
     first, keywords = CALLS[name]

@@ -8,6 +8,7 @@ import pytest
 import SimpleITK as sitk
 import voxcl
 from conftest import ROOT, data_files
+from registration_samples import BEND, FIXED_GRID, MOVING_GRID, blobs
 from scipy.spatial.transform import Rotation
 
 Transform = voxcl.Transform
@@ -359,3 +360,29 @@ def test_info_lists_the_stages(command, pair, tmp_path):
 def test_info_describes_public_files(command, path):
     stages = json.loads(command("info", path, "--json").stdout)["stages"]
     assert f"stage {len(stages)}: {stages[-1]['kind']}" in command("info", path).stdout
+
+
+@pytest.mark.parametrize(
+    ("model", "ending"),
+    [("rigid", ".tfm"), ("affine", ".mat"), ("deformable", ".h5"), ("deformable", ".nii.gz")],
+)
+def test_a_registration_and_its_inverse_apply_elsewhere(peer, command, tmp_path, model, ending):
+    fixed, moving = tmp_path / "fixed.nii", tmp_path / "moving.nii"
+    voxcl.write(blobs(FIXED_GRID), fixed)
+    voxcl.write(blobs(MOVING_GRID, BEND), moving)
+    found, inverse = tmp_path / f"found{ending}", tmp_path / f"inverse{ending}"
+    extras = "--save-warped", "warped.nii", "--save-inverse", inverse
+    command("register", fixed, moving, found, "--model", model, *extras)
+    ours = voxcl.register(fixed, moving, model=model)
+    back = voxcl.resample(voxcl.read(fixed), transform=ours.inverse())
+    for path, warped, transform, grid, images in [
+        (found, voxcl.read(tmp_path / "warped.nii"), ours, FIXED_GRID, (fixed, moving)),
+        (inverse, back, ours.inverse(), MOVING_GRID, (moving, fixed)),
+    ]:
+        # At the voxels, a sampled field has no error of its own.
+        points = centres(grid, 3).reshape(-1, 3)[::37]
+        image, mapped = peer(path, *images, points, False)
+        assert (np.asarray(warped) > 0).mean() > 0.5
+        # The last digit decides whether a point on an image's edge is inside.
+        assert (np.abs(np.asarray(image) - np.asarray(warped)) > 0.01).sum() <= 2
+        assert np.abs(mapped - transform.points(points)).max() < 1e-3

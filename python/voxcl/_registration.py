@@ -1,0 +1,167 @@
+"""What registration and realignment give."""
+
+import ctypes
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _abi, _preview
+from ._abi import lib
+from ._calls import call
+from ._context import Context
+from ._errors import ArgumentError, NoMatchError, StateError
+from ._grid import Grid
+from ._image import Image
+from ._store import Store
+from ._transform import Transform
+from ._values import Array
+
+
+class RegistrationReport(NamedTuple):
+    """What a registration measured. "Before" is with the initial transform, or else as the headers
+    place the images. Lengths are millimetres.
+
+    The similarities are of `metric`: a correlation, or for "mi" bits. An overlap is the share of
+    the smaller image that the other covers.
+    """
+
+    metric: str
+    with_mi: bool
+    credible: bool
+    similarity_before: float
+    similarity_after: float
+    overlap_before: float
+    overlap_after: float
+    least_jacobian: float
+    greatest_jacobian: float
+    inverse_residual: float
+    finest_spacing: float
+
+
+class _Sources(NamedTuple):
+    fixed: Image
+    moving: Image
+    initial: Transform | None
+    context: Context
+
+
+class Registration(Transform):
+    """The transform from a fixed image's points to a moving image's, with its `report`.
+
+    It refers to the two images, for `warped` and `overlay`. A pickle leaves them out.
+    """
+
+    report: RegistrationReport
+    _moving_grid: Grid
+    _sources: _Sources | None = None
+    _warped: Image | None = None
+
+    def _images(self) -> _Sources:
+        if self._sources is None:
+            raise StateError(
+                "a pickled registration has no images: give it to voxcl.resample or voxcl.overlay"
+            )
+        return self._sources
+
+    @property
+    def warped(self) -> Image:
+        """The moving image on the fixed grid. It is made when it is first used."""
+        from ._operations import operation  # It imports this module.
+
+        if self._warped is None:
+            _, moving, _, context = self._images()
+            self._warped = operation("resample").run(moving, {"transform": self}, context)
+        return self._warped
+
+    def inverse(self) -> Transform:
+        """From the moving image's points to the fixed image's. It names the moving grid."""
+        inverse, grid = super().inverse(), ctypes.byref(self._moving_grid._struct)
+        placed = call(lib.voxcl_transform_on_grid, inverse._handle, grid)
+        return Transform._adopt(placed, *self._live_images)
+
+    def overlay(self) -> Image:
+        """The fixed image in magenta under the moving one in green, before and after."""
+        fixed, moving, initial, _ = self._images()
+        return _preview.overlay(fixed, moving, initial, self)
+
+    def _repr_png_(self) -> bytes | None:
+        return self._sources and _preview.png(self.overlay())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.report, self._moving_grid), self.__getstate__()
+
+    def __repr__(self) -> str:
+        report = self.report
+        return (
+            f"<voxcl.Registration: {report.metric} from {report.similarity_before:.3f} to "
+            f"{report.similarity_after:.3f}, Jacobian {report.least_jacobian:.3f} to "
+            f"{report.greatest_jacobian:.3f}>"
+        )
+
+
+def _restore(report: RegistrationReport, moving_grid: Grid) -> Registration:
+    registration = Registration.__new__(Registration)
+    registration.report, registration._moving_grid = report, moving_grid
+    registration._live_images = ()
+    return registration
+
+
+Found = tuple[_abi.TransformHandle, RegistrationReport]
+
+
+def find(function: Any, *arguments: Any) -> Found:
+    """Calls voxcl_register or voxcl_atlas_register."""
+    measured = _abi.voxcl_register_report()
+
+    def report() -> RegistrationReport:
+        numbers = (getattr(measured, name) for name in RegistrationReport._fields[1:])
+        return RegistrationReport(_abi.voxcl_metric[measured.metric], *numbers)
+
+    try:
+        return call(function, *arguments, ctypes.byref(measured)), report()
+    except ArgumentError as error:
+        if not measured.finest_spacing:
+            raise
+        refusal = NoMatchError(*error.args)
+        refusal.report = report()
+        raise refusal from None
+
+
+def adopt(found: Found, fixed: Image, keywords: dict[str, Any], context: Context) -> Registration:
+    moving, initial = keywords["moving"], keywords.get("initial")
+    registration = _restore(found[1], moving.grid)
+    registration._handle = found[0]
+    registration._sources = _Sources(fixed, moving, initial, context)
+    if initial is not None:
+        registration._live_images = initial._live_images
+    return registration
+
+
+class Realignment(NamedTuple):
+    """A series without its motion, and the matrix of each frame.
+
+    `motion` is a structured array with a row for each frame. It has `frame`; the shift of the
+    reference's centre as `x_mm`, `y_mm` and `z_mm`, in LPS; the turns about it as `x_degrees`,
+    `y_degrees` and `z_degrees`, which make Rz Rx Ry; and `framewise_displacement_mm`.
+    """
+
+    image: Image
+    transform: Transform
+    motion: Array
+
+
+def realignment(result: _abi.voxcl_result, series: Image, _: object) -> Realignment:
+    table = result.table
+    columns = [each[0] for each in _abi.listed(functools.partial(lib.voxcl_table_column_at, table))]
+    fields = [(column.name.decode(), _abi.TYPES[column.type]) for column in columns]
+    cells = bytearray()
+    for row in range(lib.voxcl_table_row_count(table)):
+        for index in range(len(columns)):
+            cells += ctypes.string_at(lib.voxcl_table_cell(table, row, index), 8)
+    image = lib.voxcl_image_retain(ctypes.cast(result.images, ctypes.POINTER(_abi.P))[0])
+    return Realignment(
+        Image._adopt(Store(image), series),
+        Transform._adopt(call(lib.voxcl_transform_between, result.transform, None, None)),
+        np.frombuffer(cells, fields),
+    )

@@ -1,0 +1,128 @@
+#include "ops/register/report.h"
+
+#include <math.h>
+
+#include "base/affine.h"
+#include "base/memory.h"
+#include "base/polar.h"
+#include "base/text.h"
+
+/* In mm. Power et al. 2012 turn angles into arcs on a sphere of this radius. */
+#define HEAD_RADIUS 50
+
+enum {
+    SUMMARY_BYTES = 512
+};
+
+const char *const vx_metric_names[] = {"auto", "ncc", "mi", "mind", NULL};
+
+static void **add_table(voxcl_result *result, const vx_column *columns, size_t column_count,
+                        size_t row_size, size_t row_count, voxcl_error *err) {
+    voxcl_table *table = vx_table_create(row_size, column_count, err);
+    for (size_t c = 0; table && c < column_count; c++)
+        vx_table_add_column(table, columns[c]);
+    void **rows = table ? vx_table_add_rows(table, row_count, err) : NULL;
+    if (rows && (result->summary = vx_allocate(SUMMARY_BYTES, err))) {
+        result->table = table;
+        return rows;
+    }
+    voxcl_table_release(table);
+    return NULL;
+}
+
+#define REPORTED(field, kind) \
+    .info.name = #field, .info.type = VOXCL_##kind, .offset = offsetof(voxcl_register_report, field)
+
+bool vx_register_report(voxcl_result *result, const voxcl_register_report *report,
+                        voxcl_error *err) {
+    static const vx_column columns[] = {
+        {REPORTED(metric, INT32), .info.names = vx_metric_names},
+        {REPORTED(with_mi, UINT8)},
+        {REPORTED(credible, UINT8)},
+        {REPORTED(similarity_before, FLOAT64)},
+        {REPORTED(similarity_after, FLOAT64)},
+        {REPORTED(overlap_before, FLOAT64)},
+        {REPORTED(overlap_after, FLOAT64)},
+        {REPORTED(least_jacobian, FLOAT64)},
+        {REPORTED(greatest_jacobian, FLOAT64)},
+        {REPORTED(inverse_residual, FLOAT64)},
+        {REPORTED(finest_spacing, FLOAT64)},
+    };
+    void **rows = add_table(result, columns, VX_COUNT(columns), sizeof *report, 1, err);
+    if (!rows)
+        return false;
+    result->table->is_record = true;
+    *(voxcl_register_report *)rows[0] = *report;
+    char before[32] = "none";
+    if (!isnan(report->similarity_before))
+        vx_format(before, sizeof before, "%.3f", report->similarity_before);
+    vx_format(result->summary, SUMMARY_BYTES,
+              "metric            %s%s\n"
+              "similarity        %s before, %.3f after\n"
+              "overlap           %.0f%% before, %.0f%% after\n"
+              "jacobian          %.3f to %.3f\n"
+              "inverse residual  %.2g mm\n",
+              vx_metric_names[report->metric], report->with_mi ? ", with mi" : "", before,
+              report->similarity_after, 100 * report->overlap_before, 100 * report->overlap_after,
+              report->least_jacobian, report->greatest_jacobian, report->inverse_residual);
+    return true;
+}
+
+typedef struct motion {
+    int64_t frame;
+    double shift[3], angles[3], displacement;
+} motion;
+
+#define MOTION(label, field) \
+    .info = {.name = label, .type = VOXCL_FLOAT64}, .offset = offsetof(motion, field)
+
+static void measure(motion *row, const motion *previous, const vx_affine *matrix,
+                    const double centre[3]) {
+    vx_affine_apply(matrix, centre, row->shift);
+    vx_euler_degrees(matrix, row->angles);
+    for (int a = 0; a < 3; a++) {
+        row->shift[a] -= centre[a];
+        if (previous)
+            row->displacement += fabs(row->shift[a] - previous->shift[a]) +
+                                 fabs(remainder(row->angles[a] - previous->angles[a], 360)) *
+                                     (HEAD_RADIUS * M_PI / 180);
+    }
+}
+
+bool vx_motion_report(voxcl_result *result, const voxcl_grid *grid, voxcl_error *err) {
+    static const vx_column columns[] = {
+        {.info = {.name = "frame", .type = VOXCL_INT64}},
+        {MOTION("x_mm", shift[0])},
+        {MOTION("y_mm", shift[1])},
+        {MOTION("z_mm", shift[2])},
+        {MOTION("x_degrees", angles[0])},
+        {MOTION("y_degrees", angles[1])},
+        {MOTION("z_degrees", angles[2])},
+        {MOTION("framewise_displacement_mm", displacement)},
+    };
+    voxcl_stage stage;
+    voxcl_transform_stage(result->transform, 0, &stage);
+    const int64_t frames = stage.matrix_count;
+    void **rows =
+        add_table(result, columns, VX_COUNT(columns), sizeof(motion), (size_t)frames, err);
+    if (!rows)
+        return false;
+    double centre[3], sum = 0;
+    for (int a = 0; a < 3; a++)
+        centre[a] = (double)(grid->size[a] - 1) / 2;
+    voxcl_grid_to_world(grid, centre, centre);
+    const motion *worst = rows[0];
+    for (int64_t f = 0; f < frames; f++) {
+        motion *row = rows[f];
+        row->frame = f;
+        measure(row, f ? rows[f - 1] : NULL, (const vx_affine *)stage.matrices + f, centre);
+        sum += row->displacement;
+        worst = row->displacement > worst->displacement ? row : worst;
+    }
+    vx_format(result->summary, SUMMARY_BYTES,
+              "frames                  %lld\n"
+              "framewise displacement  %.3f mm on average, and %.3f mm at most, in frame %lld\n",
+              (long long)frames, sum / fmax((double)frames - 1, 1), worst->displacement,
+              (long long)worst->frame);
+    return true;
+}
