@@ -1,7 +1,8 @@
 """Registration with no flags, and realignment: time, error and memory.
 
 The pairs are a synthetic head under a known warp, and the public lung with its landmarks. Greedy
-and ANTs each run once, in a process of their own, on all cores.
+(`pip install picsl_greedy`) and ANTs (`scripts/venv ants`) each run once, in a process of their
+own, on all cores, where they are installed.
 """
 
 import os
