@@ -8,6 +8,8 @@ VX_INLINE int run_item(global const S0_IN_T *input, global out_t *output, stretc
         return run_stages(input + s.first, output + s.first, &s, args);
     const long end = s.first + s.count;
     int fit = 1;
+    /* Each stage waits for the one before, so several vectors must be under way at once. */
+#pragma clang loop vectorize_width(16) interleave_count(8)
     for (s.count = 1; s.first < end; s.first++)
         fit &= run_stages(input + s.first, output + s.first, &s, args);
     return fit;

@@ -37,6 +37,14 @@ VX_INLINE out_t greater(out_t a, out_t b) {
     return out_at_most(b, a) || !out_at_most(a, a) ? a : b;
 }
 
+/* The same for limits that are not NaN, in two instructions. */
+VX_INLINE out_t held_within(out_t value, out_t low, out_t high) {
+    if (OUT_EMULATED)
+        return lesser(greater(value, low), high);
+    value = value < low ? low : value;
+    return value > high ? high : value;
+}
+
 /* A GPU's float32 division may be 2.5 units off, which would turn 6 / 3 into 1 when truncated. */
 VX_INLINE real quotient(real a, real b) {
     const real rough = a / b;
@@ -122,7 +130,7 @@ VX_INLINE void apply(IN_SPACE const in_t *in, IMAGE_SPACE const other_t *other,
             out[i] = choose(in_at_most(first, in[i]) && in_at_most(in[i], last), high, low);
     else if (f.kind == VX_CLAMP)
         EACH_VALUE(i, count)
-            out[i] = lesser(greater(copy_value(in[i]), low), high);
+            out[i] = held_within(copy_value(in[i]), low, high);
     else if (f.kind == VX_LINEAR)
         EACH_VALUE(i, count)
             out[i] =

@@ -46,6 +46,7 @@
 #define choose OF_STAGE(choose)
 #define lesser OF_STAGE(lesser)
 #define greater OF_STAGE(greater)
+#define held_within OF_STAGE(held_within)
 #define quotient OF_STAGE(quotient)
 #define other_to_real OF_STAGE(other_to_real)
 #define copy_other OF_STAGE(copy_other)
