@@ -49,12 +49,22 @@ static cl_platform_id open_nvidia(void) {
     return !set || set(platform, *(void **)platform) == CL_SUCCESS ? platform : NULL;
 }
 
+/* Some versions of Khronos' loader split this list in place. Child processes would then see the
+ * first driver alone, and might take a CPU for the best device. */
+static size_t ask_loader(cl_platform_id *platforms, cl_uint most) {
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    const size_t length = drivers ? strlen(drivers) : 0;
+    cl_uint listed = 0;
+    const cl_int status = clGetPlatformIDs(most, platforms, &listed);
+    for (size_t i = 0; i < length; i++)
+        if (!drivers[i])
+            drivers[i] = ':';
+    return status == CL_SUCCESS ? VX_MIN(listed, most) : 0;
+}
+
 size_t vx_find_platforms(cl_platform_id platforms[VX_MOST_PLATFORMS]) {
     static cl_platform_id unregistered;
-    cl_uint listed = 0;
-    if (clGetPlatformIDs(VX_MOST_PLATFORMS - 1, platforms, &listed) != CL_SUCCESS)
-        listed = 0;
-    size_t count = VX_MIN(listed, VX_MOST_PLATFORMS - 1u);
+    size_t count = ask_loader(platforms, VX_MOST_PLATFORMS - 1);
     if (drivers_are_chosen() || !lacks_nvidia(platforms, count))
         return count;
     if (unregistered || (unregistered = open_nvidia()))

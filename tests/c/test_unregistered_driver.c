@@ -10,10 +10,14 @@
 static enum {
     AS_INSTALLED,
     NO_PLATFORM,
-    NVIDIA_ALONE
+    NVIDIA_ALONE,
+    SPLITS_ITS_LIST
 } loader;
 
 cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms) {
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    for (char *colon; loader == SPLITS_ITS_LIST && drivers && (colon = strrchr(drivers, ':'));)
+        *colon = '\0';
     if (loader == NO_PLATFORM)
         return CL_PLATFORM_NOT_FOUND_KHR;
     void *list = dlsym(RTLD_NEXT, "clGetPlatformIDs");
@@ -76,6 +80,15 @@ static void a_choice_of_drivers_leaves_it_out(void **state) {
     }
 }
 
+static void the_list_of_drivers_stays_whole(void **state) {
+    int count;
+    loader = SPLITS_ITS_LIST;
+    setenv("OCL_ICD_FILENAMES", "libpocl.so.2:second.so:third.so", 1);
+    count_doubles(&count);
+    assert_string_equal(getenv("OCL_ICD_FILENAMES"), "libpocl.so.2:second.so:third.so");
+    unsetenv("OCL_ICD_FILENAMES");
+}
+
 int main(void) {
     unsetenv("OCL_ICD_VENDORS");
     unsetenv("OCL_ICD_FILENAMES");
@@ -84,6 +97,7 @@ int main(void) {
         cmocka_unit_test(threads_find_it_once_each),
         cmocka_unit_test(it_opens_whatever_the_loader_lists),
         cmocka_unit_test(a_choice_of_drivers_leaves_it_out),
+        cmocka_unit_test(the_list_of_drivers_stays_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
