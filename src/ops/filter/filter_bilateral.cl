@@ -16,7 +16,7 @@ VX_INLINE simd power_of_two(simd exponent) {
     const lanes rest = (exponent - (biased - (0x1.8p23f + 127))) * M_LN2_F;
     const float terms[] = {1, 1, 1.0f / 2, 1.0f / 6, 1.0f / 24, 1.0f / 120};
     lanes series = 1.0f / 720;
-    UNROLLED for (int n = 5; n >= 0; n--) series = VX_MADD(series, rest, terms[n]);
+    UNROLL for (int n = 5; n >= 0; n--) series = VX_MADD(series, rest, terms[n]);
     return series * VX_JOIN(as_float, LANES)(VX_JOIN(as_uint, LANES)(biased) << 23);
 #elif REAL_IS_FLOAT && defined(__NV_CL_C_VERSION)
     float power;

@@ -6,15 +6,15 @@
 #define PADDED 32
 
 /* Merges each two sorted runs of 2^level among `count` keys. */
-#define MERGE_RUNS(v, count, level)                                                 \
-    UNROLLED for (int stage = level; stage >= 0; stage--) VX_EACH(n, (count) / 2) { \
-        const int apart = 1 << stage, place = n + (n & -apart);                     \
-        const int a = stage == level ? place : place + apart, b = a + apart;        \
-        if (a >> (level + 1) == b >> (level + 1)) {                                 \
-            const simd lower = LOWER(v[a], v[b]);                                   \
-            v[b] = HIGHER(v[a], v[b]);                                              \
-            v[a] = lower;                                                           \
-        }                                                                           \
+#define MERGE_RUNS(v, count, level)                                               \
+    UNROLL for (int stage = level; stage >= 0; stage--) VX_EACH(n, (count) / 2) { \
+        const int apart = 1 << stage, place = n + (n & -apart);                   \
+        const int a = stage == level ? place : place + apart, b = a + apart;      \
+        if (a >> (level + 1) == b >> (level + 1)) {                               \
+            const simd lower = LOWER(v[a], v[b]);                                 \
+            v[b] = HIGHER(v[a], v[b]);                                            \
+            v[a] = lower;                                                         \
+        }                                                                         \
     }
 
 VX_INLINE void sort_plane(global const work *corner, offset_t down, simd v[PADDED]) {

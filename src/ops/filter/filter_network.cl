@@ -25,7 +25,7 @@
 
 /* A sorting network: the rows of a 3 x 3 matrix, its columns, and seven more swaps. */
 VX_INLINE void sort_nine(simd *v) {
-    UNROLLED for (int n = 0; n < 9; n += 3) {
+    UNROLL for (int n = 0; n < 9; n += 3) {
         ORDER_THREE(v, n, n + 1, n + 2);
     }
     VX_EACH(n, 3) {
@@ -51,7 +51,7 @@ VX_INLINE void merge_middle(const simd *a, const simd *b, simd *middle) {
     }
     ORDER(v, 8, 9);
     ORDER(v, 4, 8);
-    UNROLLED for (int n = 5; n < 8; n++) ORDER(v, n, n + 5);
+    UNROLL for (int n = 5; n < 8; n++) ORDER(v, n, n + 5);
     ORDER(v, 13, 9);
     ORDER(v, 2, 4);
     ORDER(v, 6, 8);
@@ -60,7 +60,7 @@ VX_INLINE void merge_middle(const simd *a, const simd *b, simd *middle) {
     ORDER(v, 3, 5);
     ORDER(v, 7, 10);
     ORDER(v, 12, 14);
-    UNROLLED for (int n = 3; n < 8; n += 2) {
+    UNROLL for (int n = 3; n < 8; n += 2) {
         ORDER(v, n, n + 1);
         ORDER(v, n + 7, n + 8);
     }

@@ -58,7 +58,7 @@ kernel void filter_recurse(global const void *restrict source, global void *rest
     if (lines <= 0 || low > high)
         return;
     real numbers[4 * VX_WAVES + 1], each[LINES] = {0};
-    UNROLLED for (int n = 0; n <= 4 * VX_WAVES; n++) numbers[n] = table[args.table[1] + n];
+    UNROLL for (int n = 0; n <= 4 * VX_WAVES; n++) numbers[n] = table[args.table[1] + n];
     ROLLED for (int step = 1; step >= -1; step -= 2) {
         recursion r = {0};
         const int start = step > 0 ? block - reach : block + args.block - 1 + reach;

@@ -85,28 +85,28 @@ kernel void filter_planes(global const void *restrict source, global void *restr
 
 /* `run` neighbouring results from a sliding window in registers, so that a value is loaded once
  * for all of them. `value` is an expression in `i`, counted from the first result's first tap. */
-#define SLIDE(sums, run, table, args, axis, i, value)                              \
-    do {                                                                           \
-        work window[run + VX_TAP_CHUNK];                                           \
-        const int span = 2 * args.radius[axis];                                    \
-        VX_EACH(n, run + VX_TAP_CHUNK) VX_EVALUATE(window[n], value, i, n);        \
-        VX_EACH(n, run) sums[n] = BEGIN(window[n], TAP(table, args, axis, 0));     \
-        for (int k = 0;;) {                                                        \
-            UNROLLED for (int t = 1; t < VX_TAP_CHUNK; t += 2) if (k + t < span) { \
-                const work tap = TAP(table, args, axis, k + t),                    \
-                           next = TAP(table, args, axis, k + t + 1);               \
-                VX_EACH(n, run) {                                                  \
-                    sums[n] = COMBINE(sums[n], window[n + t], tap);                \
-                    sums[n] = COMBINE(sums[n], window[n + t + 1], next);           \
-                }                                                                  \
-            }                                                                      \
-            k += VX_TAP_CHUNK;                                                     \
-            if (k >= span)                                                         \
-                break;                                                             \
-            VX_EACH(n, run) window[n] = window[n + VX_TAP_CHUNK];                  \
-            UNROLLED for (int n = run; n < run + VX_TAP_CHUNK; n++)                \
-                VX_EVALUATE(window[n], value, i, k + n);                           \
-        }                                                                          \
+#define SLIDE(sums, run, table, args, axis, i, value)                            \
+    do {                                                                         \
+        work window[run + VX_TAP_CHUNK];                                         \
+        const int span = 2 * args.radius[axis];                                  \
+        VX_EACH(n, run + VX_TAP_CHUNK) VX_EVALUATE(window[n], value, i, n);      \
+        VX_EACH(n, run) sums[n] = BEGIN(window[n], TAP(table, args, axis, 0));   \
+        for (int k = 0;;) {                                                      \
+            UNROLL for (int t = 1; t < VX_TAP_CHUNK; t += 2) if (k + t < span) { \
+                const work tap = TAP(table, args, axis, k + t),                  \
+                           next = TAP(table, args, axis, k + t + 1);             \
+                VX_EACH(n, run) {                                                \
+                    sums[n] = COMBINE(sums[n], window[n + t], tap);              \
+                    sums[n] = COMBINE(sums[n], window[n + t + 1], next);         \
+                }                                                                \
+            }                                                                    \
+            k += VX_TAP_CHUNK;                                                   \
+            if (k >= span)                                                       \
+                break;                                                           \
+            VX_EACH(n, run) window[n] = window[n + VX_TAP_CHUNK];                \
+            UNROLL for (int n = run; n < run + VX_TAP_CHUNK; n++)                \
+                VX_EVALUATE(window[n], value, i, k + n);                         \
+        }                                                                        \
     } while (0)
 
 #define IN_COLUMN(source, args, pixels, column, y) \

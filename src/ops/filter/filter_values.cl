@@ -1,7 +1,7 @@
 /* What filters work on. Linear ones compute with `real`. Those that only compare (RANK) use
  * integer keys, which keep every bit of every pixel type. */
 
-#define UNROLLED _Pragma("unroll")
+#define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define HIGHER(a, b) ((a) > (b) ? (a) : (b))
 #define LOWER(a, b) ((a) < (b) ? (a) : (b))

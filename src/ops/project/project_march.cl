@@ -209,9 +209,9 @@ kernel void march_buffer(global const float *planes, global const vx_rays *table
             if (plane + BATCH <= r.enter)                                                      \
                 continue;                                                                      \
             float values[BATCH];                                                               \
-            UNROLLED for (int b = 0; b < BATCH; b++) values[b] =                               \
+            UNROLL for (int b = 0; b < BATCH; b++) values[b] =                                 \
                 SAMPLE(planes, &r, &args.slab, plane + b, layer + b);                          \
-            UNROLLED for (int b = 0; b < BATCH; b++) sum =                                     \
+            UNROLL for (int b = 0; b < BATCH; b++) sum =                                       \
                 add_sample(sum, &r, plane + b, values[b]);                                     \
         }                                                                                      \
         *pixel = sum;                                                                          \

@@ -77,7 +77,7 @@ kernel void stack_buffer(global const in_t *volume, global float *planes, vx_sta
 
 #else
 
-#define UNROLLED _Pragma("unroll")
+#define UNROLL _Pragma("unroll")
 
 /* `rim` is 1 to repeat the last row and column. Planes across x are read along x, and transposed in
  * local memory. */
@@ -89,7 +89,7 @@ kernel void stack_buffer(global const in_t *volume, global float *planes, vx_sta
         if (column >= columns || top >= rows)                                                      \
             return;                                                                                \
         const run_values values = {plane_values(volume, &args, column, top, plane, true)};         \
-        UNROLLED for (int n = 0; n < RUN; n++) {                                                   \
+        UNROLL for (int n = 0; n < RUN; n++) {                                                     \
             if (top + n < rows)                                                                    \
                 STORE(planes, columns, rows, column, top + n, plane, values.each[n]);              \
         }                                                                                          \
@@ -104,7 +104,7 @@ kernel void stack_buffer(global const in_t *volume, global float *planes, vx_sta
             for (int c = get_local_id(1) * RUN; c < width; c += get_local_size(1) * RUN) {         \
                 const run_values values = {                                                        \
                     plane_values(volume, &args, left + c, row, first + p, false)};                 \
-                UNROLLED for (int n = 0; n < RUN; n++) tile[c + n][p] = values.each[n];            \
+                UNROLL for (int n = 0; n < RUN; n++) tile[c + n][p] = values.each[n];              \
             }                                                                                      \
         barrier(CLK_LOCAL_MEM_FENCE);                                                              \
         for (int c = get_local_id(0); c < width; c += get_local_size(0))                           \

@@ -5,9 +5,9 @@
 
 /* A CPU runs these kernels only to test them, and would take long to compile them unrolled. */
 #if defined(__x86_64__) || defined(__aarch64__)
-#define UNROLLED _Pragma("nounroll")
+#define UNROLL _Pragma("nounroll")
 #else
-#define UNROLLED _Pragma("unroll")
+#define UNROLL _Pragma("unroll")
 #endif
 
 VX_INLINE float across(float4 row, float x, float y) {
@@ -56,14 +56,14 @@ kernel void backproject_general(VIEWS views, global float *restrict volume,
     if (is_unseen(&args, (float3)(x, y, z), (float3)(1, 1, VX_RUN_LENGTH)))
         return;
     float sums[VX_RUN_LENGTH];
-    UNROLLED
+    UNROLL
     for (int k = 0; k < VX_RUN_LENGTH; k++)
         sums[k] = args.first_view && k < length ? volume[k * args.stride[2]] : 0;
     matrices += 3 * args.first_view;
     for (int n = 0; n < args.views; n++) {
         const float4 to_u = matrices[3 * n], to_v = matrices[3 * n + 1], to_w = matrices[3 * n + 2];
         const float u = across(to_u, x, y), v = across(to_v, x, y), w = across(to_w, x, y);
-        UNROLLED
+        UNROLL
         for (int k = 0; k < VX_RUN_LENGTH; k++) {
             /* Nothing behind the source is seen: it falls on the border's corner. */
             const float depth = fma(to_w.z, z + k, w);
@@ -73,7 +73,7 @@ kernel void backproject_general(VIEWS views, global float *restrict volume,
             sums[k] = fma(value, args.by_distance ? nearness * nearness : nearness > 0, sums[k]);
         }
     }
-    UNROLLED
+    UNROLL
     for (int k = 0; k < VX_RUN_LENGTH; k++)
         if (k < length)
             volume[k * args.stride[2]] = fma(sums[k], args.gain, args.bias);

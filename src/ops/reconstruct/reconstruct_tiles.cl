@@ -62,7 +62,7 @@ VX_INLINE bool fetch_strip(strip *cells, global const float *view, const vx_back
      */
     const int u = clamp(seen.u + cells->column, 0, args->width - 1),
               v = seen.v - args->first_row + cells->row;
-    UNROLLED
+    UNROLL
     for (int r = 0; r <= VX_STRIP_ROWS; r++)
         cells->pixels[r] = view[(uint)(clamp(v + r, 0, args->rows - 1) * args->width + u)];
     return true;
@@ -72,7 +72,7 @@ VX_INLINE bool fetch_strip(strip *cells, global const float *view, const vx_back
  * function of the tile's v - 1/2. Sampling then needs no fraction of v. */
 VX_INLINE void put_strip(const strip *cells, local float2 *tile, int pitch) {
     const float lowest = 0.5f - cells->row;
-    UNROLLED
+    UNROLL
     for (int r = 0; r < VX_STRIP_ROWS; r++) {
         const float slope = cells->pixels[r + 1] - cells->pixels[r];
         tile[(cells->row + r) * pitch + cells->column] =
@@ -90,7 +90,7 @@ VX_INLINE void exchange(float *sums, global float *volume, const vx_back_args *a
         (uint)at.x < args->size[0] && (uint)at.y < args->size[1] ? args->size[2] : 0;
     long offset =
         args->offset + at.x * args->stride[0] + at.y * args->stride[1] + z * args->stride[2];
-    UNROLLED
+    UNROLL
     for (int k = 0; k < VX_BLOCK_LENGTH; k++, offset += args->stride[2]) {
         if (!storing)
             sums[k] = args->first_view && (uint)(z + k) < length ? volume[offset] : 0;
@@ -106,7 +106,7 @@ typedef struct column_path {
 } column_path;
 
 VX_INLINE void add_samples(float *sums, local const float2 *tile, column_path path, int from) {
-    UNROLLED
+    UNROLL
     for (int n = 0; n < SKIPPED_TOGETHER; n++) {
         const int k = from + n;
         const float height = fma((float)k, path.step, path.height);
@@ -175,7 +175,7 @@ kernel void backproject_columns(global const float *restrict prepared,
         path.right = (u - column) * weight;
         path.left = fma(column - u, weight, weight);
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLLED
+        UNROLL
         for (int k = 0; k < VX_BLOCK_LENGTH; k += SKIPPED_TOGETHER)
             if (seen.columns && from < k + SKIPPED_TOGETHER && k <= to)
                 add_samples(sums, tile, path, k);

@@ -44,7 +44,7 @@ VX_INLINE int find_label(global const vx_interval *intervals, int count, ulong l
     return count_below(intervals, count, label, true) - *first;
 }
 
-#define UNROLLED _Pragma("unroll")
+#define UNROLL _Pragma("unroll")
 
 /* Sums of the low and high halves: of distances, and of the three products in their squares. */
 #define HALVES 8
@@ -52,7 +52,7 @@ VX_INLINE int find_label(global const vx_interval *intervals, int count, ulong l
 VX_INLINE void add_distance(ulong halves[HALVES], ulong distance) {
     const ulong low = (uint)distance, high = distance >> 32;
     const ulong terms[] = {distance, low * low, low * high, high * high};
-    UNROLLED for (int t = 0; t < HALVES / 2; t++) {
+    UNROLL for (int t = 0; t < HALVES / 2; t++) {
         halves[2 * t] += (uint)terms[t];
         halves[2 * t + 1] += terms[t] >> 32;
     }
@@ -66,7 +66,7 @@ VX_INLINE void add_distance(ulong halves[HALVES], ulong distance) {
 #define ADD_AMOUNTS(add, words, apart, amounts)                           \
     do {                                                                  \
         ulong carry = 0;                                                  \
-        UNROLLED for (int w = 0; w < VX_MOMENT_WORDS; w++) {              \
+        UNROLL for (int w = 0; w < VX_MOMENT_WORDS; w++) {                \
             carry = (w == VX_SUM_WORDS ? 0 : carry >> 32) + (amounts)[w]; \
             carry += add((words) + w * (apart), (uint)carry);             \
         }                                                                 \

@@ -21,7 +21,7 @@ typedef VX_JOIN(WORD, 2) ends;
 #endif
 
 /* The bound is a constant even before inlining, so that arrays stay in registers. */
-#define EACH(i, count) UNROLLED for (int i = 0; i < DEPTH; i++) if (i < (count))
+#define EACH(i, count) UNROLL for (int i = 0; i < DEPTH; i++) if (i < (count))
 
 /* What a work item knows of its label, and has gathered for `word` of its table. */
 typedef struct {
@@ -42,7 +42,7 @@ VX_INLINE void flush(gathering *own, const vx_tally_args args, int kind) {
     if (kind == VX_TALLY_SUMS) {
         const ulong amounts[] = AMOUNTS_OF(own->halves);
         ADD_AMOUNTS(atomic_add, words, COPIES, amounts);
-        UNROLLED for (int h = 0; h < HALVES; h++) own->halves[h] = 0;
+        UNROLL for (int h = 0; h < HALVES; h++) own->halves[h] = 0;
     } else if (own->values) {
         atomic_add(words, own->values);
         if (kind == VX_TALLY_EXTREMES) {
@@ -130,7 +130,7 @@ VX_INLINE void count_values(gathering *own, const WORD *bits, const bool *chosen
         EACH(i, size) at[i] = own->first;
         for (uint left = own->count; left > 1; left -= left / 2)
             EACH(i, size)
-            at[i] = ENDS_OF(own, at[i] + left / 2).x <= keys[i] ? at[i] + left / 2 : at[i];
+        at[i] = ENDS_OF(own, at[i] + left / 2).x <= keys[i] ? at[i] + left / 2 : at[i];
         EACH(i, size) found[i] = ENDS_OF(own, at[i]);
     }
     EACH(i, size) {
@@ -218,7 +218,7 @@ VX_INLINE void hand_in(global uint *totals, local const uint *table, const vx_ta
     for (int word = get_local_id(0) * step; word < words; word += get_local_size(0) * step) {
         const bool highest = kind == VX_TALLY_EXTREMES && word % args.width != 0;
         ulong amounts[VX_MOMENT_WORDS], any = 0;
-        UNROLLED for (int w = 0; w < VX_MOMENT_WORDS; w++) any |= amounts[w] =
+        UNROLL for (int w = 0; w < VX_MOMENT_WORDS; w++) any |= amounts[w] =
             w < step ? total_of(table, word + w, args.copies, highest) : 0;
         if (any && kind == VX_TALLY_SUMS)
             ADD_AMOUNTS(atomic_add, totals + word, 1, amounts);
