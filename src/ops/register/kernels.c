@@ -32,8 +32,7 @@ void vx_register_launch(voxcl_context *ctx, vx_register_kernel kernel, vx_range 
     static const vx_defines nothing;
     vx_defines none = nothing;
     if (kernel.program == VX_METRIC_PROGRAM) {
-        vx_define(&none, "PATCH=%d", (int)vx_knob("PATCH", 3));
-        vx_define(&none, "MIND_ROOT=%d", (int)vx_knob("MIND_ROOT", 1));
+        vx_define(&none, "RIDGE=%d", (int)vx_knob("RIDGE", 100));
     }
     if (err->code == VOXCL_OK)
         (range.items[1] * range.items[2] == 1 && range.group[1] == 1

@@ -182,7 +182,7 @@ vx_match vx_fit_pose(vx_matcher *matcher, vx_fit fit, vx_affine *pose, voxcl_err
         if (n > 0) {
             const double left = overlap_product(step, last, &moments, level) /
                                 overlap_product(last, last, &moments, level);
-            gain = fmin(fmax(gain / fmax(1 - left, 0.5), 0.5), 32);
+            gain = fmin(fmax(gain / fmax(1 - left, 0.5), vx_knob("MINGAIN", 0.1)), 32);
         }
         const double length = sqrt(overlap_product(step, step, &moments, level)) / level->scale;
         if (!(length > 0))

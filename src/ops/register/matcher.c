@@ -35,7 +35,7 @@ bool vx_matcher_open(vx_matcher *matcher, voxcl_error *err) {
     matcher->rows = vx_register_buffer(
         ctx, moment_count(matcher) / 3 * (size_t)matcher->nodes.pitch * sizeof(float), err);
     matcher->moments = vx_register_buffer(ctx, moment_count(matcher) * sizeof(float), err);
-    matcher->table = vx_register_buffer(ctx, sizeof(float[VX_MI_BINS][VX_MI_BINS][2]), err);
+    matcher->table = vx_register_buffer(ctx, sizeof(float[2][VX_MI_BINS][VX_MI_BINS][2]), err);
     matcher->histogram = vx_register_buffer(ctx, sizeof(uint32_t[VX_MI_BINS][VX_MI_BINS]), err);
     return matcher->histogram && vx_buffer_zero(matcher->histogram, err);
 }

@@ -37,7 +37,8 @@ VX_INLINE void add_structure(lanes sums[VX_CELL_PLANES], global const float *fix
     sums[VX_CELL_ENERGY] += weight * own[VX_CELL_ENERGY];
 }
 
-/* The squared score stands for the curvature, as in Fisher scoring. */
+/* The squared score stands for the curvature, as in Fisher scoring. On the ridge of a sharp
+ * histogram it is too small, and steps would overshoot. */
 VX_INLINE void add_information(lanes sums[VX_CELL_PLANES], global const float *fixed,
                                global const float *warped, global const float *table,
                                const stencil *s, int x, lanes weight, const vx_cell_args *args) {
@@ -49,9 +50,11 @@ VX_INLINE void add_information(lanes sums[VX_CELL_PLANES], global const float *f
     UNROLLED(a, 3)
         slope[a] = across(warped, s, x, a) * (0.5f * args->per_mm[a]);
     const lanes share = weight * args->information;
-    add_term(sums, slope, -share * pair[0], share * (pair[0] * pair[0] + args->least_curvature));
+    add_term(sums, slope, -share * pair[0],
+             share * (greater(pair[0] * pair[0], RIDGE * 0.01f * pair[1]) + args->least_curvature));
     if (args->channels == 0) {
-        sums[VX_CELL_AGREEMENT] += weight * pair[1];
+        sample_pairs(table + 2 * VX_MI_BINS * VX_MI_BINS, size, at, pair);
+        sums[VX_CELL_AGREEMENT] += weight * pair[0];
         sums[VX_CELL_ENERGY] += weight;
     }
 }

@@ -125,18 +125,13 @@ kernel void describe(global const float *restrict values, global float *restrict
             UNROLLED(k, 3) {
                 const stencil s = stencil_at(layout, y, z + k - 1);
                 UNROLLED(i, 3)
-                    if (PATCH == 3 || (k == 1) + (i == 1) >= 3 - PATCH)
-                        add_diagonals(values, &s, x + i - 1, sheet);
+                    add_diagonals(values, &s, x + i - 1, sheet);
             }
             UNROLLED(c, VX_MIND_CHANNELS) {
                 patch[c] = newest_two[c] + sheet[c];
                 newest_two[c] = newest[c] + sheet[c];
                 newest[c] = sheet[c];
-#if MIND_ROOT
                 patch[c] = sqrt(patch[c] * (1.0f / 54) + noise);
-#else
-                patch[c] = patch[c] * (1.0f / 54) + noise;
-#endif
                 total += patch[c];
             }
             if (y < first + 1)

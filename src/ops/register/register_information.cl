@@ -25,8 +25,9 @@ kernel void tally(global const float *fixed, global const float *warped, global 
     }
 }
 
-/* One work group makes a volume of BINS x BINS pairs: the pointwise mutual information's slope by
- * the moving value, and that information. It clears the histogram. */
+/* One work group makes two volumes of BINS x BINS pairs. The first has the pointwise mutual
+ * information's slope and downward curvature by the moving value, and the second that information.
+ * It clears the histogram. */
 kernel void weigh_pairs(global uint *histogram, global float2 *table, float blur, float chance) {
     local float joint[BINS * BINS], other[BINS * BINS], rows[BINS], columns[BINS];
     EACH_IN_GROUP(b, BINS * BINS) {
@@ -64,7 +65,9 @@ kernel void weigh_pairs(global uint *histogram, global float2 *table, float blur
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_IN_GROUP(b, BINS * BINS) {
         const int c = b % BINS;
-        table[b] = (float2)((other[b + (c < BINS - 1)] - other[b - (c > 0)]) * (0.5f * (BINS - 1)),
-                            other[b]);
+        const float before = other[b - (c > 0)], after = other[b + (c < BINS - 1)];
+        table[b] = (float2)(0.5f * (after - before), (2 * other[b] - before - after) * (BINS - 1)) *
+                   (BINS - 1);
+        table[BINS * BINS + b] = other[b];
     }
 }
