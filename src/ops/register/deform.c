@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "ops/register/offsets.h"
 
 /* Of the Jacobian determinant. Below the first, a node is smoothed; a result stays above the
  * second. */
@@ -51,12 +52,10 @@ static vx_field_args args_of(const vx_deformation *work) {
 }
 
 static void allocate(vx_deformation *work, voxcl_error *err) {
-    const int64_t *voxels = work->matcher->fixed->levels[work->matcher->finest].size;
-    const int64_t cells[3] = {vx_divide_up(voxels[0], 2), vx_divide_up(voxels[1], 2),
-                              vx_divide_up(voxels[2], 2)};
-    const vx_planes_layout largest = vx_planes_layout_of(context_of(work), cells);
+    const vx_planes_layout largest = vx_nodes_layout_of(
+        context_of(work), work->matcher->fixed->levels[work->matcher->finest].size);
     vx_buffer **fields[] = {&work->field, &work->spare, &work->reference, &work->iterates[0],
-                            &work->iterates[1]};
+                            &work->iterates[1], &work->set_aside};
     for (size_t f = 0; f < VX_COUNT(fields); f++)
         *fields[f] = vx_planes_create(context_of(work), largest, 3, err);
     work->excess = vx_planes_create(context_of(work), largest, 4, err);
@@ -79,9 +78,8 @@ static void enter_level(vx_deformation *work, voxcl_error *err) {
     }
     work->level = level;
     work->nodes = work->matcher->nodes;
-    for (int n = 0; n < 2; n++)
         VX_REGISTER_LAUNCH(context_of(work), VX_FIELD_PROGRAM, "refine_field", range_of(work), err,
-                           VX_MEMORY(work->field), VX_MEMORY(n ? work->reference : work->spare),
+                           VX_MEMORY(work->field), VX_MEMORY(work->spare),
                            VX_VALUE(old), VX_VALUE(work->nodes), VX_VALUE(scale), VX_VALUE(shift));
     swap(&work->field, &work->spare);
 }
@@ -178,16 +176,42 @@ static void take_step(vx_deformation *work, voxcl_error *err) {
     swap(&work->field, &work->spare);
 }
 
-void vx_deform(vx_deformation *work, int steps, voxcl_error *err) {
-    enter_level(work, err);
+static void improve(vx_deformation *work, int steps, voxcl_error *err) {
     for (int n = 0; n < steps && err->code == VOXCL_OK; n++)
         take_step(work, err);
     unfold(work, err);
 }
 
+void vx_deform(vx_deformation *work, int steps, voxcl_error *err) {
+    enter_level(work, err);
+    improve(work, steps, err);
+}
+
+void vx_deform_anew(vx_deformation *work, const vx_affine *pose, int steps, voxcl_error *err) {
+    vx_matcher *matcher = work->matcher;
+    const vx_cost cost = matcher->cost;
+    const int level = (int)(work->level - matcher->fixed->levels);
+    const vx_match first = vx_matcher_score(matcher, work->pose, work->field, err);
+    const vx_affine first_pose = *work->pose;
+    *work->pose = *pose;
+    swap(&work->field, &work->set_aside);
+    vx_search_offsets(matcher, level, pose, work->field, err);
+    smooth(work, work->field, NULL, err);
+    swap(&work->field, &work->spare);
+    vx_matcher_enter(matcher, level, cost, err);
+    improve(work, steps, err);
+    const vx_match second = vx_matcher_score(matcher, pose, work->field, err);
+    if (vx_knob("TRACE", 0)) dprintf(2, "anew at %.1f: %.4f (%.3f) -> %.4f (%.3f)\n", work->level->scale, first.similarity, first.overlap, second.similarity, second.overlap);
+    if (!(second.similarity > first.similarity + vx_knob("MARGIN", 0))) {
+        *work->pose = first_pose;
+        swap(&work->field, &work->set_aside);
+        unfold(work, err);
+    }
+}
+
 void vx_deformation_release(vx_deformation *work) {
     vx_buffer *all[] = {work->field,  work->spare,       work->reference,
-                        work->excess, work->iterates[0], work->iterates[1]};
+                        work->excess, work->iterates[0], work->iterates[1], work->set_aside};
     for (size_t b = 0; b < VX_COUNT(all); b++)
         vx_buffer_release(all[b]);
 }

@@ -54,11 +54,9 @@ static vx_affine frame_of_plane(const vx_affine *to_world) {
  * level. The moving one has the rest, and needs most while it is blurred. */
 static bool fits(const voxcl_context *ctx, const vx_levels_request *request,
                  const int64_t size[3]) {
-    const int64_t cells[3] = {vx_divide_up(size[0], 2), vx_divide_up(size[1], 2),
-                              vx_divide_up(size[2], 2)};
     const uint64_t volume = (uint64_t)vx_volume(size) * 2 * sizeof(float);
     const uint64_t planes = (uint64_t)vx_planes_layout_of(ctx, size).plane * sizeof(float),
-                   nodes = (uint64_t)vx_planes_layout_of(ctx, cells).plane * sizeof(float);
+                   nodes = (uint64_t)vx_nodes_layout_of(ctx, size).plane * sizeof(float);
     const uint64_t room = request->budget - VX_MIN(request->budget, TABLE_BYTES);
     return vx_volume(size) <= INT32_MAX / 2 &&
            (request->is_fixed ? VX_MIND_CHANNELS * planes : volume) <=

@@ -6,7 +6,7 @@
 
 extern const vx_source vx_cl_register_args, vx_cl_register_lanes, vx_cl_register_levels,
     vx_cl_register_search, vx_cl_register_features, vx_cl_register_information,
-    vx_cl_register_cells, vx_cl_register_field, vx_cl_register_unfold;
+    vx_cl_register_cells, vx_cl_register_field, vx_cl_register_unfold, vx_cl_register_offsets;
 
 enum {
     CPU_LANES = 16,
@@ -28,7 +28,8 @@ void vx_register_launch(voxcl_context *ctx, vx_register_kernel kernel, vx_range 
                                &vx_cl_register_features, &vx_cl_register_information,
                                &vx_cl_register_cells},
         [VX_FIELD_PROGRAM] = {&vx_cl_register_args, &vx_cl_register_lanes, &vx_cl_register_field,
-                              &vx_cl_register_unfold}};
+                              &vx_cl_register_unfold},
+[VX_OFFSETS_PROGRAM] = {&vx_cl_register_args, &vx_cl_register_lanes, &vx_cl_register_offsets}};
     static const vx_defines nothing;
     vx_defines none = nothing;
     if (kernel.program == VX_METRIC_PROGRAM) {
@@ -68,6 +69,12 @@ vx_planes_layout vx_planes_layout_of(const voxcl_context *ctx, const int64_t siz
     const int64_t lines = vx_divide_up(VX_APRON + pitch * size[1] * size[2], CPU_LANES) | 1;
     return (vx_planes_layout){
         {(int32_t)size[0], (int32_t)size[1], (int32_t)size[2]}, (int32_t)pitch, lines * CPU_LANES};
+}
+
+vx_planes_layout vx_nodes_layout_of(const voxcl_context *ctx, const int64_t size[3]) {
+    const int64_t cells[3] = {vx_divide_up(size[0], 2), vx_divide_up(size[1], 2),
+                              vx_divide_up(size[2], 2)};
+    return vx_planes_layout_of(ctx, cells);
 }
 
 vx_buffer *vx_register_buffer(voxcl_context *ctx, size_t bytes, voxcl_error *err) {

@@ -12,6 +12,7 @@ typedef enum vx_register_program {
     VX_SEARCH_PROGRAM,
     VX_METRIC_PROGRAM,
     VX_FIELD_PROGRAM,
+    VX_OFFSETS_PROGRAM,
 } vx_register_program;
 
 typedef struct vx_register_kernel {
@@ -39,6 +40,8 @@ vx_range vx_range_of_exact_rows(const voxcl_context *ctx, int64_t length, int64_
 vx_range vx_range_of_groups(const voxcl_context *ctx, int64_t count);
 
 vx_planes_layout vx_planes_layout_of(const voxcl_context *ctx, const int64_t size[3]);
+/* Of the cells of a level of that size. */
+vx_planes_layout vx_nodes_layout_of(const voxcl_context *ctx, const int64_t size[3]);
 vx_buffer *vx_planes_create(voxcl_context *ctx, vx_planes_layout layout, int count,
                             voxcl_error *err);
 

@@ -13,11 +13,8 @@ enum {
 };
 
 static void set_layouts(vx_matcher *matcher, const vx_level *level) {
-    const int64_t *size = level->size,
-                  cells[3] = {vx_divide_up(size[0], 2), vx_divide_up(size[1], 2),
-                              vx_divide_up(size[2], 2)};
-    matcher->voxels = vx_planes_layout_of(matcher->fixed->ctx, size);
-    matcher->nodes = vx_planes_layout_of(matcher->fixed->ctx, cells);
+    matcher->voxels = vx_planes_layout_of(matcher->fixed->ctx, level->size);
+    matcher->nodes = vx_nodes_layout_of(matcher->fixed->ctx, level->size);
 }
 
 static size_t moment_count(const vx_matcher *matcher) {
@@ -73,10 +70,13 @@ static void set_per_mm(const vx_level *level, float per_mm[3]) {
         per_mm[a] = level->size[a] > 1 ? (float)(1 / level->spacing[a]) : 0;
 }
 
-/* Brings one side's volume to the level, and finds its features. */
-static void describe(vx_matcher *matcher, int side, const vx_level *source, const vx_affine *pose,
-                     const vx_buffer *field, double border, voxcl_error *err) {
+/* Brings one side's volume to the level, and finds its features. Its weights fade over `border`
+ * voxels, and are multiplied by those of `other`, unless that is NULL. */
+static void describe(vx_matcher *matcher, int side, const vx_affine *pose, const vx_buffer *field,
+                     const vx_buffer *other, double border, voxcl_error *err) {
     voxcl_context *ctx = matcher->fixed->ctx;
+    const vx_level *source =
+        side ? vx_level_near(matcher->moving, matcher->level->scale) : matcher->level;
     const int32_t *size = matcher->voxels.size;
     vx_level_warp args = {.voxels = matcher->voxels, .nodes = matcher->nodes};
     vx_index_map(matcher->level, pose, source, args.map);
@@ -87,7 +87,7 @@ static void describe(vx_matcher *matcher, int side, const vx_level *source, cons
     }
     VX_REGISTER_LAUNCH(
         ctx, VX_METRIC_PROGRAM, "warp", vx_range_of_rows(ctx, size[0], size[1], size[2]), err,
-        VX_MEMORY(source->volume), VX_MEMORY(field), VX_MEMORY(side ? matcher->values[0] : NULL),
+        VX_MEMORY(source->volume), VX_MEMORY(field), VX_MEMORY(other),
         VX_MEMORY(matcher->values[side]), VX_VALUE(args));
     const bool by_contrast = matcher->cost.features == VX_LOCAL_CONTRAST;
     const float noise =
@@ -108,7 +108,11 @@ void vx_matcher_enter(vx_matcher *matcher, int level, vx_cost cost, voxcl_error 
     set_layouts(matcher, entered);
     const vx_affine identity = vx_affine_identity();
     if (!is_described)
-        describe(matcher, 0, entered, &identity, NULL, 0, err);
+        describe(matcher, 0, &identity, NULL, NULL, 0, err);
+}
+
+void vx_matcher_describe_moving(vx_matcher *matcher, const vx_affine *pose, voxcl_error *err) {
+    describe(matcher, 1, pose, NULL, NULL, 0, err);
 }
 
 static void weigh_pairs(vx_matcher *matcher, voxcl_error *err) {
@@ -134,7 +138,7 @@ static void compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer 
         [VX_LOCAL_CONTRAST] = 1, [VX_SELF_SIMILARITY] = VX_MIND_CHANNELS};
     voxcl_context *ctx = matcher->fixed->ctx;
     const vx_cost cost = matcher->cost;
-    describe(matcher, 1, vx_level_near(matcher->moving, matcher->level->scale), pose, field, border, err);
+    describe(matcher, 1, pose, field, matcher->values[0], border, err);
     if (cost.information > 0)
         weigh_pairs(matcher, err);
     vx_cell_args args = {matcher->voxels,

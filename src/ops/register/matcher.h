@@ -36,6 +36,9 @@ void vx_matcher_close(vx_matcher *matcher);
 
 void vx_matcher_enter(vx_matcher *matcher, int level, vx_cost cost, voxcl_error *err);
 
+/* Fills the second of `values` and of `features`, with the moving image's own weights. */
+void vx_matcher_describe_moving(vx_matcher *matcher, const vx_affine *pose, voxcl_error *err);
+
 /* Fills `cells`, for the transform x -> pose(x + field(x)). `field` may be NULL. */
 void vx_matcher_compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field,
                         voxcl_error *err);

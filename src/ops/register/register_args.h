@@ -75,4 +75,18 @@ typedef struct vx_field_args {
     float stiffness, damping, slip, kept, gain, longest;
 } vx_field_args;
 
+#define VX_OFFSET_ROW 16
+#define VX_MOST_OFFSETS (VX_OFFSET_ROW * 13 * 13)
+#define VX_COST_UNIT 64
+
+typedef struct vx_offset_args {
+    vx_planes_layout voxels, nodes;
+    int32_t reach[3];  /* in voxels */
+    int32_t framed[3]; /* the level's size with a margin for that */
+    int32_t step[3];   /* the cost of neighbours whose offsets differ by a voxel */
+    int32_t jump;      /* and by more */
+    float spacing[3];
+    float noise, dearest;
+} vx_offset_args;
+
 #endif

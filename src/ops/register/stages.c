@@ -3,8 +3,11 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/polar.h"
 #include "base/sizes.h"
+#include "base/vector.h"
 #include "ops/register/linear.h"
+#include "ops/register/offsets.h"
 #include "ops/register/search.h"
 
 #define TRACE(...) (vx_knob("TRACE", 0) ? dprintf(2, __VA_ARGS__) : 0)
@@ -46,11 +49,12 @@ vx_cost vx_cost_of(const vx_registration *work) {
     }
 }
 
-/* Headers are seldom far off, so a pose that turns much must be clearly better. */
+/* Headers are seldom far off, so a pose that turns or scales much must be clearly better. Else a
+ * stripped brain would be blown up to fit a head's outline. */
 static double merit_of(vx_match match, const vx_affine *pose) {
     const double turn = fmin(vx_angle_of(pose) / (M_PI / 2), 1);
     return match.similarity * pow(match.overlap, vx_knob("MERIT_POW", 0.3)) *
-           (1 - vx_knob("PRIOR", 0.06) * turn);
+           (1 - vx_knob("PRIOR", 0.06) * turn) * exp(-vx_knob("VPRIOR", 0.3) * pow(log(fabs(vx_affine_determinant(pose))), 2));
 }
 
 void vx_find_start(vx_registration *work, voxcl_error *err) {
@@ -134,13 +138,37 @@ static int steps_on(const vx_matcher *matcher, int level) {
                                        : vx_knob("N0", 8));
 }
 
+/* A matrix follows the largest organ, and drags the body wall along. So the search for offsets
+ * begins with no strain, and with the headers' own axes unless the body has turned. */
+static vx_affine unstrained(const vx_registration *work) {
+    const double *centre = work->matcher->fixed->centre;
+    vx_affine pose = vx_affine_identity();
+    if (vx_angle_of(&work->pose) > vx_knob("TURNED", 0.2))
+        vx_affine_rotation(&work->pose, &pose);
+    double place[3];
+    vx_affine_apply(&work->pose, centre, place);
+    for (int r = 0; r < 3; r++)
+        pose.m[r][3] = (place[r] - vx_dot(pose.m[r], centre)) * vx_knob("TSHARE", 1);
+    return pose;
+}
+
+static int offsets_level(const vx_matcher *matcher) {
+    int level = vx_level_with(matcher, vx_knob("SEARCH", 40000));
+    while (level < matcher->fixed->count && !vx_offsets_fit(matcher, level))
+        level++;
+    return level;
+}
+
 void vx_fit_field(vx_registration *work, voxcl_error *err) {
     vx_matcher *matcher = work->matcher;
+    const vx_affine second_pose = unstrained(work);
     work->deformation.matcher = matcher;
     work->deformation.pose = &work->pose;
     for (int level = vx_level_with(matcher, FIELD_VOXELS); level >= matcher->finest; level--) {
         vx_matcher_enter(matcher, level, vx_cost_of(work), err);
         vx_deform(&work->deformation, steps_on(matcher, level), err);
+        if (level == offsets_level(matcher))
+            vx_deform_anew(&work->deformation, &second_pose, steps_on(matcher, level), err);
         if (level > matcher->finest)
             compare_contrasts(work, level, err);
     }
