@@ -220,7 +220,7 @@ static voxcl_transform *fit(const voxcl_atlas *atlas, vx_matcher *matcher,
     char why[VX_LONGEST_CAUSE];
     report->credible = vx_is_credible(&work, why, err);
     if (params->model == VOXCL_MODEL_DEFORMABLE && (report->credible || params->force))
-        { if (vx_knob("IDENT", 0)) work.pose = first_pose; vx_fit_field(&work, err); }
+        vx_fit_field(&work, &first_pose, err);
     measure(&work, &first_pose, report, err);
     if (!report->credible && !params->force)
         vx_fail(err, VOXCL_ERROR_ARGUMENT,

@@ -1,7 +1,6 @@
 #include "ops/register/deform.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -10,10 +9,17 @@
 
 /* Of the Jacobian determinant. Below the first, a node is smoothed; a result stays above the
  * second. */
-#define SAFE_JACOBIAN vx_knob("SAFE", 0.25)
+#define SAFE_JACOBIAN 0.25f
 #define LEAST_JACOBIAN 0.04
 
+#define STIFFNESS 1.65
+#define FLAT_STIFFNESS \
+    3.3 /* times that, since a flat window has few voxels, and matches by chance */
+#define SPECTRAL_RADIUS 0.98 /* of the Jacobi matrix, as far as it is worth reaching */
+
 enum {
+    SWEEPS = 12,
+    REFERENCE_SMOOTHINGS = 2,
     LOCAL_UNFOLDINGS = 40, /* rounds, after which the whole field is smoothed */
     MOST_UNFOLDINGS = 10000
 };
@@ -35,17 +41,9 @@ static vx_range range_of(const vx_deformation *work) {
 
 static vx_field_args args_of(const vx_deformation *work) {
     const vx_level *level = work->level;
-    const double finest = work->matcher->fixed->levels[work->matcher->finest].scale;
-    vx_field_args args = {work->nodes,
-                          .stiffness =
-                              (float)(work->smoothness * vx_knob("LAMBDA", 1.65) *
-                                      (work->matcher->fixed->flat ? vx_knob("FLAT", 3.3) : 1) *
-                                      pow(level->scale / finest, vx_knob("LAMBDA_POW", 0))),
-                          .damping = (float)vx_knob("DAMP", 0.003),
-                          .slip = (float)vx_knob("SLIP", 30),
-                          .kept = (float)vx_knob("KEPT", 0.85),
-                          .gain = (float)vx_knob("HGAIN", 0.9),
-                          .longest = (float)(vx_knob("LONGEST", 1) * level->scale)};
+    const double stiffness = STIFFNESS * (work->matcher->fixed->flat ? FLAT_STIFFNESS : 1);
+    vx_field_args args = {work->nodes, .stiffness = (float)(work->smoothness * stiffness),
+                          .longest = (float)level->scale};
     for (int a = 0; a < 3; a++)
         args.per_mm[a] = level->size[a] > 1 ? (float)(0.5 / level->spacing[a]) : 0;
     return args;
@@ -54,8 +52,8 @@ static vx_field_args args_of(const vx_deformation *work) {
 static void allocate(vx_deformation *work, voxcl_error *err) {
     const vx_planes_layout largest = vx_nodes_layout_of(
         context_of(work), work->matcher->fixed->levels[work->matcher->finest].size);
-    vx_buffer **fields[] = {&work->field, &work->spare, &work->reference, &work->iterates[0],
-                            &work->iterates[1], &work->set_aside};
+    vx_buffer **fields[] = {&work->field,       &work->spare,       &work->reference,
+                            &work->iterates[0], &work->iterates[1], &work->set_aside};
     for (size_t f = 0; f < VX_COUNT(fields); f++)
         *fields[f] = vx_planes_create(context_of(work), largest, 3, err);
     work->excess = vx_planes_create(context_of(work), largest, 4, err);
@@ -78,16 +76,16 @@ static void enter_level(vx_deformation *work, voxcl_error *err) {
     }
     work->level = level;
     work->nodes = work->matcher->nodes;
-        VX_REGISTER_LAUNCH(context_of(work), VX_FIELD_PROGRAM, "refine_field", range_of(work), err,
-                           VX_MEMORY(work->field), VX_MEMORY(work->spare),
-                           VX_VALUE(old), VX_VALUE(work->nodes), VX_VALUE(scale), VX_VALUE(shift));
+    VX_REGISTER_LAUNCH(context_of(work), VX_FIELD_PROGRAM, "refine_field", range_of(work), err,
+                       VX_MEMORY(work->field), VX_MEMORY(work->spare), VX_VALUE(old),
+                       VX_VALUE(work->nodes), VX_VALUE(scale), VX_VALUE(shift));
     swap(&work->field, &work->spare);
 }
 
 /* Into `spare`. With `jacobians`, only near folds. */
 static void smooth(vx_deformation *work, const vx_buffer *field, const vx_buffer *jacobians,
                    voxcl_error *err) {
-    const float safe = (float)SAFE_JACOBIAN;
+    const float safe = SAFE_JACOBIAN;
     VX_REGISTER_LAUNCH(context_of(work), VX_FIELD_PROGRAM, "smooth_field", range_of(work), err,
                        VX_MEMORY(field), VX_MEMORY(jacobians), VX_MEMORY(work->spare),
                        VX_VALUE(work->nodes), VX_VALUE(safe));
@@ -124,12 +122,8 @@ static bool bound_jacobians(vx_deformation *work, voxcl_error *err) {
 static void unfold(vx_deformation *work, voxcl_error *err) {
     for (int round = 0; round < MOST_UNFOLDINGS; round++) {
         find_jacobians(work, err);
-        if (!bound_jacobians(work, err) || work->jacobians[0] >= LEAST_JACOBIAN) {
-            if (vx_knob("TRACE", 0))
-                dprintf(2, " level %.2f unfolded in %d, J %.2f..%.2f\n", work->level->scale, round,
-                        work->jacobians[0], work->jacobians[1]);
+        if (!bound_jacobians(work, err) || work->jacobians[0] >= LEAST_JACOBIAN)
             return;
-        }
         smooth(work, work->field, round < LOCAL_UNFOLDINGS || round % 8 ? work->excess : NULL, err);
         swap(&work->field, &work->spare);
     }
@@ -142,11 +136,9 @@ static void solve(vx_deformation *work, const vx_field_args *args, voxcl_error *
     VX_REGISTER_LAUNCH(ctx, VX_FIELD_PROGRAM, "set_up_system", range_of(work), err,
                        VX_MEMORY(system), VX_MEMORY(work->excess), VX_MEMORY(work->iterates[0]),
                        VX_VALUE(*args));
-    const double radius =
-        vx_knob("RHO", 0.98); /* of the Jacobi matrix's spectrum, as far as it is worth reaching */
     double share = 2;
-    for (int n = 0; n < (int)vx_knob("SWEEPS", 12); n++) {
-        share = 1 / (1 - radius * radius * share / 4);
+    for (int n = 0; n < SWEEPS; n++) {
+        share = 1 / (1 - SPECTRAL_RADIUS * SPECTRAL_RADIUS * share / 4);
         const float shares[2] = {(float)share, n ? (float)(1 - share) : 0};
         VX_REGISTER_LAUNCH(ctx, VX_FIELD_PROGRAM, "sweep", range_of(work), err, VX_MEMORY(system),
                            VX_MEMORY(work->iterates[0]), VX_MEMORY(work->iterates[1]),
@@ -159,7 +151,7 @@ static void take_step(vx_deformation *work, voxcl_error *err) {
     voxcl_context *ctx = context_of(work);
     const vx_field_args args = args_of(work);
     vx_matcher_compare(work->matcher, work->pose, work->field, err);
-    for (int n = 0; n < (int)vx_knob("REFBLUR", 2); n++) {
+    for (int n = 0; n < REFERENCE_SMOOTHINGS; n++) {
         smooth(work, n ? work->reference : work->field, NULL, err);
         swap(&work->reference, &work->spare);
     }
@@ -201,8 +193,7 @@ void vx_deform_anew(vx_deformation *work, const vx_affine *pose, int steps, voxc
     vx_matcher_enter(matcher, level, cost, err);
     improve(work, steps, err);
     const vx_match second = vx_matcher_score(matcher, pose, work->field, err);
-    if (vx_knob("TRACE", 0)) dprintf(2, "anew at %.1f: %.4f (%.3f) -> %.4f (%.3f)\n", work->level->scale, first.similarity, first.overlap, second.similarity, second.overlap);
-    if (!(second.similarity > first.similarity + vx_knob("MARGIN", 0))) {
+    if (!(second.similarity > first.similarity)) {
         *work->pose = first_pose;
         swap(&work->field, &work->set_aside);
         unfold(work, err);
@@ -210,8 +201,8 @@ void vx_deform_anew(vx_deformation *work, const vx_affine *pose, int steps, voxc
 }
 
 void vx_deformation_release(vx_deformation *work) {
-    vx_buffer *all[] = {work->field,  work->spare,       work->reference,
-                        work->excess, work->iterates[0], work->iterates[1], work->set_aside};
+    vx_buffer *all[] = {work->field,       work->spare,       work->reference, work->excess,
+                        work->iterates[0], work->iterates[1], work->set_aside};
     for (size_t b = 0; b < VX_COUNT(all); b++)
         vx_buffer_release(all[b]);
 }

@@ -20,7 +20,8 @@ void vx_deform(vx_deformation *deformation, int steps, voxcl_error *err);
 
 /* Fits the level once more, from a search for offsets about another pose, and keeps whichever pose
  * and field match better. */
-void vx_deform_anew(vx_deformation *deformation, const vx_affine *pose, int steps, voxcl_error *err);
+void vx_deform_anew(vx_deformation *deformation, const vx_affine *pose, int steps,
+                    voxcl_error *err);
 
 /* The field in the world, to stand before the pose in a chain. */
 voxcl_transform *vx_deformation_export(const vx_deformation *deformation, bool planar,

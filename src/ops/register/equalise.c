@@ -7,11 +7,14 @@
 #include "ops/register/levels.h"
 
 enum {
-    MOST_PICKED = 1 << 14
+    MOST_PICKED = 1 << 14,
+    DENSITY_REACH = 4, /* knots */
+    PEAK_DENSITY = 8   /* times the mean */
 };
 
 /* Of the values, so many at each end are outliers, such as metal. */
 #define OUTLIERS 0.002
+#define FLATTENING 0.2 /* 0 keeps the histogram, and 1 makes it flat */
 
 /* The value of a rank among `count`, which it moves into place (Hoare's selection). */
 static float select_rank(float *values, int count, int rank) {
@@ -52,13 +55,12 @@ static void find_knots(const float *values, int count, float low, float scale,
     for (int n = 0; n < count; n++)
         density[(int)fminf(fmaxf((values[n] - low) * scale, 0), VX_KNOTS - 2)] +=
             (VX_KNOTS - 1.0) / count;
-    const int reach = (int)vx_knob("EQ_REACH", 4);
-    const double power = vx_knob("EQ", 0.4), most = vx_knob("EQ_CLIP", 8);
     for (int k = 1; k < VX_KNOTS; k++) {
         double around = 0;
-        for (int n = VX_MAX(k - 1 - reach, 0); n <= VX_MIN(k - 1 + reach, VX_KNOTS - 2); n++)
-            around += fmin(density[n], most) / (2 * reach + 1);
-        sums[k] = sums[k - 1] + pow(around + 0.02, power);
+        for (int n = VX_MAX(k - 1 - DENSITY_REACH, 0);
+             n <= VX_MIN(k - 1 + DENSITY_REACH, VX_KNOTS - 2); n++)
+            around += fmin(density[n], PEAK_DENSITY) / (2 * DENSITY_REACH + 1);
+        sums[k] = sums[k - 1] + pow(around + 0.02, FLATTENING);
     }
     for (int k = 0; k < VX_KNOTS; k++)
         knots[k] = (float)(sums[k] / sums[VX_KNOTS - 1]);

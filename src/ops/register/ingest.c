@@ -14,7 +14,7 @@ extern const vx_source vx_cl_register_args, vx_cl_register_ingest;
 enum {
     FEWEST_VOXELS_ALONG = 4,
     VOXEL_PLANES = 2 * (2 + VX_MIND_CHANNELS),
-    NODE_PLANES = VX_CELL_PLANES + 21,
+    NODE_PLANES = VX_CELL_PLANES + 24,
     TABLE_BYTES = 384 << 10,
     LARGEST_SLAB_BYTES = 32 << 20
 };

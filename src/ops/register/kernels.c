@@ -1,7 +1,5 @@
 #include "ops/register/kernels.h"
 
-#include <stdlib.h>
-
 #include "base/sizes.h"
 
 extern const vx_source vx_cl_register_args, vx_cl_register_lanes, vx_cl_register_levels,
@@ -14,11 +12,6 @@ enum {
     GPU_GROUP = 256
 };
 
-double vx_knob(const char *name, double usual) {
-    const char *text = getenv(name);
-    return text ? strtod(text, NULL) : usual;
-}
-
 void vx_register_launch(voxcl_context *ctx, vx_register_kernel kernel, vx_range range,
                         const vx_arg *args, size_t count, voxcl_error *err) {
     static const vx_source *const sources[][6] = {
@@ -29,18 +22,16 @@ void vx_register_launch(voxcl_context *ctx, vx_register_kernel kernel, vx_range 
                                &vx_cl_register_cells},
         [VX_FIELD_PROGRAM] = {&vx_cl_register_args, &vx_cl_register_lanes, &vx_cl_register_field,
                               &vx_cl_register_unfold},
-[VX_OFFSETS_PROGRAM] = {&vx_cl_register_args, &vx_cl_register_lanes, &vx_cl_register_offsets}};
-    static const vx_defines nothing;
-    vx_defines none = nothing;
-    if (kernel.program == VX_METRIC_PROGRAM) {
-        vx_define(&none, "RIDGE=%d", (int)vx_knob("RIDGE", 100));
-    }
-    if (err->code == VOXCL_OK)
-        (range.items[1] * range.items[2] == 1 && range.group[1] == 1
-             ? vx_launch_groups
-             : vx_launch)(vx_kernel_get(vx_program_get(ctx, sources[kernel.program], &none, err),
-                                        kernel.name, err),
-                          &range, args, count, err);
+        [VX_OFFSETS_PROGRAM] = {&vx_cl_register_args, &vx_cl_register_lanes,
+                                &vx_cl_register_offsets}};
+    static const vx_defines none;
+    if (err->code != VOXCL_OK)
+        return;
+    vx_kernel *found =
+        vx_kernel_get(vx_program_get(ctx, sources[kernel.program], &none, err), kernel.name, err);
+    /* Where groups must be smaller than was asked for, a range of groups keeps their number. */
+    const bool by_groups = range.items[1] * range.items[2] == 1 && range.group[1] == 1;
+    (by_groups ? vx_launch_groups : vx_launch)(found, &range, args, count, err);
 }
 
 vx_range vx_range_of_rows(const voxcl_context *ctx, int64_t length, int64_t rows, int64_t slices) {

@@ -50,6 +50,4 @@ vx_buffer *vx_register_buffer(voxcl_context *ctx, size_t bytes, voxcl_error *err
 /* Of the start of a buffer. */
 bool vx_register_read(vx_buffer *buffer, void *host, size_t bytes, voxcl_error *err);
 
-double vx_knob(const char *name, double usual);
-
 #endif

@@ -11,6 +11,10 @@ enum {
     FEWEST_VOXELS = 1200, /* of a level, or in 2D a quarter of that */
 };
 
+/* Sigmas in a level's own voxels. */
+#define BLUR 0.38
+#define FIRST_BLUR 0.45
+
 static void measure(vx_level *level) {
     for (int a = 0; a < 3; a++)
         level->spacing[a] = vx_affine_column_length(&level->to_space, a);
@@ -83,7 +87,6 @@ static void add_coarser(vx_levels *levels, voxcl_error *err) {
     const vx_level *last = levels->levels;
     const double finest =
         fmin(fmin(last->spacing[0], last->spacing[1]), levels->flat ? INFINITY : last->spacing[2]);
-    const double blur = vx_knob("BLUR", 0.38);
     double spacing = exp2(ceil(log2(1.3 * finest)));
     for (int step = 1; step < VX_MOST_LEVELS && err->code == VOXCL_OK; step++, spacing *= 2) {
         const int64_t size[3] = {length_at(last, 0, spacing), length_at(last, 1, spacing),
@@ -99,7 +102,7 @@ static void add_coarser(vx_levels *levels, voxcl_error *err) {
             const double ratio = (double)last->size[a] / (double)size[a];
             if (ratio > 1)
                 shrink_along(levels->ctx, next, a, size[a],
-                             fmax(blur * sqrt(ratio * ratio - 1), 0.5), err);
+                             fmax(BLUR * sqrt(ratio * ratio - 1), 0.5), err);
         }
         measure(next);
         last = next;
@@ -156,8 +159,8 @@ bool vx_levels_make(vx_levels *levels, voxcl_context *ctx, const vx_levels_reque
     /* Interpolation blurs between voxels more than on them, which would draw a match to the grid.
      */
     for (int a = 0; a < 3; a++)
-        if (first->size[a] > 1 && vx_knob("BLUR0", 0.37) > 0)
-            shrink_along(ctx, first, a, first->size[a], vx_knob("BLUR0", 0.37), err);
+        if (first->size[a] > 1)
+            shrink_along(ctx, first, a, first->size[a], FIRST_BLUR, err);
     add_coarser(levels, err);
     return find_centre(levels, err);
 }

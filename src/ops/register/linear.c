@@ -1,7 +1,6 @@
 #include "ops/register/linear.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "base/polar.h"
 #include "base/vector.h"
@@ -12,6 +11,10 @@ enum {
     FIRST_STRETCH = 6,
     UNKNOWNS = 12
 };
+
+#define SPRING 0.5
+#define LEAST_GAIN 0.1
+#define MOST_GAIN 32
 
 typedef struct equations {
     double matrix[UNKNOWNS][UNKNOWNS], side[UNKNOWNS];
@@ -155,7 +158,7 @@ static double overlap_product(const double one[UNKNOWNS], const double other[UNK
 vx_match vx_fit_pose(vx_matcher *matcher, vx_fit fit, vx_affine *pose, voxcl_error *err) {
     const vx_level *level = matcher->level;
     const vx_affine nodes = vx_nodes_to_space(level);
-    double middle[3], last[UNKNOWNS] = {0}, gain = vx_knob("LIN_GAIN", 2);
+    double middle[3], last[UNKNOWNS] = {0}, gain = 2;
     bool free[UNKNOWNS];
     for (int a = 0; a < 3; a++)
         middle[a] = (matcher->nodes.size[a] - 1) / 2.0;
@@ -171,7 +174,7 @@ vx_match vx_fit_pose(vx_matcher *matcher, vx_fit fit, vx_affine *pose, voxcl_err
             break;
         equations system = equations_of(&moments, level);
         add_spring(&system, pose,
-                   vx_knob("SPRING", 0.5) * (matcher->cost.structure + matcher->cost.information) *
+                   SPRING * (matcher->cost.structure + matcher->cost.information) *
                        moments.of[VX_CELL_WEIGHT][3][3]);
         for (int k = 0; k < UNKNOWNS; k++)
             system.matrix[k][k] *= 1 + 1e-3;
@@ -182,7 +185,7 @@ vx_match vx_fit_pose(vx_matcher *matcher, vx_fit fit, vx_affine *pose, voxcl_err
         if (n > 0) {
             const double left = overlap_product(step, last, &moments, level) /
                                 overlap_product(last, last, &moments, level);
-            gain = fmin(fmax(gain / fmax(1 - left, 0.5), vx_knob("MINGAIN", 0.1)), 32);
+            gain = fmin(fmax(gain / fmax(1 - left, 0.5), LEAST_GAIN), MOST_GAIN);
         }
         const double length = sqrt(overlap_product(step, step, &moments, level)) / level->scale;
         if (!(length > 0))
@@ -194,9 +197,6 @@ vx_match vx_fit_pose(vx_matcher *matcher, vx_fit fit, vx_affine *pose, voxcl_err
         }
         const vx_affine motion = motion_of(step, middle);
         *pose = vx_affine_compose(pose, &motion);
-        if (vx_knob("TRACE", 0) > 1)
-            dprintf(2, "  fit %.1f %d gain %.2f step %.4f sim %.4f ov %.3f\n", level->scale, n,
-                    gain, gain * length, match.similarity, match.overlap);
         if (n > 0 && fmax(gain, 2) * length < fit.close_enough)
             break;
     }

@@ -9,8 +9,15 @@
 
 enum {
     MOST_TALLIED = 1 << 18, /* voxels */
-    MOST_TALLY_GROUPS = 128
+    MOST_TALLY_GROUPS = 128,
+    /* Voxels over which the moving image fades out. Near its border, features see its edge values
+     * in place of the anatomy, which would bias a matrix. */
+    MATRIX_BORDER = 4
 };
+
+/* Differences of values from 0 to 1, below which a feature fades. */
+#define CONTRAST_NOISE 0.07f
+#define MIND_NOISE 0.01f
 
 static void set_layouts(vx_matcher *matcher, const vx_level *level) {
     matcher->voxels = vx_planes_layout_of(matcher->fixed->ctx, level->size);
@@ -85,13 +92,12 @@ static void describe(vx_matcher *matcher, int side, const vx_affine *pose, const
         args.volume_size[a] = (int32_t)source->size[a];
         args.border_slopes[a] = (float)(1 / fmax(fmin(border, (double)source->size[a] / 4), 1));
     }
-    VX_REGISTER_LAUNCH(
-        ctx, VX_METRIC_PROGRAM, "warp", vx_range_of_rows(ctx, size[0], size[1], size[2]), err,
-        VX_MEMORY(source->volume), VX_MEMORY(field), VX_MEMORY(other),
-        VX_MEMORY(matcher->values[side]), VX_VALUE(args));
+    VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "warp",
+                       vx_range_of_rows(ctx, size[0], size[1], size[2]), err,
+                       VX_MEMORY(source->volume), VX_MEMORY(field), VX_MEMORY(other),
+                       VX_MEMORY(matcher->values[side]), VX_VALUE(args));
     const bool by_contrast = matcher->cost.features == VX_LOCAL_CONTRAST;
-    const float noise =
-        (float)pow(by_contrast ? vx_knob("NCC_NOISE", 0.05) : vx_knob("MIND_NOISE", 0.01), 2);
+    const float noise = by_contrast ? CONTRAST_NOISE * CONTRAST_NOISE : MIND_NOISE * MIND_NOISE;
     if (matcher->cost.features != VX_NO_FEATURES)
         VX_REGISTER_LAUNCH(
             ctx, VX_METRIC_PROGRAM, by_contrast ? "normalise_locally" : "describe",
@@ -126,14 +132,12 @@ static void weigh_pairs(vx_matcher *matcher, voxcl_error *err) {
     VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "tally", vx_range_of_groups(ctx, groups), err,
                        VX_MEMORY(matcher->values[0]), VX_MEMORY(matcher->values[1]),
                        VX_MEMORY(matcher->histogram), VX_VALUE(matcher->voxels), VX_VALUE(step));
-    const float blur = (float)vx_knob("MI_BLUR", 0.5), chance = (float)vx_knob("MI_CHANCE", 0.1);
     VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "weigh_pairs", vx_range_of_groups(ctx, 1), err,
-                       VX_MEMORY(matcher->histogram), VX_MEMORY(matcher->table), VX_VALUE(blur),
-                       VX_VALUE(chance));
+                       VX_MEMORY(matcher->histogram), VX_MEMORY(matcher->table));
 }
 
-static void compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field, double border,
-                        voxcl_error *err) {
+static void compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field,
+                    double border, voxcl_error *err) {
     static const int32_t channels[] = {
         [VX_LOCAL_CONTRAST] = 1, [VX_SELF_SIMILARITY] = VX_MIND_CHANNELS};
     voxcl_context *ctx = matcher->fixed->ctx;
@@ -146,10 +150,7 @@ static void compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer 
                          .channels = channels[cost.features],
                          .structure = cost.structure,
                          .information = cost.information,
-                         .outlier =
-                             (float)(cost.features == VX_LOCAL_CONTRAST ? vx_knob("NCC_OUT", 0)
-                                                                        : vx_knob("MIND_OUT", 1)),
-                         .least_curvature = (float)vx_knob("MI_CURV", 7.5)};
+                         .outlier = cost.features == VX_SELF_SIMILARITY};
     set_per_mm(matcher->level, args.per_mm);
     const int32_t *size = matcher->nodes.size;
     VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "sum_cells",
@@ -164,9 +165,9 @@ static void compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer 
         vx_progress(vx_listener(ctx), "register", fmin(matcher->done / matcher->total, 0.99), err);
 }
 
-/* Near the moving image's border, features see its edge values in place of the anatomy. */
-void vx_matcher_compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field, voxcl_error *err) {
-    compare(matcher, pose, field, field ? vx_knob("RAMP_F", 1) : vx_knob("RAMP", 4), err);
+void vx_matcher_compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer *field,
+                        voxcl_error *err) {
+    compare(matcher, pose, field, field ? 0 : MATRIX_BORDER, err);
 }
 
 static void add_slice(vx_moments *moments, int plane, const float *sums, size_t y_stride, double z,

@@ -5,9 +5,6 @@
 
 #include "ops/register/matcher.h"
 
-/* How far the search reaches, in a level's voxels. */
-#define VX_OFFSET_REACH 6
-
 /* Whether the matcher's scratch memory holds the costs of that level. */
 bool vx_offsets_fit(const vx_matcher *matcher, int level);
 

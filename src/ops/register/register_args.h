@@ -66,18 +66,19 @@ typedef struct vx_cell_args {
     float structure;   /* their weight */
     float information; /* that of mutual information; may be 0 */
     float outlier;     /* one over the squared difference of features at which its weight drops */
-    float least_curvature;
 } vx_cell_args;
 
 typedef struct vx_field_args {
     vx_planes_layout nodes;
     float per_mm[3]; /* of the nodes; 0 along a flat axis */
-    float stiffness, damping, slip, kept, gain, longest;
+    float stiffness;
+    float longest; /* step, in mm */
 } vx_field_args;
 
 #define VX_OFFSET_ROW 16
-#define VX_MOST_OFFSETS (VX_OFFSET_ROW * 13 * 13)
-#define VX_COST_UNIT 64
+#define VX_OFFSET_REACH 6 /* voxels */
+#define VX_MOST_OFFSETS (VX_OFFSET_ROW * (2 * VX_OFFSET_REACH + 1) * (2 * VX_OFFSET_REACH + 1))
+#define VX_COST_UNIT 64 /* of a cell that does not match at all */
 
 typedef struct vx_offset_args {
     vx_planes_layout voxels, nodes;
@@ -86,7 +87,6 @@ typedef struct vx_offset_args {
     int32_t step[3];   /* the cost of neighbours whose offsets differ by a voxel */
     int32_t jump;      /* and by more */
     float spacing[3];
-    float noise, dearest;
 } vx_offset_args;
 
 #endif

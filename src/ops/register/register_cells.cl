@@ -1,6 +1,8 @@
 /* The metric's gradient and Gauss-Newton Hessian by a small step of each cell, and their moments.
  */
 
+#define LEAST_CURVATURE 7.5f /* of the information, by a value from 0 to 1 */
+
 /* Adds a residual's terms: `pull` times the slope, and `curvature` times its outer product. */
 VX_INLINE void add_term(lanes sums[VX_CELL_PLANES], const lanes slope[3], lanes pull,
                         lanes curvature) {
@@ -51,7 +53,7 @@ VX_INLINE void add_information(lanes sums[VX_CELL_PLANES], global const float *f
         slope[a] = across(warped, s, x, a) * (0.5f * args->per_mm[a]);
     const lanes share = weight * args->information;
     add_term(sums, slope, -share * pair[0],
-             share * (greater(pair[0] * pair[0], RIDGE * 0.01f * pair[1]) + args->least_curvature));
+             share * (greater(pair[0] * pair[0], pair[1]) + LEAST_CURVATURE));
     if (args->channels == 0) {
         sample_pairs(table + 2 * VX_MI_BINS * VX_MI_BINS, size, at, pair);
         sums[VX_CELL_AGREEMENT] += weight * pair[0];

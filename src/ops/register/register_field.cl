@@ -3,6 +3,11 @@
  * where L is a membrane's Laplacian, and the excess is what the field has over its reference. The
  * link of two nodes weighs the product of their grips, so the unknowns are grip * step. */
 
+#define DAMPING 0.003f
+#define REFERENCE_SHARE 0.85f /* of the smoothed field, which costs nothing */
+#define SLIP 30.0f            /* one over the squared strain at which the grip begins to fall */
+#define RELAXATION 0.78f      /* of the Hessian, which what only one image shows makes too large */
+
 /* Row `r` of a symmetric matrix, times a vector. */
 VX_INLINE lanes symmetric_row(const lanes matrix[6], int r, const lanes vector[3]) {
     lanes sum = 0;
@@ -24,13 +29,14 @@ kernel void find_excess(global const float *restrict field, global const float *
         UNROLLED(c, 3) {
             const long plane = c * args.nodes.plane;
             put(excess + plane + s.centre, x,
-                centre_of(field + plane, &s, x) - args.kept * centre_of(reference + plane, &s, x));
+                centre_of(field + plane, &s, x) -
+                    REFERENCE_SHARE * centre_of(reference + plane, &s, x));
             UNROLLED(a, 3) {
                 const lanes slope = across(field + plane, &s, x, a) * (0.5f * args.per_mm[a]);
                 strain += slope * slope;
             }
         }
-        put(excess + 3 * args.nodes.plane + s.centre, x, 1 / sqrt(sqrt(1 + strain * args.slip)));
+        put(excess + 3 * args.nodes.plane + s.centre, x, 1 / sqrt(sqrt(1 + strain * SLIP)));
     }
     pad_rows(excess, args.nodes, 4, y, z);
 }
@@ -57,10 +63,10 @@ kernel void set_up_system(global float *restrict cells, global const float *rest
             UNROLLED(c, 3)
                 force[c] += link * (beside(excess + c * plane, &s, x, axis, side) -
                                     centre_of(excess + c * plane, &s, x));
-            h[n] = centre_of(cells + (VX_CELL_HESSIAN + n) * plane, &s, x) * args.gain;
+            h[n] = centre_of(cells + (VX_CELL_HESSIAN + n) * plane, &s, x) * RELAXATION;
         }
         /* Scaled to a trace of 1, so that the determinant stays within float32 in any unit. */
-        const lanes diagonal = links * (1 + args.damping),
+        const lanes diagonal = links * (1 + DAMPING),
                     scale = 1 / (h[0] + h[1] + h[2] + 3 * diagonal);
         UNROLLED(n, 6)
             h[n] = (n < 3 ? h[n] + diagonal : h[n]) * scale + (n < 3 ? 1e-4f : 0);

@@ -1,6 +1,8 @@
 /* Mutual information: the joint histogram, and what it says of each pair of values. */
 
 #define BINS VX_MI_BINS
+#define PARZEN_SIDE 0.5f /* a neighbouring bin's weight in the window, against 1 */
+#define CHANCE 0.1f
 
 /* A work group takes every `step`-th row from its own on, and adds them to `histogram`. */
 kernel void tally(global const float *fixed, global const float *warped, global uint *histogram,
@@ -28,7 +30,7 @@ kernel void tally(global const float *fixed, global const float *warped, global 
 /* One work group makes two volumes of BINS x BINS pairs. The first has the pointwise mutual
  * information's slope and downward curvature by the moving value, and the second that information.
  * It clears the histogram. */
-kernel void weigh_pairs(global uint *histogram, global float2 *table, float blur, float chance) {
+kernel void weigh_pairs(global uint *histogram, global float2 *table) {
     local float joint[BINS * BINS], other[BINS * BINS], rows[BINS], columns[BINS];
     EACH_IN_GROUP(b, BINS * BINS) {
         joint[b] = histogram[b];
@@ -37,13 +39,13 @@ kernel void weigh_pairs(global uint *histogram, global float2 *table, float blur
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_IN_GROUP(b, BINS * BINS) {
         const int c = b % BINS;
-        other[b] = joint[b] + blur * (joint[b - (c > 0)] + joint[b + (c < BINS - 1)]);
+        other[b] = joint[b] + PARZEN_SIDE * (joint[b - (c > 0)] + joint[b + (c < BINS - 1)]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_IN_GROUP(b, BINS * BINS) {
         const int r = b / BINS;
-        joint[b] =
-            1 + other[b] + blur * (other[b - BINS * (r > 0)] + other[b + BINS * (r < BINS - 1)]);
+        joint[b] = 1 + other[b] +
+                   PARZEN_SIDE * (other[b - BINS * (r > 0)] + other[b + BINS * (r < BINS - 1)]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_IN_GROUP(b, BINS) {
@@ -60,7 +62,7 @@ kernel void weigh_pairs(global uint *histogram, global float2 *table, float blur
     /* A share of the pairs meets by chance, which bounds the pull of an outlier. */
     EACH_IN_GROUP(b, BINS * BINS) {
         other[b] =
-            log(chance + (1 - chance) * (joint[b] / rows[b / BINS]) * (total / columns[b % BINS]));
+            log(CHANCE + (1 - CHANCE) * (joint[b] / rows[b / BINS]) * (total / columns[b % BINS]));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_IN_GROUP(b, BINS * BINS) {

@@ -2,6 +2,7 @@
  * cost for each offset, in rows of VX_OFFSET_ROW along x. A work group takes a node or a line. */
 
 #define UNREACHABLE 1000
+#define FAINT_ENERGY 0.015f /* of the features of noise */
 
 #if VX_CPU
 #define EACH_OFFSET(t, count) for (int t = 0; t < (count); t += LANES)
@@ -43,7 +44,7 @@ kernel void frame_features(global const float *restrict features,
         const int i = x - args.reach[0];
         const long at = row_at(args.voxels, j, k) + within(i, size[0]);
         const bool inside = i >= 0 && i < size[0] && j >= 0 && j < size[1] && k >= 0 && k < size[2];
-        float energy = args.noise;
+        float energy = FAINT_ENERGY;
         UNROLLED(c, VX_MIND_CHANNELS)
             energy += features[at + c * args.voxels.plane] * features[at + c * args.voxels.plane];
         const float scale = inside ? values[at + args.voxels.plane] / sqrt(energy) : 0;
@@ -63,7 +64,8 @@ kernel void compare_offsets(global const float *restrict fixed, global const flo
     fixed += corner + args.reach[0] + args.reach[1] * row + args.reach[2] * slice;
     EACH_OFFSET(t, count) {
         const int r = t / VX_OFFSET_ROW;
-        global const float *theirs = moving + corner + t % VX_OFFSET_ROW + r % rows * row + r / rows * slice;
+        global const float *theirs =
+            moving + corner + t % VX_OFFSET_ROW + r % rows * row + r / rows * slice;
         lanes sums[4] = {0};
         for (int layer = 0; layer < layers; layer++)
             UNROLLED(c, VX_MIND_CHANNELS)
@@ -73,7 +75,7 @@ kernel void compare_offsets(global const float *restrict fixed, global const flo
                 }
         const lanes correlation = (sums[0] + sums[1] + sums[2] + sums[3]) * (0.25f / layers);
         STORE_COSTS(costs_of(even, odd, node, count) + t,
-                    TO_WHOLE(held(1 - correlation, 0, args.dearest) * VX_COST_UNIT + 0.5f));
+                    TO_WHOLE(held(1 - correlation, 0, 1) * VX_COST_UNIT + 0.5f));
     }
 }
 
@@ -104,7 +106,8 @@ VX_INLINE int least_in_group(whole_lanes own, local int *shared) {
 }
 
 /* What an offset costs a node's neighbour: the same offset, one beside it, or any other. */
-VX_INLINE whole_lanes pass_on(local const int *costs, int t, int least, const vx_offset_args *args) {
+VX_INLINE whole_lanes pass_on(local const int *costs, int t, int least,
+                              const vx_offset_args *args) {
     const int rows = 2 * args->reach[1] + 1, r = t / VX_OFFSET_ROW;
     const int places[3] = {1, r % rows, r / rows},
               strides[3] = {1, VX_OFFSET_ROW, VX_OFFSET_ROW * rows};
@@ -112,8 +115,9 @@ VX_INLINE whole_lanes pass_on(local const int *costs, int t, int least, const vx
     UNROLLED(a, 3) {
         const int before = places[a] > 0 ? strides[a] : 0,
                   after = places[a] < 2 * args->reach[a] ? strides[a] : 0;
-        cost = cheaper(cost, cheaper(LOAD_LOCAL(costs + t - before), LOAD_LOCAL(costs + t + after)) +
-                                 args->step[a]);
+        cost =
+            cheaper(cost, cheaper(LOAD_LOCAL(costs + t - before), LOAD_LOCAL(costs + t + after)) +
+                              args->step[a]);
     }
     return cost - least;
 }
@@ -126,8 +130,7 @@ VX_INLINE void wait_for_group(void) {
 
 /* Replaces the costs along a line of nodes with their min-marginals, by dynamic programming there
  * and back (Bleyer and Gelautz, 2008). After all three axes, each node has heard of every other. */
-kernel void smooth_offsets(global uchar *even, global uchar *odd, vx_offset_args args, int axis,
-                           int sixteenths) {
+kernel void smooth_offsets(global uchar *even, global uchar *odd, vx_offset_args args, int axis) {
     local int padded[VX_MOST_OFFSETS + 2], carried[VX_MOST_OFFSETS], shared;
     local int *costs = padded + 1;
     const int count = offset_count(&args), length = args.nodes.size[axis];
@@ -139,15 +142,16 @@ kernel void smooth_offsets(global uchar *even, global uchar *odd, vx_offset_args
         global uchar *own = costs_of(even, odd, first + n * stride, count);
         whole_lanes lowest = UNREACHABLE;
         EACH_OFFSET(t, count) {
-            whole_lanes cost = (LOAD_COSTS(own + t) * sixteenths + 8) >> 4;
+            /* Halved after each axis, to stay within a byte. */
+            whole_lanes cost = axis > 0 ? (LOAD_COSTS(own + t) + 1) >> 1 : LOAD_COSTS(own + t);
             cost = cheaper(n > 0 ? cost + LOAD_LOCAL(carried + t) : cost, 255);
             STORE_COSTS(own + t, cost);
             lowest = note_cost(costs, t, cost, lowest, &args);
         }
         const int least = least_in_group(lowest, &shared);
         EACH_OFFSET(t, count)
-            STORE_LOCAL(carried + t,
-                        n < length - 1 ? pass_on(costs, t, least, &args) : LOAD_LOCAL(costs + t));
+        STORE_LOCAL(carried + t,
+                    n < length - 1 ? pass_on(costs, t, least, &args) : LOAD_LOCAL(costs + t));
         wait_for_group();
     }
     /* `carried` is now the next node's result, of which this node's own part is taken out. */
@@ -155,14 +159,14 @@ kernel void smooth_offsets(global uchar *even, global uchar *odd, vx_offset_args
         global uchar *own = costs_of(even, odd, first + n * stride, count);
         whole_lanes lowest = UNREACHABLE;
         EACH_OFFSET(t, count)
-            lowest = note_cost(costs, t, LOAD_COSTS(own + t), lowest, &args);
+        lowest = note_cost(costs, t, LOAD_COSTS(own + t), lowest, &args);
         int least = least_in_group(lowest, &shared);
         EACH_OFFSET(t, count)
-            STORE_LOCAL(carried + t, LOAD_LOCAL(carried + t) - pass_on(costs, t, least, &args));
+        STORE_LOCAL(carried + t, LOAD_LOCAL(carried + t) - pass_on(costs, t, least, &args));
         wait_for_group();
         lowest = UNREACHABLE;
         EACH_OFFSET(t, count)
-            lowest = note_cost(costs, t, LOAD_LOCAL(carried + t), lowest, &args);
+        lowest = note_cost(costs, t, LOAD_LOCAL(carried + t), lowest, &args);
         least = least_in_group(lowest, &shared);
         EACH_OFFSET(t, count) {
             const whole_lanes result = LOAD_COSTS(own + t) + pass_on(costs, t, least, &args);
@@ -176,7 +180,8 @@ kernel void smooth_offsets(global uchar *even, global uchar *odd, vx_offset_args
 /* Each node takes its cheapest offset, and of equals the shortest. */
 kernel void choose_offsets(global uchar *even, global uchar *odd, global float *restrict field,
                            vx_offset_args args) {
-    const int y = get_global_id(1), z = get_global_id(2), *size = args.nodes.size, *reach = args.reach;
+    const int y = get_global_id(1), z = get_global_id(2), *size = args.nodes.size,
+              *reach = args.reach;
     if (y >= size[1])
         return;
     for (int x = get_global_id(0); x < size[0]; x += get_global_size(0)) {

@@ -1,7 +1,6 @@
 #include "ops/register/search.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -19,6 +18,8 @@ enum {
     CLIMBERS = 2 + SHIFTED_CLIMBERS + TURNED_CLIMBERS + SHIFTED_CLIMBERS * TURNED_CLIMBERS / 4,
     MOST_CANDIDATES = CLIMBERS + VX_MAX(ROTATIONS, MOST_SHIFTS),
     MOVES = 14, /* each way along three shifts, three turns and the scale */
+    CLIMBING_ROUNDS = 8,
+    SAMPLES = 1500,
     SAMPLE_BLOCK = 16,
     SAMPLE_PLANES = 5
 };
@@ -101,8 +102,7 @@ static double scale_of(const search *work, const vx_affine *pose) {
 static double judge(const search *work, const vx_affine *pose, double information, double shared) {
     const double by_chance = (VX_SEARCH_BINS - 1) * (VX_SEARCH_BINS - 1) / 8.0 / fmax(shared, 1);
     const double stretch = log(scale_of(work, pose));
-    return (information - by_chance) * pow(shared / work->weight, vx_knob("OV_POW", 0.5)) *
-           exp(-2 * stretch * stretch);
+    return (information - by_chance) * sqrt(shared / work->weight) * exp(-2 * stretch * stretch);
 }
 
 static bool score(const search *work, candidate *all, size_t count, voxcl_error *err) {
@@ -280,27 +280,27 @@ static size_t climb(const search *work, candidate *climbers, size_t count, int r
 }
 
 static int search_all(search *work, candidate *all, voxcl_error *err) {
-    if (!take_samples(work, (int32_t)vx_knob("S1", 1500), err))
+    if (!take_samples(work, SAMPLES, err))
         return 0;
     all[0].pose = vx_affine_identity();
     all[1] = placed(work, (const double[3]){0}, work->large->centre);
     size_t count = 2, listed = list_shifts(work, all + count);
     score(work, all + count, listed, err);
-    const size_t shifts = keep_best(work, all + count, listed, SHIFTED_CLIMBERS, 0.3 * work->radius);
+    const size_t shifts =
+        keep_best(work, all + count, listed, SHIFTED_CLIMBERS, 0.3 * work->radius);
     count += shifts;
-    /* Centres of mass meet only if both images show about as much. Else try the best shifts' too. */
+    /* Centres of mass meet only if both images show about as much. Else try the best shifts' too.
+     */
     const size_t places = work->large->extent > 1.5 * work->small->extent ? 1 + shifts : 1;
     for (size_t p = 0; p < places; p++) {
         double place[3];
         vx_affine_apply(&all[1 + p].pose, work->small->centre, place);
         listed = list_rotations(work, place, all + count);
         score(work, all + count, listed, err);
-        count += keep_best(work, all + count, listed, p ? TURNED_CLIMBERS / 4 : TURNED_CLIMBERS, 0.35 * work->radius);
+        count += keep_best(work, all + count, listed, p ? TURNED_CLIMBERS / 4 : TURNED_CLIMBERS,
+                           0.35 * work->radius);
     }
-    count = climb(work, all, count, (int)vx_knob("CLIMB1", 8), VX_MOST_STARTS, err);
-    for (size_t n = 0; n < count && vx_knob("TRACE", 0); n++)
-        dprintf(2, " search at %.1f: score %.3f angle %.0f scale %.2f\n", work->sampled->scale,
-                all[n].score, vx_angle_of(&all[n].pose) * 57.3, scale_of(work, &all[n].pose));
+    count = climb(work, all, count, CLIMBING_ROUNDS, VX_MOST_STARTS, err);
     return (int)count;
 }
 

@@ -1,7 +1,6 @@
 #include "ops/register/stages.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "base/polar.h"
 #include "base/sizes.h"
@@ -10,16 +9,28 @@
 #include "ops/register/offsets.h"
 #include "ops/register/search.h"
 
-#define TRACE(...) (vx_knob("TRACE", 0) ? dprintf(2, __VA_ARGS__) : 0)
+/* The least voxels of the level on which each thing is done. */
+enum {
+    START_VOXELS = 6000,
+    CONTRAST_VOXELS = 40000,
+    FIRST_FIELD_VOXELS = 4000,
+    OFFSET_VOXELS = 40000,
+    SMALL_LEVEL_VOXELS = 200000
+};
 
-/* The voxels of the level on which the starts are compared, on which the contrasts are, and on
- * which the field begins. */
-#define START_VOXELS vx_knob("FIRST", 6000)
-#define CONTRAST_VOXELS 40000
-#define FIELD_VOXELS vx_knob("DEF_FIRST", 4000)
+/* Of local correlation over that of self-similarity, above which two contrasts are alike. */
+#define SAME_CONTRAST 0.68
+#define SLIGHT_TURN 0.2 /* radians */
 
 /* It serves any two contrasts. */
-#define GENERAL_COST ((vx_cost){VX_SELF_SIMILARITY, (float)vx_knob("L_MIND", 3), 1})
+static const vx_cost general_cost = {VX_SELF_SIMILARITY, 3, 1};
+
+static double angle_between(const vx_affine *one, const vx_affine *other) {
+    vx_affine between;
+    vx_affine_invert(one, &between);
+    between = vx_affine_compose(&between, other);
+    return vx_angle_of(&between);
+}
 
 int vx_level_with(const vx_matcher *matcher, double voxels) {
     const vx_levels *fixed = matcher->fixed;
@@ -42,19 +53,18 @@ vx_cost vx_cost_of(const vx_registration *work) {
     case VOXCL_METRIC_MIND:
         return (vx_cost){VX_SELF_SIMILARITY, 4, 0};
     default:
-        return work->same_contrast ? (vx_cost){VX_LOCAL_CONTRAST, (float)vx_knob("W_NCC", 1),
-                                               (float)vx_knob("W_NCC_MI", 0.06)}
-                                   : (vx_cost){VX_SELF_SIMILARITY, (float)vx_knob("W_MIND", 1.5),
-                                               (float)vx_knob("W_MIND_MI", 0.2)};
+        return work->same_contrast ? (vx_cost){VX_LOCAL_CONTRAST, 1, 0.06f}
+                                   : (vx_cost){VX_SELF_SIMILARITY, 1.8f, 0.2f};
     }
 }
 
 /* Headers are seldom far off, so a pose that turns or scales much must be clearly better. Else a
  * stripped brain would be blown up to fit a head's outline. */
 static double merit_of(vx_match match, const vx_affine *pose) {
-    const double turn = fmin(vx_angle_of(pose) / (M_PI / 2), 1);
-    return match.similarity * pow(match.overlap, vx_knob("MERIT_POW", 0.3)) *
-           (1 - vx_knob("PRIOR", 0.06) * turn) * exp(-vx_knob("VPRIOR", 0.3) * pow(log(fabs(vx_affine_determinant(pose))), 2));
+    const double turn = fmin(vx_angle_of(pose) / (M_PI / 2), 1),
+                 growth = log(fabs(vx_affine_determinant(pose)));
+    return match.similarity * pow(match.overlap, 0.3) * (1 - 0.06 * turn) *
+           exp(-0.3 * growth * growth);
 }
 
 void vx_find_start(vx_registration *work, voxcl_error *err) {
@@ -63,28 +73,20 @@ void vx_find_start(vx_registration *work, voxcl_error *err) {
     vx_affine starts[VX_MOST_STARTS];
     double merits[VX_MOST_STARTS], best = 0;
     const int count = vx_search_poses(matcher->fixed, matcher->moving, stretches, starts, err);
-    vx_matcher_enter(matcher, vx_level_with(matcher, START_VOXELS), GENERAL_COST, err);
+    vx_matcher_enter(matcher, vx_level_with(matcher, START_VOXELS), general_cost, err);
     for (int s = 0; s < count; s++) {
-        vx_match match = vx_fit_pose(matcher, (vx_fit){false, 10, 0.03}, &starts[s], err);
+        vx_fit_pose(matcher, (vx_fit){false, 10, 0.03}, &starts[s], err);
         if (stretches)
-            match = vx_fit_pose(matcher, (vx_fit){true, 10, 0.03}, &starts[s], err);
-        match = vx_matcher_score(matcher, &starts[s], NULL, err);
-        merits[s] = merit_of(match, &starts[s]);
-        TRACE(" start %d at %.1f: sim %.3f ov %.2f angle %.0f det %.2f merit %.3f\n", s,
-              matcher->level->scale, match.similarity, match.overlap,
-              vx_angle_of(&starts[s]) * 57.3, vx_affine_determinant(&starts[s]), merits[s]);
+            vx_fit_pose(matcher, (vx_fit){true, 10, 0.03}, &starts[s], err);
+        merits[s] = merit_of(vx_matcher_score(matcher, &starts[s], NULL, err), &starts[s]);
         if (merits[s] > best) {
             best = merits[s];
             work->pose = starts[s];
         }
     }
-    for (int s = 0; s < count; s++) {
-        vx_affine between;
-        vx_affine_invert(&work->pose, &between);
-        between = vx_affine_compose(&between, &starts[s]);
-        if (vx_angle_of(&between) > M_PI / 4)
+    for (int s = 0; s < count; s++)
+        if (angle_between(&work->pose, &starts[s]) > M_PI / 4)
             work->runner_up = fmax(work->runner_up, merits[s] / best);
-    }
 }
 
 /* Local correlation agrees nearly as well as self-similarity only if the contrasts are alike. It
@@ -99,8 +101,7 @@ static void compare_contrasts(vx_registration *work, int level, voxcl_error *err
         similarity[n] =
             vx_matcher_score(work->matcher, &work->pose, work->deformation.field, err).similarity;
     }
-    TRACE("  mind %.2f ncc %.2f\n", similarity[0], similarity[1]);
-    work->same_contrast = similarity[1] > vx_knob("SAME_AT", 0.68) * similarity[0];
+    work->same_contrast = similarity[1] > SAME_CONTRAST * similarity[0];
 }
 
 vx_match vx_fit_matrix(vx_registration *work, voxcl_error *err) {
@@ -109,16 +110,14 @@ vx_match vx_fit_matrix(vx_registration *work, voxcl_error *err) {
     const int middle = vx_level_with(matcher, CONTRAST_VOXELS);
     vx_match match = {NAN, 0};
     for (int level = vx_level_with(matcher, START_VOXELS); level >= middle; level--) {
-        vx_matcher_enter(matcher, level, GENERAL_COST, err);
+        vx_matcher_enter(matcher, level, general_cost, err);
         match = vx_fit_pose(matcher, (vx_fit){stretches, 20, 0.02}, &work->pose, err);
     }
     compare_contrasts(work, middle, err);
     vx_cost cost = vx_cost_of(work);
     /* A matrix cannot fit noise, so it can afford all the information there is. */
     if (work->metric == VOXCL_METRIC_AUTO)
-        cost.information =
-            cost.structure *
-            (float)(work->same_contrast ? vx_knob("L_NCC_MI", 0.12) : vx_knob("L_MIND_MI", 0.12));
+        cost.information = 0.12f * cost.structure;
     for (int level = VX_MAX(middle - 1, matcher->finest);
          work->model != VOXCL_MODEL_DEFORMABLE && level >= matcher->finest; level--) {
         vx_matcher_enter(matcher, level, cost, err);
@@ -132,43 +131,49 @@ vx_match vx_fit_matrix(vx_registration *work, voxcl_error *err) {
 /* Steps are cheap on a small level. */
 static int steps_on(const vx_matcher *matcher, int level) {
     const int above = level - matcher->finest;
-    const bool is_small = vx_volume(matcher->fixed->levels[level].size) < 200000;
-    return (int)(is_small || above > 1 ? vx_knob("N2", 25)
-                 : above == 1          ? vx_knob("N1", 15)
-                                       : vx_knob("N0", 8));
+    const bool is_small = vx_volume(matcher->fixed->levels[level].size) < SMALL_LEVEL_VOXELS;
+    return is_small || above > 1 ? 25 : above == 1 ? 15 : 8;
 }
 
 /* A matrix follows the largest organ, and drags the body wall along. So the search for offsets
- * begins with no strain, and with the headers' own axes unless the body has turned. */
-static vx_affine unstrained(const vx_registration *work) {
+ * begins at `start`, with only the turn and the shift that are too large for it to find. */
+static vx_affine pose_for_offsets(const vx_registration *work, const vx_affine *start,
+                                  const vx_level *level) {
     const double *centre = work->matcher->fixed->centre;
-    vx_affine pose = vx_affine_identity();
-    if (vx_angle_of(&work->pose) > vx_knob("TURNED", 0.2))
+    vx_affine pose = *start;
+    const bool has_turned = angle_between(start, &work->pose) > SLIGHT_TURN;
+    if (has_turned)
         vx_affine_rotation(&work->pose, &pose);
-    double place[3];
-    vx_affine_apply(&work->pose, centre, place);
-    for (int r = 0; r < 3; r++)
-        pose.m[r][3] = (place[r] - vx_dot(pose.m[r], centre)) * vx_knob("TSHARE", 1);
+    double wanted[3], shift[3];
+    vx_affine_apply(&work->pose, centre, wanted);
+    vx_affine_apply(&pose, centre, shift);
+    for (int a = 0; a < 3; a++)
+        shift[a] = wanted[a] - shift[a];
+    if (has_turned || vx_length(shift) > VX_OFFSET_REACH * level->scale)
+        for (int a = 0; a < 3; a++)
+            pose.m[a][3] += shift[a];
     return pose;
 }
 
 static int offsets_level(const vx_matcher *matcher) {
-    int level = vx_level_with(matcher, vx_knob("SEARCH", 40000));
+    int level = vx_level_with(matcher, OFFSET_VOXELS);
     while (level < matcher->fixed->count && !vx_offsets_fit(matcher, level))
         level++;
     return level;
 }
 
-void vx_fit_field(vx_registration *work, voxcl_error *err) {
+void vx_fit_field(vx_registration *work, const vx_affine *start, voxcl_error *err) {
     vx_matcher *matcher = work->matcher;
-    const vx_affine second_pose = unstrained(work);
     work->deformation.matcher = matcher;
     work->deformation.pose = &work->pose;
-    for (int level = vx_level_with(matcher, FIELD_VOXELS); level >= matcher->finest; level--) {
+    for (int level = vx_level_with(matcher, FIRST_FIELD_VOXELS); level >= matcher->finest;
+         level--) {
         vx_matcher_enter(matcher, level, vx_cost_of(work), err);
         vx_deform(&work->deformation, steps_on(matcher, level), err);
-        if (level == offsets_level(matcher))
-            vx_deform_anew(&work->deformation, &second_pose, steps_on(matcher, level), err);
+        if (level == offsets_level(matcher)) {
+            const vx_affine pose = pose_for_offsets(work, start, &matcher->fixed->levels[level]);
+            vx_deform_anew(&work->deformation, &pose, steps_on(matcher, level), err);
+        }
         if (level > matcher->finest)
             compare_contrasts(work, level, err);
     }
@@ -181,7 +186,9 @@ double vx_expected_work(const vx_registration *work) {
     double voxels = 15.0 * VX_MOST_STARTS * (double)vx_volume(levels[first].size);
     for (int level = first; level >= matcher->finest; level--)
         voxels += (double)vx_volume(levels[level].size) *
-                  (work->model == VOXCL_MODEL_DEFORMABLE ? steps_on(matcher, level) + 3 : 7);
+                  (work->model == VOXCL_MODEL_DEFORMABLE
+                       ? steps_on(matcher, level) * (level == offsets_level(matcher) ? 2 : 1) + 3
+                       : 7);
     return voxels;
 }
 

@@ -30,7 +30,8 @@ void vx_find_start(vx_registration *work, voxcl_error *err);
 /* Improves the pose, down to the finest level unless a field follows. */
 vx_match vx_fit_matrix(vx_registration *work, voxcl_error *err);
 
-void vx_fit_field(vx_registration *work, voxcl_error *err);
+/* `start` is the pose of the headers, or the initial one. It may change the pose. */
+void vx_fit_field(vx_registration *work, const vx_affine *start, voxcl_error *err);
 
 /* The cost that the metric stands for, as far as the contrasts are known. */
 vx_cost vx_cost_of(const vx_registration *work);
