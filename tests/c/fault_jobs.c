@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "support_images.h"
 #include "support_warps.h"
 
 static void write_noise(const char *path, int64_t nx, int64_t ny, int64_t nz) {
@@ -13,6 +14,32 @@ static void write_noise(const char *path, int64_t nx, int64_t ny, int64_t nz) {
     const voxcl_image_desc desc = {.grid = random_grid(&seed, nx, ny, nz), .type = VOXCL_FLOAT32};
     voxcl_image *image = random_image(&seed, &desc, 0, 1);
     voxcl_image_set_meta(image, "note", "noise", &err);
+    voxcl_image_write(image, path, NULL, &err);
+    voxcl_image_release(image);
+    assert_clear(err);
+}
+
+/* Waves that a registration can match, `shift` voxels along x, and further in each frame. */
+static void write_waves(const char *path, int slices, int frames, double shift) {
+    enum {
+        NX = 11,
+        NY = 10,
+        MOST_SLICES = 18
+    };
+    uint64_t seed = 1;
+    float values[MOST_SLICES * NY * NX], *next = values;
+    for (int f = 0; f < frames; f++)
+        for (int z = 0; z < slices; z++)
+            for (int y = 0; y < NY; y++)
+                for (int x = 0; x < NX; x++) {
+                    const double u = x - shift - 0.4 * f;
+                    *next++ = (float)(4 + sin(0.9 * u + 0.3 * y) + sin(0.8 * y - 0.4 * z) +
+                                      sin(0.7 * z + 0.05 * u * u));
+                }
+    const voxcl_image_desc desc = {
+        .grid = random_grid(&seed, NX, NY, slices), .type = VOXCL_FLOAT32, .frames = frames};
+    voxcl_error err = {0};
+    voxcl_image *image = image_of(&desc, values);
     voxcl_image_write(image, path, NULL, &err);
     voxcl_image_release(image);
     assert_clear(err);
@@ -40,6 +67,11 @@ void write_job_inputs(void) {
     write_noise("small.nii.gz", 21, 13, 11);
     write_noise("small.mha", 21, 13, 11);
     write_noise("large.nii", 129, 91, 91);
+    write_waves("fixed.nii", 9, 1, 0);
+    write_waves("moving.nii", 9, 1, 0.4);
+    write_waves("series.nii", 9, 2, 0);
+    write_waves("fixed_slice.nii", 1, 1, 0);
+    write_waves("moving_slice.nii", 1, 1, 0.4);
     write_scan("scan.json", 11);
     write_scan("pair.json", 2);
     write_text("shift.tfm", "#Insight Transform File V1.0\n#Transform 0\n"
@@ -270,23 +302,134 @@ static voxcl_image *fdk(voxcl_context *ctx, voxcl_error *err) {
     return result;
 }
 
-const fault_job fault_jobs[] = {
-    {"cubic", cubic, "out.nii.gz", "", 0, 0},
-    {"linear in pieces", linear, "out.mha", "zero-copy", 18000, 10000},
-    {"staged transfers", large, "out.nii", "zero-copy", 0, 3000000},
-    {"a new context", from_a_new_context, "out.nii", "", 0, 0},
-    {"warp", warp, "out.nii", "zero-copy", 0, 20000},
-    {"filters", filters, "out.nii", "zero-copy", 0, 20000},
-    {"a prepared pipeline", prepared_steps, "out.nii", "zero-copy", 0, 0},
-    {"statistics", clamped_at_median, "out.nii", "zero-copy", 0, 11000},
-    {"pyramid", coarsest_level, "out.nii", "zero-copy", 0, 0},
-    {"render", render, "out.nii", "zero-copy", 0, 0},
-#if VOXCL_WITH_XRAYLIB
-    {"physics", physics, "out.nii", "zero-copy", 0, 0},
+static voxcl_image *after_step(voxcl_context *ctx, const char *path, const char *step,
+                               voxcl_error *err) {
+    voxcl_pipeline *pipeline = voxcl_pipeline_create(err);
+    voxcl_pipeline_add_text(pipeline, step, NULL, err);
+    voxcl_image *result =
+        voxcl_pipeline_consume(ctx, pipeline, voxcl_image_read(path, NULL, err), err);
+    voxcl_pipeline_release(pipeline);
+    return result;
+}
+
+/* Releases `transform`. */
+static voxcl_image *field_of(voxcl_context *ctx, voxcl_image *like, voxcl_transform *transform,
+                             voxcl_error *err) {
+    voxcl_displacement_params params = voxcl_displacement_defaults();
+    params.transform = transform;
+    voxcl_image *field = voxcl_displacement(ctx, like, &params, err);
+    voxcl_transform_release(transform);
+    return field;
+}
+
+/* In 2D, where the search has few poses to try. */
+static voxcl_image *registration(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *fixed = voxcl_image_read("fixed_slice.nii", NULL, err);
+    voxcl_register_params params = voxcl_register_defaults();
+    params.moving = voxcl_image_read("moving_slice.nii", NULL, err);
+    params.force = true;
+    voxcl_image *field = field_of(ctx, fixed, voxcl_register(ctx, fixed, &params, NULL, err), err);
+    voxcl_image_release(params.moving);
+    voxcl_image_release(fixed);
+    return field;
+}
+
+/* With masks, and from a start that is no matrix. */
+static voxcl_image *atlas(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *fixed = voxcl_image_read("fixed.nii", NULL, err);
+    voxcl_atlas *prepared = voxcl_atlas_create(ctx, fixed, fixed, err);
+    voxcl_image *vectors = field_of(ctx, fixed, voxcl_transform_read("shift.tfm", NULL, err), err);
+    voxcl_transform *start = voxcl_transform_live_field(vectors, err);
+    voxcl_register_params params = voxcl_register_defaults();
+    params.moving = params.moving_mask = voxcl_image_read("moving.nii", NULL, err);
+    params.model = VOXCL_MODEL_RIGID;
+    params.metric = VOXCL_METRIC_MIND;
+    params.initial = start;
+    params.force = true;
+    voxcl_image *field =
+        field_of(ctx, fixed, voxcl_atlas_register(prepared, &params, NULL, err), err);
+    voxcl_atlas_release(prepared);
+    voxcl_transform_release(start);
+    voxcl_image_release(vectors);
+    voxcl_image_release(params.moving);
+    voxcl_image_release(fixed);
+    return field;
+}
+
+static voxcl_image *register_step(voxcl_context *ctx, voxcl_error *err) {
+    return after_step(ctx, "moving.nii",
+                      "register --fixed fixed.nii --model affine --metric ncc --initial shift.tfm "
+                      "--force --save-transform found.mat --save-inverse inverse.nii "
+                      "--report report.json",
+                      err);
+}
+
+static voxcl_image *overlay(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *fixed = voxcl_image_read("fixed.nii", NULL, err),
+                *moving = voxcl_image_read("moving.nii", NULL, err);
+    voxcl_transform *shift = voxcl_transform_read("shift.tfm", NULL, err);
+    voxcl_preview_options options = voxcl_preview_defaults();
+    options.size = 16;
+    voxcl_image *picture = voxcl_overlay(fixed, moving, NULL, shift, &options, err);
+    voxcl_transform_release(shift);
+    voxcl_image_release(moving);
+    voxcl_image_release(fixed);
+    return then(ctx, picture, "crop", NULL, err);
+}
+
+static voxcl_image *realign(voxcl_context *ctx, voxcl_error *err) {
+    return after_step(ctx, "series.nii", "realign --save-transform motion.tfm --report motion.csv",
+                      err);
+}
+
+/* Each format is written from what the one before held. */
+static voxcl_image *transform_files(voxcl_context *ctx, voxcl_error *err) {
+    static const char *const names[] = {
+        "matrix.tfm",
+        "matrix.mat",
+        "field.nii",
+#if VOXCL_WITH_HDF5
+        "field.h5",
 #endif
-    {"mesh and voxelize", voxelized_mesh, "out.nii", "zero-copy", 0, 0},
-    {"a user's kernel", own_kernel, "out.nii", "zero-copy", 0, 0},
-    {"radiograph", radiograph, "out.nii", "zero-copy", 0, 0},
-    {"fdk", fdk, "out.nii", "zero-copy", 0, 0},
+    };
+    voxcl_image *like = voxcl_image_read("fixed.nii", NULL, err);
+    voxcl_transform *transform = voxcl_transform_read("shift.tfm", NULL, err);
+    voxcl_transform_write_options options = voxcl_transform_write_defaults();
+    options.context = ctx;
+    options.grid = like ? &voxcl_image_describe(like)->grid : NULL;
+    for (size_t n = 0; n < COUNT(names); n++) {
+        voxcl_transform_write(transform, names[n], &options, err);
+        voxcl_transform_release(transform);
+        transform = voxcl_transform_read(names[n], NULL, err);
+    }
+    voxcl_image *field = field_of(ctx, like, transform, err);
+    voxcl_image_release(like);
+    return field;
+}
+
+const fault_job fault_jobs[] = {
+    {"cubic", cubic, "out.nii.gz", .disabled = ""},
+    {"linear in pieces", linear, "out.mha", "zero-copy", .memory = 18000, .late_limit = 10000},
+    {"staged transfers", large, "out.nii", "zero-copy", .late_limit = 3000000},
+    {"a new context", from_a_new_context, "out.nii", .disabled = ""},
+    {"warp", warp, "out.nii", "zero-copy", .late_limit = 20000},
+    {"filters", filters, "out.nii", "zero-copy", .late_limit = 20000},
+    {"a prepared pipeline", prepared_steps, "out.nii", .disabled = "zero-copy"},
+    {"statistics", clamped_at_median, "out.nii", "zero-copy", .late_limit = 11000},
+    {"pyramid", coarsest_level, "out.nii", .disabled = "zero-copy"},
+    {"render", render, "out.nii", .disabled = "zero-copy"},
+#if VOXCL_WITH_XRAYLIB
+    {"physics", physics, "out.nii", .disabled = "zero-copy"},
+#endif
+    {"mesh and voxelize", voxelized_mesh, "out.nii", .disabled = "zero-copy"},
+    {"a user's kernel", own_kernel, "out.nii", .disabled = "zero-copy"},
+    {"radiograph", radiograph, "out.nii", .disabled = "zero-copy"},
+    {"fdk", fdk, "out.nii", .disabled = "zero-copy"},
+    {"register", registration, "out.nii", "zero-copy", .iterates = true},
+    {"an atlas", atlas, "out.nii", "zero-copy", .iterates = true},
+    {"register's files", register_step, "out.nii", "zero-copy", .iterates = true},
+    {"overlay", overlay, "out.png", .disabled = "zero-copy"},
+    {"realign", realign, "out.nii", "zero-copy", .iterates = true},
+    {"transform files", transform_files, "out.nii", .disabled = "zero-copy"},
     {0},
 };

@@ -2,20 +2,40 @@
 
 #include <CL/cl.h>
 #include <errno.h>
+#include <execinfo.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/types.h>
+
+enum {
+    MOST_STACKS = 4096,
+    DEEPEST_STACK = 64
+};
 
 static _Atomic fault_kind armed = FAULT_KINDS;
 static atomic_long calls_left, live_objects, device_bytes, device_limit;
 static atomic_int full_launch_status;
 static const char *_Atomic struck;
 
+static atomic_long stack_count = -1; /* -1: calls are counted instead */
+static _Atomic uintptr_t failed_stacks[MOST_STACKS];
+
 void fault_arm(fault_kind kind, long spared) {
     struck = NULL;
     calls_left = spared;
+    stack_count = -1;
+    armed = kind;
+}
+
+void fault_arm_new_stack(fault_kind kind, long earlier) {
+    if (earlier >= MOST_STACKS)
+        abort();
+    struck = NULL;
+    calls_left = 0;
+    stack_count = earlier;
     armed = kind;
 }
 
@@ -33,8 +53,29 @@ long fault_live_objects(void) {
     return live_objects;
 }
 
+static uintptr_t stack_hash(void) {
+    void *returns[DEEPEST_STACK];
+    uintptr_t hash = 0;
+    for (int depth = backtrace(returns, DEEPEST_STACK); depth-- > 0;)
+        hash = hash * 1000003 + (uintptr_t)returns[depth];
+    return hash;
+}
+
+static bool is_next(void) {
+    if (stack_count < 0)
+        return calls_left-- == 0;
+    const uintptr_t hash = stack_hash();
+    for (long s = 0; s < stack_count; s++)
+        if (failed_stacks[s] == hash)
+            return false;
+    if (calls_left-- != 0)
+        return false;
+    failed_stacks[stack_count] = hash;
+    return true;
+}
+
 static bool strikes(fault_kind kind, const char *name) {
-    if (armed != kind || calls_left-- != 0)
+    if (armed != kind || struck || !is_next())
         return false;
     struck = name;
     errno = kind == FAULT_FILE ? ENOSPC : ENOMEM;

@@ -25,8 +25,11 @@ static voxcl_image *moving_of(voxcl_image *input, const voxcl_register_params *p
 
 static void *prepare_atlas(const vx_job *job, voxcl_error *err) {
     const voxcl_register_params *params = job->params;
-    return vx_atlas_create(job->ctx, fixed_of(job->inputs[0], params), params->fixed_mask,
-                           job->budget, err);
+    const double started = vx_stage_begin(job->ctx);
+    voxcl_atlas *atlas = vx_atlas_create(job->ctx, fixed_of(job->inputs[0], params),
+                                         params->fixed_mask, job->budget, err);
+    vx_stage_end(job->ctx, "prepare fixed", started);
+    return atlas;
 }
 
 static void release_atlas(void *atlas) {
@@ -41,7 +44,9 @@ static bool register_to(const voxcl_atlas *atlas, vx_job *job, voxcl_result *res
     voxcl_atlas within = *atlas;
     job->held_bytes = within.budget = VX_MIN(atlas->budget, job->ceiling);
     voxcl_register_report report;
+    const double started = vx_stage_begin(job->ctx);
     result->transform = vx_atlas_register(&within, &params, &report, err);
+    vx_stage_end(job->ctx, "register", started);
     if (result->transform)
         return vx_register_report(result, &report, err);
     if (report.finest_spacing > 0 && !report.credible)

@@ -72,8 +72,10 @@ static bool make(vx_job *job, voxcl_result *result, voxcl_error *err) {
     const bool was_there = vx_image_device_bytes(job->ctx, series) > 0;
     if (stays && !voxcl_image_place(job->ctx, series, VOXCL_BUFFER, err))
         return false;
+    const double started = vx_stage_begin(job->ctx);
     result->transform = vx_realign(job->ctx, series, reference, frame, params->mask,
                                    job->budget - (stays ? bytes : 0), err);
+    vx_stage_end(job->ctx, "realign", started);
     if (!result->transform)
         return false;
     result->transform->hints = (vx_result_hints){.present = true, .grid = desc->grid};
