@@ -15,6 +15,7 @@ import pytest
 import voxcl
 from conftest import BUILD, ROOT
 from dicom_series_support import save_frames, save_pet
+from registration_samples import CENTRE, blob_values, centres
 from samples import sitk
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,7 +47,8 @@ ELASTIX = """
 (Origin -17 -16 -11)
 (ResultImagePixelType "float")
 """
-IMAGES = "ct atlas fixed moving scans/s01 scans/s02"
+# By how many millimetres the anatomy in each is shifted.
+SHIFTS = {"atlas": 0, "fixed": 0, "moving": 1, "scans/s01": -1, "scans/s02": 0.5}
 BALL = np.array([5.0, -3.0, 2.0])
 
 
@@ -82,8 +84,13 @@ def inputs(tmp_path_factory):
     # Most tests use float32, so its programs are in the cache.
     values = np.random.default_rng(0).uniform(-1000, 1000, (12, 22, 24)).astype(np.float32)
     ct = voxcl.Image(values, spacing=(1.5, 1.5, 2), origin=(-17, -16, -11))
-    for name in [f"{stem}.nii.gz" for stem in IMAGES.split()] + ["moving.mha"]:
+    for name in ("ct.nii.gz", "moving.mha"):
         voxcl.write(ct, folder / name)
+    scans = {stem: blob_values(CENTRE + 2 * (centres(ct.grid) - mm)) for stem, mm in SHIFTS.items()}
+    for stem, scan in scans.items():
+        voxcl.write(voxcl.Image(scan, like=ct), folder / f"{stem}.nii.gz")
+    frames = np.stack([scans["fixed"], scans["moving"]])
+    voxcl.write(voxcl.Image(frames, like=ct.grid, axes="tzyx"), folder / "bold.nii.gz")
     for stem in ("heart", "labels", "mask"):
         voxcl.write(voxcl.Image(np.int16(values > 0), like=ct), folder / f"{stem}.nii.gz")
     for name in ("cd", "dicom_folder"):
