@@ -323,12 +323,20 @@ static voxcl_image *field_of(voxcl_context *ctx, voxcl_image *like, voxcl_transf
 }
 
 /* In 2D, where the search has few poses to try. */
-static voxcl_image *registration(voxcl_context *ctx, voxcl_error *err) {
-    voxcl_image *fixed = voxcl_image_read("fixed_slice.nii", NULL, err);
+static voxcl_image *pose_search(voxcl_context *ctx, voxcl_error *err) {
+    return after_step(ctx, "moving_slice.nii",
+                      "register --fixed fixed_slice.nii --model rigid --metric mi --force", err);
+}
+
+static voxcl_image *deformable(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *fixed = voxcl_image_read("fixed.nii", NULL, err);
+    voxcl_transform *start = voxcl_transform_read("shift.tfm", NULL, err);
     voxcl_register_params params = voxcl_register_defaults();
-    params.moving = voxcl_image_read("moving_slice.nii", NULL, err);
+    params.moving = voxcl_image_read("moving.nii", NULL, err);
+    params.initial = start;
     params.force = true;
     voxcl_image *field = field_of(ctx, fixed, voxcl_register(ctx, fixed, &params, NULL, err), err);
+    voxcl_transform_release(start);
     voxcl_image_release(params.moving);
     voxcl_image_release(fixed);
     return field;
@@ -425,7 +433,8 @@ const fault_job fault_jobs[] = {
     {"a user's kernel", own_kernel, "out.nii", .disabled = "zero-copy"},
     {"radiograph", radiograph, "out.nii", .disabled = "zero-copy"},
     {"fdk", fdk, "out.nii", .disabled = "zero-copy"},
-    {"register", registration, "out.nii", "zero-copy", .iterates = true},
+    {"a search over poses", pose_search, "out.nii", "zero-copy", .iterates = true},
+    {"a deformable registration", deformable, "out.nii", "zero-copy", .iterates = true},
     {"an atlas", atlas, "out.nii", "zero-copy", .iterates = true},
     {"register's files", register_step, "out.nii", "zero-copy", .iterates = true},
     {"overlay", overlay, "out.png", .disabled = "zero-copy"},
