@@ -278,7 +278,11 @@ class Operation:
         self.kinds: dict[str, int] = {
             name: each.kind for name, each in (self.parameters | self._scan_options).items()
         }
-        self.prose = f"{info.summary.decode()}.\n\n{(info.help or b'').decode()}".strip()
+        # The command's help speaks of files, where Python gives one of these objects.
+        gives = getattr(_registration, self.returns, None)
+        is_own = gives in (_registration.Registration, _registration.Realignment)
+        about = inspect.getdoc(gives) if is_own else (info.help or b"").decode()
+        self.prose = f"{info.summary.decode()}.\n\n{about}".strip()
 
     def operands(self) -> list[tuple[str, str]]:
         """The name and annotation of each positional argument."""

@@ -49,6 +49,7 @@ class _Sources(NamedTuple):
 class Registration(Transform):
     """The transform from a fixed image's points to a moving image's, with its `report`.
 
+    `resample` and `write` take it. With no credible match, NoMatchError is raised in its place.
     It refers to the two images, for `warped` and `overlay`. A pickle leaves them out.
     """
 
@@ -139,7 +140,8 @@ def adopt(found: Found, fixed: Image, keywords: dict[str, Any], context: Context
 
 
 class Realignment(NamedTuple):
-    """A series without its motion, and the matrix of each frame.
+    """The series without its motion as `image`, on the reference's grid, and the matrix of each
+    frame as `transform`.
 
     `motion` is a structured array with a row for each frame. It has `frame`; the shift of the
     reference's centre as `x_mm`, `y_mm` and `z_mm`, in LPS; the turns about it as `x_degrees`,

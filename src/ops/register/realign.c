@@ -4,6 +4,7 @@
 
 #include "base/listener.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "model/transform/transform.h"
 #include "ops/register/atlas.h"
 #include "ops/register/stages.h"
@@ -11,11 +12,15 @@
 /* Below this, a frame's match is put to the test, and searched for anew. */
 #define PLAIN_SIMILARITY 0.6
 
+enum {
+    MOST_LISTED_FRAMES = 30
+};
+
 typedef struct series_work {
     vx_levels reference, frame;
     vx_matcher matcher;
-    vx_affine pose; /* of the last frame that matched */
-    int64_t failures, first_failure;
+    vx_affine pose;     /* of the last frame that matched */
+    bool *is_unmatched; /* for each frame */
 } series_work;
 
 /* Motion is mostly small, so a frame begins where the one before ended. */
@@ -46,11 +51,32 @@ static bool realign_frame(series_work *all, vx_levels_request request, vx_affine
         vx_matcher_for(&all->matcher, &all->reference, &all->frame, err);
     if (has_values && err->code == VOXCL_OK && match_frame(&work, err))
         all->pose = work.pose;
-    else if (all->failures++ == 0)
-        all->first_failure = request.frame;
+    else
+        all->is_unmatched[request.frame] = true;
     *matrix = vx_pose_in_world(&all->reference, &all->frame, &all->pose);
     vx_levels_release(&all->frame);
     return err->code == VOXCL_OK;
+}
+
+/* `fitted` of the frames were to be matched. */
+static bool report_unmatched(const series_work *all, int64_t frames, int64_t fitted,
+                             voxcl_error *err) {
+    char list[MOST_LISTED_FRAMES * 16] = "", number[24];
+    int64_t count = 0;
+    for (int64_t f = 0; f < frames; f++)
+        if (all->is_unmatched[f] && count++ < MOST_LISTED_FRAMES) {
+            vx_format(number, sizeof number, "%lld", (long long)f);
+            vx_append_item(list, sizeof list, ", ", number);
+        }
+    if (count > 0 && count == fitted)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "found no credible match of any frame with the reference");
+    if (count > 0)
+        vx_warn(vx_listener(all->reference.ctx),
+                "%lld frame(s) have no credible match with the reference, and keep a neighbour's "
+                "motion: %s%s",
+                (long long)count, list, count > MOST_LISTED_FRAMES ? " and more" : "");
+    return true;
 }
 
 voxcl_transform *vx_realign(voxcl_context *ctx, voxcl_image *series, voxcl_image *reference,
@@ -60,10 +86,12 @@ voxcl_transform *vx_realign(voxcl_context *ctx, voxcl_image *series, voxcl_image
     const int64_t own = reference == series ? reference_frame : -1;
     series_work all = {.pose = vx_affine_identity()};
     vx_affine *matrices = vx_allocate((size_t)desc->frames * sizeof *matrices, err);
-    bool going = matrices && vx_levels_of(&all.reference, ctx,
-                                          (vx_levels_request){reference, mask, reference_frame,
-                                                              budget, true, "the reference"},
-                                          "mask", err);
+    all.is_unmatched = matrices ? vx_allocate((size_t)desc->frames * sizeof(bool), err) : NULL;
+    bool going =
+        all.is_unmatched && vx_levels_of(&all.reference, ctx,
+                                         (vx_levels_request){reference, mask, reference_frame,
+                                                             budget, true, "the reference"},
+                                         "mask", err);
     /* Outwards from the reference, if it is one of the frames. */
     for (int64_t n = 0; going && n < desc->frames; n++) {
         const int64_t frame = n <= own ? own - n : n;
@@ -77,20 +105,14 @@ voxcl_transform *vx_realign(voxcl_context *ctx, voxcl_image *series, voxcl_image
                            &matrices[frame], err)) &&
             vx_progress(vx_listener(ctx), "realign", (double)(n + 1) / (double)desc->frames, err);
     }
-    if (going && all.failures > 0 && all.failures == desc->frames - (own >= 0))
-        going = vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                        "found no credible match of any frame with the reference");
-    else if (going && all.failures > 0)
-        vx_warn(vx_listener(ctx),
-                "%lld frame(s), such as frame %lld, have no credible match with the reference, and "
-                "keep a neighbour's motion",
-                (long long)all.failures, (long long)all.first_failure);
+    going = going && report_unmatched(&all, desc->frames, desc->frames - (own >= 0), err);
     const bool planar =
         desc->grid.dimensions < 3 && voxcl_image_describe(reference)->grid.dimensions < 3;
     voxcl_transform *transform =
         going ? vx_transform_of_frames(matrices, desc->frames, planar, err) : NULL;
     vx_matcher_close(&all.matcher);
     vx_levels_release(&all.reference);
+    free(all.is_unmatched);
     free(matrices);
     return transform;
 }

@@ -82,6 +82,7 @@ static void measure(motion *row, const motion *previous, const vx_affine *matrix
     vx_euler_degrees(matrix, row->angles);
     for (int a = 0; a < 3; a++) {
         row->shift[a] -= centre[a];
+        row->angles[a] += 0.0; /* no -0 in a table */
         if (previous)
             row->displacement += fabs(row->shift[a] - previous->shift[a]) +
                                  fabs(remainder(row->angles[a] - previous->angles[a], 360)) *

@@ -61,8 +61,8 @@ bool voxcl_transform_can_write(const char *path, voxcl_transform_kind kind, voxc
                        path, kind == VOXCL_TRANSFORM_WARP ? "" : ".tfm, .txt, .mat or ");
     if (kind == VOXCL_TRANSFORM_WARP && format != VX_ITK_HDF5)
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "%s: this format is for matrices, and the transform is deformable; name it "
-                       ".h5, or .nii.gz for one displacement field",
+                       "%s: this format is for the rigid and affine models, and the transform is "
+                       "deformable; name it .h5, or .nii.gz for one displacement field",
                        path);
     if (format == VX_ITK_HDF5 && !VOXCL_WITH_HDF5)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: this voxcl was built without HDF5", path);

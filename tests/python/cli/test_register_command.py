@@ -84,6 +84,28 @@ def test_an_initial_warp_makes_any_model_deformable(command):
     assert distance(voxcl.read_transform("t.h5"), BEND) < 0.3
 
 
+def test_a_refusal_leaves_only_the_report_and_the_picture(command):
+    noise = np.random.default_rng(0).normal(size=MOVING_GRID.size[::-1]).astype(np.float32)
+    voxcl.write(voxcl.Image(noise, like=MOVING_GRID), "moving.nii")
+    words = "register", *PAIR, "t.h5", "--save-warped", "w.nii", "--save-inverse", "i.h5"
+    refusal = command(*words, "--report", "r.json", "--preview", "p.png", status=1)
+    assert ("no credible match" in refusal.stderr, refusal.stdout) == (True, "")
+    assert set(os.listdir()) == {*IMAGES, "r.json", "p.png"}
+    with open("r.json") as report:
+        assert json.load(report)["credible"] is False
+    assert "not credible" in command(*words, "--force").stderr
+    assert {"t.h5", "w.nii", "i.h5"} < set(os.listdir())
+
+
+@pytest.mark.filterwarnings("ignore:.*outside a displacement field")
+def test_less_memory_means_a_coarser_level_and_a_warning(command):
+    words = "register", *PAIR, "t.nii", "--report", "r.json"
+    assert "memory holds no finer level" in command(*words, "--memory", "2M").stderr
+    with open("r.json") as report:
+        assert json.load(report)["finest_spacing"] > max(FIXED_GRID.spacing)
+    assert distance(voxcl.read_transform("t.nii"), MOTION) < 0.5 * max(FIXED_GRID.spacing)
+
+
 def test_a_missing_image_is_named(command):
     for pair in ("absent.nii", "moving.nii"), ("fixed.nii", "absent.nii"):
         assert "absent.nii" in command("register", *pair, "t.h5", status=1).stderr
@@ -105,12 +127,14 @@ def test_a_warped_ct_has_air_around_it(command):
 def test_ctrl_c_at_the_progress_bar_leaves_no_file(tmp_path):
     for name in PAIR:
         voxcl.write(voxcl.resample(IMAGES[name], spacing=0.3), name)
+    # With kernels to compile, even a fast GPU shows the bar.
+    no_cache = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    on_gpu = voxcl.default_context().device.kind == "gpu"
     terminal, follower = pty.openpty()
     with subprocess.Popen(
         [BUILD / "voxcl", "register", *PAIR, "t.nii.gz", "--report", "r.json"],
         stderr=follower,
-        # With kernels to compile, even a fast GPU shows the bar.
-        env={**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")},
+        env=os.environ | (no_cache if on_gpu else {}),
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         os.close(follower)
@@ -137,6 +161,7 @@ def test_a_batch_equals_single_commands_and_prepares_its_atlas_once(command, tmp
             assert same_files(f"{ours}/{name}{theirs[1:]}", theirs)
         saved = (voxcl.read_transform(path) for path in (f"t/{name}.h5", "t.h5"))
         assert distance(*saved) == 0
+    assert "\nregister " in single.stderr
     uploads = [int(run.stderr.split("transfers")[1].split()[0]) for run in (batch, single)]
     assert uploads[0] == 2 * uploads[1] - 1
 

@@ -30,14 +30,40 @@ def centres(grid):
     return indices @ grid.affine[:3, :3].T + grid.affine[:3, 3]
 
 
-def blobs(grid, motion=None):
-    """What lies at x without the motion lies at motion(x) with it."""
-    points = centres(grid) if motion is None else motion.inverse().points(centres(grid))
+def blob_values(points):
     values = 20 + sum(
         height * np.exp(-((points - place) ** 2).sum(axis=-1) / (2 * width**2))
         for place, width, height in zip(_PLACES, _WIDTHS, _HEIGHTS, strict=True)
     )
-    return voxcl.Image(values.astype(np.float32), like=grid)
+    return values.astype(np.float32)
+
+
+def blobs(grid, motion=None):
+    """What lies at x without the motion lies at motion(x) with it."""
+    points = centres(grid) if motion is None else motion.inverse().points(centres(grid))
+    return voxcl.Image(blob_values(points), like=grid)
+
+
+HEAD_GRID = centred_grid((61, 67, 41), (2.7, 2.9, 3.3), (9, -12, 17))
+_RADII = np.array([62, 74, 70])  # Its crown and its base leave the grid.
+_WAVES = Rotation.random(40, _random).apply([1, 0, 0]) * _random.uniform(0.15, 0.5, (40, 1))
+_PHASES = _random.uniform(0, 2 * np.pi, 40)
+
+
+def head(grid, motion=None, seed=0):
+    """An ellipsoid with a texture of 13 to 42 mm, and noise. It moves as the blobs do."""
+    points = centres(grid) if motion is None else motion.inverse().points(centres(grid))
+    points = (points - CENTRE).astype(np.float32)
+    texture = np.sin(points @ _WAVES.T.astype(np.float32) + _PHASES.astype(np.float32)).sum(axis=-1)
+    inside = 0.5 - 0.5 * np.tanh(20 * (np.linalg.norm(points / _RADII, axis=-1) - 1))
+    noise = np.random.default_rng(seed).normal(0, 6, inside.shape)
+    return voxcl.Image(np.abs(inside * (600 + 25 * texture) + noise).astype(np.float32), like=grid)
+
+
+def worst_in_head(transform, truth):
+    """In mm. The error of a matrix is greatest on the surface."""
+    surface = CENTRE + _RADII * _WAVES / np.linalg.norm(_WAVES, axis=1, keepdims=True)
+    return np.linalg.norm(transform.points(surface) - truth.points(surface), axis=-1).max()
 
 
 def distance(transform, truth):

@@ -1,5 +1,6 @@
 """SimpleITK and ANTs apply the transform files that voxcl writes, to voxcl's own result."""
 
+import functools
 import json
 import subprocess
 
@@ -8,7 +9,7 @@ import pytest
 import SimpleITK as sitk
 import voxcl
 from conftest import ROOT, data_files
-from registration_samples import BEND, FIXED_GRID, MOVING_GRID, blobs
+from registration_samples import BEND, FIXED_GRID, MOVING_GRID, blob_values, blobs
 from scipy.spatial.transform import Rotation
 
 Transform = voxcl.Transform
@@ -241,8 +242,8 @@ def test_the_default_grid_follows_a_field_that_comes_after_a_matrix(pair, tmp_pa
 @pytest.mark.parametrize(
     ("kind", "name", "message"),
     [
-        ("field", "a.mat", "is for matrices.*name it .h5"),
-        ("field", "a.tfm", "is for matrices"),
+        ("field", "a.mat", "is for the rigid and affine.*name it .h5"),
+        ("field", "a.tfm", "is for the rigid and affine"),
         ("affine", "a.png", "needs a name in .tfm"),
         ("affine", "a", "needs a name in .tfm"),
         ("affine", "a.nii", "names no grid"),
@@ -362,26 +363,60 @@ def test_info_describes_public_files(command, path):
     assert f"stage {len(stages)}: {stages[-1]['kind']}" in command("info", path).stdout
 
 
+def registration_pair(rank):
+    if rank == 3:
+        return blobs(FIXED_GRID), blobs(MOVING_GRID, BEND)
+    grids = grid(2, (61, 53), (1.1, 1.3), 17), grid(2, (57, 65), (1.3, 1.1), -26)
+    to_fixed = Transform.field(waves(grids[1], 2, 1), grids[1]).chain(matrix(2, turn(2, 8)))
+    images = []
+    for placed, motion in zip(grids, (Transform(np.eye(4)), to_fixed), strict=True):
+        in_plane = np.insert(motion.points(centres(placed, 2)), 2, CENTRE[2], axis=-1)
+        images.append(voxcl.Image(blob_values(in_plane), like=placed))
+    return images
+
+
+@pytest.fixture(scope="module", params=[2, 3], ids=["2d", "3d"])
+def registered(request, tmp_path_factory):
+    """Gives the images' files, and Python's result for a model."""
+    folder = tmp_path_factory.mktemp("registered")
+    files = folder / "fixed.nii", folder / "moving.nii"
+    for image, path in zip(registration_pair(request.param), files, strict=True):
+        voxcl.write(image, path)
+    return files, functools.cache(lambda model: voxcl.register(*files, model=model))
+
+
+@pytest.mark.filterwarnings("ignore:.*outside a displacement field")
 @pytest.mark.parametrize(
     ("model", "ending"),
-    [("rigid", ".tfm"), ("affine", ".mat"), ("deformable", ".h5"), ("deformable", ".nii.gz")],
+    [
+        ("rigid", ".tfm"),
+        ("rigid", ".h5"),
+        ("affine", ".mat"),
+        ("affine", ".nii.gz"),
+        ("deformable", ".h5"),
+        ("deformable", ".nii.gz"),
+    ],
 )
-def test_a_registration_and_its_inverse_apply_elsewhere(peer, command, tmp_path, model, ending):
-    fixed, moving = tmp_path / "fixed.nii", tmp_path / "moving.nii"
-    voxcl.write(blobs(FIXED_GRID), fixed)
-    voxcl.write(blobs(MOVING_GRID, BEND), moving)
+def test_a_registration_and_its_inverse_apply_elsewhere(
+    peer, registered, command, tmp_path, model, ending
+):
+    (fixed, moving), result_of = registered
     found, inverse = tmp_path / f"found{ending}", tmp_path / f"inverse{ending}"
     extras = "--save-warped", "warped.nii", "--save-inverse", inverse
     command("register", fixed, moving, found, "--model", model, *extras)
-    ours = voxcl.register(fixed, moving, model=model)
+    ours = result_of(model)
     back = voxcl.resample(voxcl.read(fixed), transform=ours.inverse())
-    for path, warped, transform, grid, images in [
-        (found, voxcl.read(tmp_path / "warped.nii"), ours, FIXED_GRID, (fixed, moving)),
-        (inverse, back, ours.inverse(), MOVING_GRID, (moving, fixed)),
-    ]:
+    uses = [
+        (found, False, voxcl.read(tmp_path / "warped.nii"), ours, (fixed, moving)),
+        (inverse, False, back, ours.inverse(), (moving, fixed)),
+    ]
+    if ending == ".mat":
+        uses.append((found, True, back, ours.inverse(), (moving, fixed)))
+    for path, invert, warped, transform, images in uses:
+        rank = np.ndim(warped)
         # At the voxels, a sampled field has no error of its own.
-        points = centres(grid, 3).reshape(-1, 3)[::37]
-        image, mapped = peer(path, *images, points, False)
+        points = centres(warped.grid, rank).reshape(-1, rank)[::37]
+        image, mapped = peer(path, *images, points, invert)
         assert (np.asarray(warped) > 0).mean() > 0.5
         # The last digit decides whether a point on an image's edge is inside.
         assert (np.abs(np.asarray(image) - np.asarray(warped)) > 0.01).sum() <= 2

@@ -6,13 +6,23 @@ import numpy as np
 import pytest
 import voxcl
 from numpy.testing import assert_allclose, assert_array_equal
-from registration_samples import CENTRE, FIXED_GRID, MOVING_GRID, blobs
+from registration_samples import (
+    CENTRE,
+    FIXED_GRID,
+    HEAD_GRID,
+    MOVING_GRID,
+    blobs,
+    centred_grid,
+    head,
+    worst_in_head,
+)
 
 # Shifts in mm, and then angles in degrees.
 POSES = np.array(
     [[0, 0, 0, 0, 0, 0], [1, -1.5, 1.8, 0, 0, 0], [2, 1, -1, 4, -2, 0], [0, 2, 0, 2, 4, -6]]
 )
-FRAMES = [blobs(FIXED_GRID, voxcl.Transform.euler(p[3:], p[:3], CENTRE)) for p in POSES]
+MOTIONS = [voxcl.Transform.euler(p[3:], p[:3], CENTRE) for p in POSES]
+FRAMES = [blobs(FIXED_GRID, motion) for motion in MOTIONS]
 PARAMETERS = [f"{axis}_{unit}" for unit in ("mm", "degrees") for axis in "xyz"]
 INNER = np.s_[..., 3:-3, 3:-3, 3:-3]
 
@@ -32,11 +42,50 @@ def misfit(series, frame):
     return np.abs(np.asarray(series) - FRAMES[frame])[INNER].mean()
 
 
+@pytest.fixture(scope="module")
+def scan():
+    frames = [head(HEAD_GRID, motion, seed) for seed, motion in enumerate(MOTIONS)]
+    return voxcl.Image(np.stack(frames).astype(np.int16), like=HEAD_GRID, axes="tzyx")
+
+
+def errors(motion, truths):
+    found = (voxcl.Transform.euler(p[3:], p[:3], CENTRE) for p in parameters(motion))
+    return [worst_in_head(*pair) for pair in zip(found, truths, strict=True)]
+
+
+def test_known_motion_is_found_to_a_tenth_of_a_millimetre(scan):
+    motion = voxcl.realign(scan).motion
+    assert max(errors(motion, MOTIONS)) < 0.1
+    assert_allclose(parameters(motion), POSES, rtol=0, atol=0.1)
+
+
+def test_so_it_is_from_another_frame(scan):
+    truths = [MOTIONS[2].inverse().chain(motion) for motion in MOTIONS]
+    assert max(errors(voxcl.realign(scan, reference=2).motion, truths)) < 0.1
+
+
+def test_so_it_is_from_an_image_on_another_grid(scan):
+    grid = centred_grid((71, 69, 63), (2.4, 2.6, 2.5), (-8, 5, -14))
+    image, _, motion = voxcl.realign(scan, reference=head(grid, seed=9))
+    assert (image.grid, image.frames) == (grid, 4)
+    assert max(errors(motion, MOTIONS)) < 0.1
+
+
+def test_frames_with_no_match_are_named_and_harm_no_other(scan):
+    values = np.array(scan)[[0, 1, 1, 2, 2, 3]]
+    values[2] = 0
+    values[4] = np.random.default_rng(0).integers(0, 900, values[4].shape)
+    with pytest.warns(voxcl.VoxclWarning, match="neighbour's motion: 2, 4$"):
+        motion = voxcl.realign(voxcl.Image(values, like=HEAD_GRID, axes="tzyx")).motion
+    assert max(errors(motion, [MOTIONS[n] for n in (0, 1, 1, 2, 2, 3)])) < 0.1
+    with pytest.raises(voxcl.ArgumentError, match="no credible match of any frame"):
+        voxcl.realign(voxcl.Image(values[[0, 2]], like=HEAD_GRID, axes="tzyx"))
+
+
 def test_the_table_has_the_motion_and_powers_displacement():
     image, transform, motion = voxcl.realign(SERIES)
     found = parameters(motion)
     assert_array_equal(motion["frame"], range(4))
-    assert_allclose(found, POSES, rtol=0, atol=0.5)
     steps = np.abs(np.diff(found, axis=0))
     power = steps[:, :3].sum(axis=1) + 50 * np.radians(steps[:, 3:]).sum(axis=1)
     assert_allclose(motion["framewise_displacement_mm"], [0, *power], rtol=1e-12)
@@ -55,13 +104,10 @@ def test_a_shift_of_under_a_voxel_blacks_out_no_slice():
     assert np.asarray(image).min() > 15
 
 
-def test_the_reference_is_a_frame_or_an_image():
+def test_the_reference_stays_still_and_a_wrong_one_is_refused():
     image, _, motion = voxcl.realign(SERIES, reference=2)
     assert_array_equal(parameters(motion)[2], 0)
     assert misfit(image, 2) < misfit(SERIES, 2) / 4
-    image, _, motion = voxcl.realign(SERIES, reference=blobs(MOVING_GRID))
-    assert (image.grid, image.frames) == (MOVING_GRID, 4)
-    assert_allclose(parameters(motion), POSES, rtol=0, atol=0.5)
     for image, keywords, cause in [
         (SERIES, {"reference": 4}, "only frames 0 to 3"),
         (SERIES, {"reference": -1}, "reference_frame"),

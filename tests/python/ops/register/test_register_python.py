@@ -86,6 +86,14 @@ def test_an_atlas_gives_the_same_bits(result):
         assert_array_equal(atlas.register(moving, model="affine").matrix, alone.matrix)
 
 
+def test_a_refusal_carries_its_report():
+    noise = np.random.default_rng(0).normal(size=MOVING_GRID.size[::-1]).astype(np.float32)
+    with pytest.raises(voxcl.NoMatchError, match="no credible match") as raised:
+        voxcl.register(FIXED, voxcl.Image(noise, like=MOVING_GRID))
+    assert not raised.value.report.credible
+    assert raised.value.report.similarity_after < 0.2
+
+
 def test_an_atlas_outlives_its_context():
     with voxcl.Context() as context:
         atlas = voxcl.Atlas(FIXED, context=context)
