@@ -99,9 +99,10 @@ def register(
 ) -> Registration:
     """Find the transform that brings one image onto another.
 
-    It is the one that `resample MOVING --like FIXED --transform OUT` takes. An image's ending
-    gives one displacement field on the fixed grid, .h5 an ITK composite, and .tfm or .mat a
-    rigid or affine matrix. With no credible match it fails, and says why.
+    The transform from a fixed image's points to a moving image's, with its `report`.
+
+    `resample` and `write` take it. With no credible match, NoMatchError is raised in its place.
+    It refers to the two images, for `warped` and `overlay`. A pickle leaves them out.
 
     model: the kind of transform. One of: rigid, affine, deformable
     metric: ncc is for one contrast; mi and mind are for any two. One of: auto, ncc, mi, mind
@@ -126,9 +127,12 @@ def realign(
 ) -> Realignment:
     """Correct the rigid motion of a series.
 
-    The result lies on the reference's grid. The report has the shift of that grid's centre in
-    LPS mm, the turns about it in degrees, which make Rz Rx Ry, and Power's framewise
-    displacement on a sphere of 50 mm.
+    The series without its motion as `image`, on the reference's grid, and the matrix of each
+    frame as `transform`.
+
+    `motion` is a structured array with a row for each frame. It has `frame`; the shift of the
+    reference's centre as `x_mm`, `y_mm` and `z_mm`, in LPS; the turns about it as `x_degrees`,
+    `y_degrees` and `z_degrees`, which make Rz Rx Ry; and `framewise_displacement_mm`.
 
     reference: the frame, from 0, or the image to align to; default: frame 0
     reference_frame: which frame of that image; default: 0
