@@ -11,7 +11,7 @@ typedef struct fault_job {
     const char *disabled; /* for open_context, as is `memory` */
     uint64_t memory;
     uint64_t late_limit; /* a device of this size is too small for the job in one piece, or 0 */
-    bool iterates;       /* of the calls with one stack, only the first is made to fail */
+    bool iterates;       /* one failure beneath each call site is enough */
 } fault_job;
 
 /* Ends with a NULL name. */

@@ -3,6 +3,7 @@
 #include <CL/cl.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 #include <sys/types.h>
 
 enum {
-    MOST_STACKS = 4096,
+    MOST_SITES = 4096,
     DEEPEST_STACK = 64
 };
 
@@ -20,22 +21,22 @@ static atomic_long calls_left, live_objects, device_bytes, device_limit;
 static atomic_int full_launch_status;
 static const char *_Atomic struck;
 
-static atomic_long stack_count = -1; /* -1: calls are counted instead */
-static _Atomic uintptr_t failed_stacks[MOST_STACKS];
+static atomic_bool by_site;
+static void *failed_sites[MOST_SITES];
+static atomic_long site_count;
 
 void fault_arm(fault_kind kind, long spared) {
     struck = NULL;
     calls_left = spared;
-    stack_count = -1;
+    by_site = false;
     armed = kind;
 }
 
-void fault_arm_new_stack(fault_kind kind, long earlier) {
-    if (earlier >= MOST_STACKS)
-        abort();
+void fault_arm_new_site(fault_kind kind, long earlier) {
     struck = NULL;
-    calls_left = 0;
-    stack_count = earlier;
+    if (earlier == 0)
+        site_count = 0;
+    by_site = true;
     armed = kind;
 }
 
@@ -53,29 +54,30 @@ long fault_live_objects(void) {
     return live_objects;
 }
 
-static uintptr_t stack_hash(void) {
-    void *returns[DEEPEST_STACK];
-    uintptr_t hash = 0;
-    for (int depth = backtrace(returns, DEEPEST_STACK); depth-- > 0;)
-        hash = hash * 1000003 + (uintptr_t)returns[depth];
-    return hash;
-}
-
-static bool is_next(void) {
-    if (stack_count < 0)
-        return calls_left-- == 0;
-    const uintptr_t hash = stack_hash();
-    for (long s = 0; s < stack_count; s++)
-        if (failed_stacks[s] == hash)
-            return false;
-    if (calls_left-- != 0)
-        return false;
-    failed_stacks[stack_count] = hash;
-    return true;
+static bool note_new_sites(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    void *sites[DEEPEST_STACK];
+    int depth = backtrace(sites, DEEPEST_STACK);
+    pthread_mutex_lock(&lock);
+    const long before = site_count;
+    while (armed != FAULT_KINDS && depth-- > 0) {
+        long s = 0;
+        while (s < site_count && failed_sites[s] != sites[depth])
+            s++;
+        if (s == MOST_SITES)
+            abort();
+        if (s == site_count)
+            failed_sites[site_count++] = sites[depth];
+    }
+    const bool is_new = site_count > before;
+    if (is_new)
+        armed = FAULT_KINDS;
+    pthread_mutex_unlock(&lock);
+    return is_new;
 }
 
 static bool strikes(fault_kind kind, const char *name) {
-    if (armed != kind || struck || !is_next())
+    if (armed != kind || !(by_site ? note_new_sites() : calls_left-- == 0))
         return false;
     struck = name;
     errno = kind == FAULT_FILE ? ENOSPC : ENOMEM;

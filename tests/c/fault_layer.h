@@ -15,9 +15,10 @@ typedef enum fault_kind {
 /* The call of this kind that has `spared` others before it will fail. */
 void fault_arm(fault_kind kind, long spared);
 
-/* For jobs that repeat a few calls thousands of times. The first call of this kind will fail whose
- * stack is not that of an earlier failure; `earlier` counts those, and 0 forgets them. */
-void fault_arm_new_stack(fault_kind kind, long earlier);
+/* For jobs that repeat a few calls thousands of times. The first call of this kind will fail that
+ * has a call site on its stack which no earlier failure had. With no `earlier` ones, all are new.
+ */
+void fault_arm_new_site(fault_kind kind, long earlier);
 
 /* Gives the name of the call that failed, or NULL if there were too few. */
 const char *fault_disarm(void);

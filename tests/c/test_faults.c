@@ -68,7 +68,7 @@ static bool survives(const fault_job *job, voxcl_context *ctx, voxcl_image *expe
     vx_file_save(job->output, old_content, sizeof old_content, &err);
     const long files = entries_in("."), descriptors = entries_in("/proc/self/fd");
     vx_free_idle_memory(ctx);
-    (job->iterates ? fault_arm_new_stack : fault_arm)(kind, spared);
+    (job->iterates ? fault_arm_new_site : fault_arm)(kind, spared);
     run_job(job, ctx, &err);
     const char *call = fault_disarm();
     if (!call)
