@@ -121,8 +121,7 @@ static vx_affine pose_of(const vx_matcher *matcher, const vx_affine *in_world) {
     return pose;
 }
 
-static void measure(vx_registration *work, const vx_affine *start, voxcl_register_report *report,
-                    voxcl_error *err) {
+static void measure(vx_registration *work, voxcl_register_report *report, voxcl_error *err) {
     vx_matcher *matcher = work->matcher;
     vx_cost cost = vx_cost_of(work);
     report->metric = cost.features == VX_LOCAL_CONTRAST ? VOXCL_METRIC_NCC
@@ -131,7 +130,7 @@ static void measure(vx_registration *work, const vx_affine *start, voxcl_registe
     report->with_mi = work->metric == VOXCL_METRIC_AUTO;
     cost.information = cost.features ? 0 : 1;
     vx_matcher_enter(matcher, matcher->finest, cost, err);
-    const vx_match before = vx_matcher_score(matcher, start, NULL, err),
+    const vx_match before = vx_matcher_score(matcher, &work->start, NULL, err),
                    after = vx_matcher_score(matcher, &work->pose, work->deformation.field, err);
     report->similarity_before = before.similarity;
     report->similarity_after = after.similarity;
@@ -211,8 +210,9 @@ static voxcl_transform *fit(const voxcl_atlas *atlas, vx_matcher *matcher,
                             const voxcl_register_params *params, const vx_affine *start,
                             voxcl_register_report *report, voxcl_error *err) {
     const vx_affine first_pose = pose_of(matcher, start);
-    vx_registration work = {matcher, params->model, params->metric, first_pose,
-                            .deformation.smoothness = params->smoothness};
+    vx_registration work = {matcher,        params->model,
+                            params->metric, first_pose,
+                            first_pose,     .deformation.smoothness = params->smoothness};
     matcher->total = vx_expected_work(&work);
     if (!params->initial)
         vx_find_start(&work, err);
@@ -220,8 +220,8 @@ static voxcl_transform *fit(const voxcl_atlas *atlas, vx_matcher *matcher,
     char why[VX_LONGEST_CAUSE];
     report->credible = vx_is_credible(&work, why, err);
     if (params->model == VOXCL_MODEL_DEFORMABLE && (report->credible || params->force))
-        vx_fit_field(&work, &first_pose, err);
-    measure(&work, &first_pose, report, err);
+        vx_fit_field(&work, err);
+    measure(&work, report, err);
     if (!report->credible && !params->force)
         vx_fail(err, VOXCL_ERROR_ARGUMENT,
                 "found no credible match: %s. If the images do belong together, give masks or "

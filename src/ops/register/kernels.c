@@ -53,9 +53,8 @@ vx_range vx_range_of_groups(const voxcl_context *ctx, int64_t count) {
 }
 
 vx_planes_layout vx_planes_layout_of(const voxcl_context *ctx, const int64_t size[3]) {
-    const int64_t pitch = vx_traits(ctx)->cpu_shape
-                              ? vx_round_up(size[0], CPU_LANES) + 2 * CPU_LANES
-                              : vx_round_up(size[0], GPU_ALIGNMENT);
+    const int64_t pitch = vx_traits(ctx)->cpu_shape ? vx_round_up(size[0], CPU_LANES) + CPU_LANES
+                                                    : vx_round_up(size[0], GPU_ALIGNMENT);
     /* An odd number of cache lines, so that the planes of one voxel do not share a cache set. */
     const int64_t lines = vx_divide_up(VX_APRON + pitch * size[1] * size[2], CPU_LANES) | 1;
     return (vx_planes_layout){

@@ -21,12 +21,14 @@ VX_INLINE void put(global float *row, int x, lanes value) {
     VX_STORE(global, float, 16, row + x, value);
 }
 
-/* Follows the writing of a row. */
+/* Follows the writing of a row. The last two floats of its padding are the next row's. */
 VX_INLINE void pad_row(global float *row, int length) {
-    const lanes last = row[length - 1];
+    const float8 last = row[length - 1];
+    const int end = (length + LANES - 1) / LANES * LANES;
     row[-1] = row[-2] = row[0];
-    put(row, length, last);
-    put(row, length + 2, last);
+    VX_STORE(global, float, 8, row + length, last);
+    VX_STORE(global, float, 8, row + (length + 8 < end ? length + 8 : end), last);
+    row[end] = row[end + 1] = last.s0;
 }
 #else
 #define LANES 1

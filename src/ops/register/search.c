@@ -47,6 +47,13 @@ double vx_angle_of(const vx_affine *pose) {
                : M_PI;
 }
 
+double vx_angle_between(const vx_affine *one, const vx_affine *other) {
+    vx_affine between;
+    vx_affine_invert(one, &between);
+    between = vx_affine_compose(&between, other);
+    return vx_angle_of(&between);
+}
+
 /* The coarsest level on which the weighted voxels are at least so many. */
 static const vx_level *level_with(const vx_levels *levels, double voxels) {
     const vx_level *level = &levels->levels[levels->count - 1];

@@ -14,5 +14,6 @@ int vx_search_poses(const vx_levels *fixed, const vx_levels *moving, bool scales
 
 /* The angle of a pose's rotation, in radians. */
 double vx_angle_of(const vx_affine *pose);
+double vx_angle_between(const vx_affine *one, const vx_affine *other);
 
 #endif

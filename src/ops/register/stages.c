@@ -25,17 +25,10 @@ enum {
 /* It serves any two contrasts. */
 static const vx_cost general_cost = {VX_SELF_SIMILARITY, 3, 1};
 
-static double angle_between(const vx_affine *one, const vx_affine *other) {
-    vx_affine between;
-    vx_affine_invert(one, &between);
-    between = vx_affine_compose(&between, other);
-    return vx_angle_of(&between);
-}
-
 int vx_level_with(const vx_matcher *matcher, double voxels) {
     const vx_levels *fixed = matcher->fixed;
     const double extent = fmin(fixed->extent, matcher->moving->extent),
-                 wanted = fixed->flat ? pow(voxels, 0.8) : voxels;
+                 wanted = fixed->flat ? pow(voxels, VX_FLAT_POWER) : voxels;
     int level = fixed->count - 1;
     while (level > matcher->finest && extent / vx_voxel_extent(&fixed->levels[level]) < wanted)
         level--;
@@ -85,7 +78,7 @@ void vx_find_start(vx_registration *work, voxcl_error *err) {
         }
     }
     for (int s = 0; s < count; s++)
-        if (angle_between(&work->pose, &starts[s]) > M_PI / 4)
+        if (vx_angle_between(&work->pose, &starts[s]) > M_PI / 4)
             work->runner_up = fmax(work->runner_up, merits[s] / best);
 }
 
@@ -136,12 +129,11 @@ static int steps_on(const vx_matcher *matcher, int level) {
 }
 
 /* A matrix follows the largest organ, and drags the body wall along. So the search for offsets
- * begins at `start`, with only the turn and the shift that are too large for it to find. */
-static vx_affine pose_for_offsets(const vx_registration *work, const vx_affine *start,
-                                  const vx_level *level) {
+ * begins at the start, with only the turn and the shift that are too large for it to find. */
+static vx_affine pose_for_offsets(const vx_registration *work, const vx_level *level) {
     const double *centre = work->matcher->fixed->centre;
-    vx_affine pose = *start;
-    const bool has_turned = angle_between(start, &work->pose) > SLIGHT_TURN;
+    vx_affine pose = work->start;
+    const bool has_turned = vx_angle_between(&work->start, &work->pose) > SLIGHT_TURN;
     if (has_turned)
         vx_affine_rotation(&work->pose, &pose);
     double wanted[3], shift[3];
@@ -162,7 +154,7 @@ static int offsets_level(const vx_matcher *matcher) {
     return level;
 }
 
-void vx_fit_field(vx_registration *work, const vx_affine *start, voxcl_error *err) {
+void vx_fit_field(vx_registration *work, voxcl_error *err) {
     vx_matcher *matcher = work->matcher;
     work->deformation.matcher = matcher;
     work->deformation.pose = &work->pose;
@@ -171,7 +163,7 @@ void vx_fit_field(vx_registration *work, const vx_affine *start, voxcl_error *er
         vx_matcher_enter(matcher, level, vx_cost_of(work), err);
         vx_deform(&work->deformation, steps_on(matcher, level), err);
         if (level == offsets_level(matcher)) {
-            const vx_affine pose = pose_for_offsets(work, start, &matcher->fixed->levels[level]);
+            const vx_affine pose = pose_for_offsets(work, &matcher->fixed->levels[level]);
             vx_deform_anew(&work->deformation, &pose, steps_on(matcher, level), err);
         }
         if (level > matcher->finest)

@@ -10,11 +10,15 @@ enum {
     VX_LONGEST_CAUSE = 256
 };
 
-/* Start it with `matcher`, `model`, `metric` and `pose`. */
+/* A flat level counts as large as a volume whose voxels, to this power, it has. */
+#define VX_FLAT_POWER 0.8
+
+/* Start it with all up to `pose`, which is `start` at first. */
 typedef struct vx_registration {
     vx_matcher *matcher;
     voxcl_model model;
     voxcl_metric metric;
+    vx_affine start;    /* of the headers, or the initial one */
     vx_affine pose;     /* from the fixed image's space to the moving one's */
     bool same_contrast; /* so that local correlation serves */
     double runner_up;   /* the similarity of the best other pose, over that of the start; or 0 */
@@ -30,8 +34,8 @@ void vx_find_start(vx_registration *work, voxcl_error *err);
 /* Improves the pose, down to the finest level unless a field follows. */
 vx_match vx_fit_matrix(vx_registration *work, voxcl_error *err);
 
-/* `start` is the pose of the headers, or the initial one. It may change the pose. */
-void vx_fit_field(vx_registration *work, const vx_affine *start, voxcl_error *err);
+/* It may change the pose. */
+void vx_fit_field(vx_registration *work, voxcl_error *err);
 
 /* The cost that the metric stands for, as far as the contrasts are known. */
 vx_cost vx_cost_of(const vx_registration *work);
