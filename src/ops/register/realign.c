@@ -41,7 +41,8 @@ static bool match_frame(vx_registration *work, voxcl_error *err) {
 
 static bool realign_frame(series_work *all, vx_levels_request request, vx_affine *matrix,
                           voxcl_error *err) {
-    vx_registration work = {&all->matcher, VOXCL_MODEL_RIGID, .pose = all->pose};
+    vx_registration work = {&all->matcher, VOXCL_MODEL_RIGID, .start = all->pose,
+                            .pose = all->pose};
     voxcl_error refusal = {0};
     const bool has_values = vx_levels_make(&all->frame, all->reference.ctx, &request, &refusal);
     /* An empty frame has no motion to find, which must not cost the others theirs. */
