@@ -129,8 +129,9 @@ VX_INLINE void count_values(gathering *own, const WORD *bits, const bool *chosen
         !guess_intervals(own, bits, keys, size, args.guess, at, found)) {
         EACH(i, size) at[i] = own->first;
         for (uint left = own->count; left > 1; left -= left / 2)
-            EACH(i, size)
-        at[i] = ENDS_OF(own, at[i] + left / 2).x <= keys[i] ? at[i] + left / 2 : at[i];
+            EACH(i, size) {
+                at[i] = ENDS_OF(own, at[i] + left / 2).x <= keys[i] ? at[i] + left / 2 : at[i];
+            }
         EACH(i, size) found[i] = ENDS_OF(own, at[i]);
     }
     EACH(i, size) {
