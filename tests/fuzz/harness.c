@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "device/recording.h"
 #include "io/format.h"
 
 /* A small file can rightly inflate to more, which only slows the search. Far larger sizes must be
@@ -16,6 +17,9 @@
 /* The device layer is not linked, and this is all of it that an image on the host calls. */
 void vx_buffer_release(vx_buffer *buffer) {
     REQUIRE(!buffer);
+}
+
+void vx_recording_spoil(void) {
 }
 
 static char folder[PATH_MAX];
