@@ -230,7 +230,7 @@ static bool run_on_input(session *s, voxcl_type type, int32_t components, voxcl_
     voxcl_program *program = build(s, err);
     s->kernel = voxcl_program_kernel(program, s->call->operands[1], err);
     bool usable = !s->kernel || assign_params(s);
-    if (usable && s->kernel) {
+    if (usable && s->output_at >= 0) {
         follow_pointers(s, type != VOXCL_TYPE_SAME, err);
         if (like && s->input_at >= 0 && s->geometry_at[1] < 0)
             usable = usage_error(s->call->command, "with --like, the kernel needs two geometries: "
