@@ -102,7 +102,7 @@ static bool bound_jacobians(vx_deformation *work, voxcl_error *err) {
     const int32_t *size = work->nodes.size;
     const size_t pitch = (size_t)work->nodes.pitch, rows = 2 * (size_t)size[2];
     VX_REGISTER_LAUNCH(context_of(work), VX_FIELD_PROGRAM, "bound_jacobians",
-                       vx_range_of_rows(context_of(work), size[0], size[2], 2), err,
+                       vx_range_of_exact_rows(context_of(work), size[0], size[2], 2), err,
                        VX_MEMORY(work->excess), VX_MEMORY(work->matcher->rows),
                        VX_VALUE(work->nodes));
     float *bounds = err->code == VOXCL_OK ? vx_allocate(rows * pitch * sizeof *bounds, err) : NULL;

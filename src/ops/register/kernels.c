@@ -41,10 +41,8 @@ vx_range vx_range_of_rows(const voxcl_context *ctx, int64_t length, int64_t rows
 
 vx_range vx_range_of_exact_rows(const voxcl_context *ctx, int64_t length, int64_t rows,
                                 int64_t slices) {
-    vx_range range = vx_range_of_rows(ctx, length, rows, slices);
-    range.group[0] *= range.group[1];
-    range.group[1] = 1;
-    return range;
+    return vx_traits(ctx)->cpu_shape ? (vx_range){{1, rows, slices}, {1, 1, 1}, {0}}
+                                     : (vx_range){{length, rows, slices}, {128, 1, 1}, {0}};
 }
 
 vx_range vx_range_of_groups(const voxcl_context *ctx, int64_t count) {

@@ -32,7 +32,7 @@ void vx_register_launch(voxcl_context *ctx, vx_register_kernel kernel, vx_range 
 /* For a kernel over planes: a CPU's work item takes a row, and a GPU's a voxel. */
 vx_range vx_range_of_rows(const voxcl_context *ctx, int64_t length, int64_t rows, int64_t slices);
 
-/* The same with exactly that many rows, which the kernel may ask for. */
+/* The same with exactly that many rows and slices, which the kernel may ask for. */
 vx_range vx_range_of_exact_rows(const voxcl_context *ctx, int64_t length, int64_t rows,
                                 int64_t slices);
 

@@ -191,7 +191,7 @@ bool vx_matcher_sum(vx_matcher *matcher, vx_moments *moments, voxcl_error *err) 
     const size_t slices = (size_t)size[2], count = moment_count(matcher);
     *moments = (vx_moments){0};
     VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "sum_over_y",
-                       vx_range_of_rows(ctx, size[0], size[2], VX_CELL_PLANES), err,
+                       vx_range_of_exact_rows(ctx, size[0], size[2], VX_CELL_PLANES), err,
                        VX_MEMORY(matcher->cells), VX_MEMORY(matcher->rows),
                        VX_VALUE(matcher->nodes));
     VX_REGISTER_LAUNCH(

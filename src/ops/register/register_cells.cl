@@ -67,7 +67,7 @@ kernel void sum_cells(global const float *restrict fixed, global const float *re
                       global const float *restrict table, global float *restrict cells,
                       vx_cell_args args) {
     const int j = get_global_id(1), k = get_global_id(2), layers = args.voxels.size[2] > 1 ? 2 : 1;
-    if (j >= args.nodes.size[1])
+    if (is_beyond(args.nodes, j, k))
         return;
     EACH_X(item, VX_CPU ? args.voxels.size[0] : args.nodes.size[0]) {
         lanes sums[VX_CELL_PLANES] = {0};
@@ -101,8 +101,6 @@ kernel void sum_cells(global const float *restrict fixed, global const float *re
 kernel void sum_over_y(global const float *restrict cells, global float *restrict rows,
                        vx_planes_layout nodes) {
     const int z = get_global_id(1), p = get_global_id(2);
-    if (z >= nodes.size[2])
-        return;
     EACH_X(x, nodes.size[0]) {
         lanes sums[3] = {0};
         for (int y = 0; y < nodes.size[1]; y++) {

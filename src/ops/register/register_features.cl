@@ -29,7 +29,7 @@ kernel void warp(global const float *restrict volume, global const float *restri
                  global const float *restrict fixed, global float *restrict result,
                  vx_level_warp args) {
     const int y = get_global_id(1), z = get_global_id(2), length = args.voxels.size[0];
-    if (y >= args.voxels.size[1])
+    if (is_beyond(args.voxels, y, z))
         return;
     const long row = row_at(args.voxels, y, z), weights = row + args.voxels.plane;
     EACH_X(x, length) {
@@ -57,7 +57,7 @@ kernel void normalise_locally(global const float *restrict values, global float 
                               vx_planes_layout layout, float noise) {
     const int first = get_global_id(1) * VX_FEATURE_ROWS, z = get_global_id(2),
               length = layout.size[0];
-    if (first >= layout.size[1])
+    if (is_beyond(layout, first, z))
         return;
     EACH_X(x, length) {
         lanes sums[5] = {0}, squares[5] = {0};
@@ -116,7 +116,7 @@ kernel void describe(global const float *restrict values, global float *restrict
                      vx_planes_layout layout, float noise) {
     const int first = get_global_id(1) * VX_FEATURE_ROWS, z = get_global_id(2),
               length = layout.size[0];
-    if (first >= layout.size[1])
+    if (is_beyond(layout, first, z))
         return;
     EACH_X(x, length) {
         lanes newest[VX_MIND_CHANNELS] = {0}, newest_two[VX_MIND_CHANNELS] = {0};

@@ -21,7 +21,7 @@ VX_INLINE lanes symmetric_row(const lanes matrix[6], int r, const lanes vector[3
 kernel void find_excess(global const float *restrict field, global const float *restrict reference,
                         global float *restrict excess, vx_field_args args) {
     const int y = get_global_id(1), z = get_global_id(2);
-    if (y >= args.nodes.size[1])
+    if (is_beyond(args.nodes, y, z))
         return;
     const stencil s = stencil_at(args.nodes, y, z);
     EACH_X(x, s.length) {
@@ -46,7 +46,7 @@ kernel void find_excess(global const float *restrict field, global const float *
 kernel void set_up_system(global float *restrict cells, global const float *restrict excess,
                           global float *restrict iterate, vx_field_args args) {
     const int y = get_global_id(1), z = get_global_id(2);
-    if (y >= args.nodes.size[1])
+    if (is_beyond(args.nodes, y, z))
         return;
     const stencil s = stencil_at(args.nodes, y, z);
     const long plane = args.nodes.plane;
@@ -95,7 +95,7 @@ kernel void sweep(global const float *restrict system, global const float *restr
                   global float *restrict older, vx_field_args args, float share,
                   float older_share) {
     const int y = get_global_id(1), z = get_global_id(2);
-    if (y >= args.nodes.size[1])
+    if (is_beyond(args.nodes, y, z))
         return;
     const stencil s = stencil_at(args.nodes, y, z);
     const long plane = args.nodes.plane;
@@ -123,7 +123,7 @@ kernel void advance(global const float *restrict field, global const float *rest
                     global const float *restrict excess, global float *restrict result,
                     vx_field_args args) {
     const int y = get_global_id(1), z = get_global_id(2);
-    if (y >= args.nodes.size[1])
+    if (is_beyond(args.nodes, y, z))
         return;
     const stencil s = stencil_at(args.nodes, y, z);
     const long plane = args.nodes.plane;

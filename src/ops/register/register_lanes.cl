@@ -60,6 +60,11 @@ VX_INLINE int within(int index, int length) {
     return index < 0 ? 0 : index < length ? index : length - 1;
 }
 
+/* A range is rounded up to whole work groups. */
+VX_INLINE bool is_beyond(vx_planes_layout layout, int y, int z) {
+    return y >= layout.size[1] || z >= layout.size[2];
+}
+
 VX_INLINE long row_at(vx_planes_layout layout, int y, int z) {
     return VX_APRON +
            (long)(within(z, layout.size[2]) * layout.size[1] + within(y, layout.size[1])) *

@@ -36,7 +36,7 @@ kernel void frame_features(global const float *restrict features,
                            global const float *restrict values, global float *restrict framed,
                            vx_offset_args args) {
     const int y = get_global_id(1), z = get_global_id(2), *size = args.voxels.size;
-    if (y >= args.framed[1])
+    if (y >= args.framed[1] || z >= args.framed[2])
         return;
     const int j = y - args.reach[1], k = z - args.reach[2];
     global float *row = framed + ((long)z * args.framed[1] + y) * VX_MIND_CHANNELS * args.framed[0];
@@ -182,7 +182,7 @@ kernel void choose_offsets(global uchar *even, global uchar *odd, global float *
                            vx_offset_args args) {
     const int y = get_global_id(1), z = get_global_id(2), *size = args.nodes.size,
               *reach = args.reach;
-    if (y >= size[1])
+    if (is_beyond(args.nodes, y, z))
         return;
     for (int x = get_global_id(0); x < size[0]; x += get_global_size(0)) {
         global const uchar *row =

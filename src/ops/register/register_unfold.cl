@@ -32,7 +32,7 @@ VX_INLINE void jacobian_range(global const float *field, const stencil *s, int x
 kernel void find_jacobians(global const float *restrict field, global float *restrict result,
                            vx_field_args args) {
     const int y = get_global_id(1), z = get_global_id(2);
-    if (y >= args.nodes.size[1])
+    if (is_beyond(args.nodes, y, z))
         return;
     const stencil s = stencil_at(args.nodes, y, z);
     EACH_X(x, s.length) {
@@ -48,8 +48,6 @@ kernel void find_jacobians(global const float *restrict field, global float *res
 kernel void bound_jacobians(global const float *restrict jacobians, global float *restrict rows,
                             vx_planes_layout nodes) {
     const int z = get_global_id(1), end = get_global_id(2);
-    if (z >= nodes.size[2])
-        return;
     EACH_X(x, nodes.size[0]) {
         lanes bound = end ? -INFINITY : INFINITY;
         for (int y = 0; y < nodes.size[1]; y++) {
@@ -66,7 +64,7 @@ kernel void bound_jacobians(global const float *restrict jacobians, global float
 kernel void smooth_field(global const float *restrict field, global const float *restrict jacobians,
                          global float *restrict result, vx_planes_layout nodes, float safe) {
     const int y = get_global_id(1), z = get_global_id(2);
-    if (y >= nodes.size[1])
+    if (is_beyond(nodes, y, z))
         return;
     const stencil s = stencil_at(nodes, y, z);
     EACH_X(x, s.length) {
@@ -99,7 +97,7 @@ VX_INLINE float4 node_vector(global const float *field, vx_planes_layout nodes, 
 kernel void refine_field(global const float *restrict field, global float *restrict result,
                          vx_planes_layout old, vx_planes_layout nodes, float4 scale, float4 shift) {
     const int y = get_global_id(1), z = get_global_id(2);
-    if (y >= nodes.size[1])
+    if (is_beyond(nodes, y, z))
         return;
     global float *row = result + row_at(nodes, y, z);
     for (int x = get_global_id(0); x < nodes.size[0]; x += get_global_size(0)) {
