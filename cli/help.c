@@ -9,8 +9,9 @@ enum {
     LINE_WIDTH = 100
 };
 
-static const char *const groups[] = {VOXCL_GROUP_FILES,   GROUP_PIPELINES,   VOXCL_GROUP_GRIDS,
-                                     VOXCL_GROUP_FILTERS, VOXCL_GROUP_XRAYS, VOXCL_GROUP_VALUES};
+static const char *const groups[] = {VOXCL_GROUP_FILES,   GROUP_PIPELINES,    VOXCL_GROUP_GRIDS,
+                                     VOXCL_GROUP_FILTERS, VOXCL_GROUP_LABELS, VOXCL_GROUP_XRAYS,
+                                     VOXCL_GROUP_VALUES};
 
 void print_overview(FILE *out) {
     fputs("Usage: voxcl COMMAND [INPUT [OUTPUT]] [flags]\n", out);

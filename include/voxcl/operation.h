@@ -80,6 +80,7 @@ typedef struct voxcl_port {
 #define VOXCL_GROUP_FILES "Files and devices"
 #define VOXCL_GROUP_GRIDS "Grids and transforms"
 #define VOXCL_GROUP_FILTERS "Filters"
+#define VOXCL_GROUP_LABELS "Label maps"
 #define VOXCL_GROUP_XRAYS "X-rays and reconstruction"
 #define VOXCL_GROUP_VALUES "Values"
 
