@@ -796,6 +796,43 @@ def close(
     context: the context to work in, in place of a device's default one
     """
 
+def components(
+    image: Image,
+    *,
+    connectivity: int = 6,
+    largest: int | None = None,
+    min_volume: float | None = None,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Number connected components, or keep each label's large ones.
+
+    A component is a connected set of voxels with one label other than 0. They are
+    numbered from 1 by falling size, as uint32. With `largest` or `min-volume` the
+    result keeps the input's labels and type, and other components become 0.
+
+    connectivity: voxels touch by faces (6), also by edges (18), or also by corners (26); default: 6
+    largest: keep only so many components of each label, the largest
+    min_volume: keep only components of at least this volume, in ml
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def fill_holes(
+    image: Image,
+    *,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Fill the holes in each label.
+
+    A voxel of 0 gets a label if every path through faces from it to the image's edge
+    crosses that label. Of several such labels, the innermost wins. Labelled voxels stay.
+
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
 def render(
     phantom: Phantoms,
     *,

@@ -13,6 +13,7 @@
     DO(smooth) \
     DO(bilateral) \
     DO(rank) \
+    DO(components) \
     DO(stats) \
     DO(render) \
     DO(project) \

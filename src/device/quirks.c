@@ -171,6 +171,9 @@ const char *vx_quirks_options(const voxcl_device_info *info) {
      * inlines every function anyway. */
     if (strcmp(info->platform, "rusticl") == 0)
         return " -D VX_INLINES_BY_ITSELF";
+    /* OpenCL 1.2 has no atomic load or store, and Oclgrind reports the plain ones as races. */
+    if (strcmp(info->platform, "Oclgrind") == 0)
+        return " -D VX_CHECKS_RACES";
     /* PoCL 7 declares the functions of textures only with this macro of OpenCL C 3.0. */
     return is_pocl_on_cpu(info) && vx_starts_with(info->driver, "7.") ? " -D __opencl_c_images"
                                                                       : "";

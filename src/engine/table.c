@@ -39,6 +39,8 @@
     DO(dilate, rank) \
     DO(open, rank) \
     DO(close, rank) \
+    DO(components, components) \
+    DO(fill_holes, components) \
     DO(render, render) \
     DO(voxelize, render) \
     DO(project, project) \

@@ -221,6 +221,22 @@ static voxcl_image *clamped_at_median(voxcl_context *ctx, voxcl_error *err) {
     return then(ctx, image, "clamp", &clamp, err);
 }
 
+static voxcl_image *steps_on_a_mask(voxcl_context *ctx, const char *first, const char *second,
+                                    voxcl_error *err) {
+    voxcl_pipeline *pipeline = voxcl_pipeline_create(err);
+    voxcl_pipeline_add_text(pipeline, "threshold --lower 0.4 --type uint8", NULL, err);
+    voxcl_pipeline_add_text(pipeline, first, NULL, err);
+    voxcl_pipeline_add_text(pipeline, second, NULL, err);
+    voxcl_image *result =
+        voxcl_pipeline_consume(ctx, pipeline, voxcl_image_read("small.mha", NULL, err), err);
+    voxcl_pipeline_release(pipeline);
+    return result;
+}
+
+static voxcl_image *components(voxcl_context *ctx, voxcl_error *err) {
+    return steps_on_a_mask(ctx, "fill-holes", "components --largest 2", err);
+}
+
 static voxcl_image *coarsest_level(voxcl_context *ctx, voxcl_error *err) {
     voxcl_image *image = voxcl_image_read("small.mha", NULL, err), *levels[2] = {0};
     voxcl_pyramid_params params = voxcl_pyramid_defaults();
@@ -424,6 +440,8 @@ const fault_job fault_jobs[] = {
     {"filters", filters, "out.nii", "zero-copy", .late_limit = 20000},
     {"a prepared pipeline", prepared_steps, "out.nii", .disabled = "zero-copy"},
     {"statistics", clamped_at_median, "out.nii", "zero-copy", .late_limit = 11000},
+    {"components in slabs", components, "out.nii", "zero-copy", .memory = 60000,
+     .late_limit = 30000},
     {"pyramid", coarsest_level, "out.nii", .disabled = "zero-copy"},
     {"render", render, "out.nii", .disabled = "zero-copy"},
 #if VOXCL_WITH_XRAYLIB

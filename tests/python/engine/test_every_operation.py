@@ -18,6 +18,7 @@ def volume(seed=4):
 
 VOLUME = volume()
 CENTRED = voxcl.Image(noise(*SHAPE), origin=-np.array(SHAPE[::-1]) / 2)
+SPECKLE = voxcl.Image(np.uint8(noise(*SHAPE) // 40), **OBLIQUE)
 TURN = voxcl.Transform.euler((10, -20, 30), (1, 2, 3), (10, 25, 45))
 BEND = voxcl.Transform.bspline(noise(6, 6, 6, 3) / 30, voxcl.Grid((6, 6, 6), 30, -60))
 SCAN = voxcl.Scan.orbit(24, sad=200, sdd=300, detector=(45, 33), pixel=1.7)
@@ -52,6 +53,7 @@ CALLS = {
     "coefficients": (voxcl.Image(noise(201, 233)), {}),
     "bilateral": (VOLUME, {"sigma": 0.8, "range": 20, "guide": volume(5)}),
     **dict.fromkeys(("median", "erode", "dilate", "open", "close"), (VOLUME, {"radius": 1})),
+    **dict.fromkeys(("components", "fill_holes"), (SPECKLE, {})),
     "render": (PHANTOM, {"scan": SCAN}),
     "voxelize": (PHANTOM, {"size": SHAPE[::-1], "spacing": 5}),
     "project": (CENTRED, {"scan": SCAN, "precision": "exact"}),

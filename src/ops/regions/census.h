@@ -1,0 +1,15 @@
+/* The labels of a frame, and where they lie. */
+#ifndef VX_CENSUS_H
+#define VX_CENSUS_H
+
+#include "ops/regions/workspace.h"
+
+typedef struct vx_label_box {
+    int32_t label;
+    voxcl_box box;
+} vx_label_box;
+
+/* In rising order and without 0, to free(). After an error there are none. */
+vx_label_box *vx_census(vx_workspace *work, voxcl_image *image, int64_t frame, size_t *count);
+
+#endif

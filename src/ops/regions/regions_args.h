@@ -1,0 +1,47 @@
+/* What the host and the kernels of regions share. */
+#ifndef VX_REGIONS_ARGS_H
+#define VX_REGIONS_ARGS_H
+
+#define VX_WORD_VOXELS 32
+#define VX_SCAN_CHUNK 32
+#define VX_RANK_CHUNK 128
+#define VX_SIZE_CLASSES 32
+
+/* How the values of an image fall into classes, of which 0 is the background. */
+#define VX_BY_LABEL 0
+#define VX_BY_MASK 1      /* any value but 0 */
+#define VX_BY_ONE_LABEL 2 /* the launch's label */
+#define VX_BY_THE_REST 3  /* any value but that */
+
+/* The words of the flags' buffer. */
+#define VX_FOUND_BAD_VALUE 0
+#define VX_FOUND_TABLE_FULL 1
+
+/* 32 voxels of a row, a bit for each. */
+typedef struct vx_word {
+    unsigned foreground;
+    unsigned edges; /* its class is not that of the voxel before, or of 0 at the row's start */
+} vx_word;
+
+/* Where a box lies in a buffer, in values. */
+typedef struct vx_place {
+    int64_t offset, row, slice;
+} vx_place;
+
+/* A launch on a box. */
+typedef struct vx_box_args {
+    vx_place in, out, extra;
+    int32_t start[3], size[3];
+    int32_t row_words;
+    int32_t label;
+    int32_t outer_low[3], outer_high[3]; /* the box's faces that are open to the outside, or -1 */
+} vx_box_args;
+
+/* An entry of a hash table. All zeros is empty, so a box is kept as maxima. */
+typedef struct vx_census_slot {
+    int32_t label;
+    int32_t inverted_start[3]; /* INT32_MAX - start */
+    int32_t end[3];
+} vx_census_slot;
+
+#endif

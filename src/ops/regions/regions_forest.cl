@@ -1,0 +1,249 @@
+/* Connected components, by union-find over runs. Runs are numbered from 1 in the order of memory,
+ * and a root is its tree's lowest run, so no result depends on the order of the work. Where holes
+ * are sought, run 0 is the outside. REACH is the most axes along which neighbours may differ. */
+#define SEEKS_HOLES (CLASSES == VX_BY_THE_REST)
+#define CACHE_SLOTS 256
+
+#ifdef VX_CHECKS_RACES
+#define POKE(pointer, value) atomic_xchg(pointer, value)
+#else
+#define POKE(pointer, value) (*(pointer) = (value))
+#endif
+
+VX_INLINE uint run_starts(vx_word word) {
+    return word.foreground & word.edges;
+}
+
+/* The latest run to start at or before a bit. `before` counts the runs of earlier words. */
+VX_INLINE uint run_at(vx_word word, uint before, uint bit) {
+    return before + popcount(run_starts(word) & bits_up_to(bit));
+}
+
+/* The two halves of an exclusive prefix sum. The chunks' sums lie after the counts. */
+kernel void forest_sum(global uint *sums, const uint first, const uint count) {
+    EACH_TASK(chunk, (count + VX_SCAN_CHUNK - 1) / VX_SCAN_CHUNK) {
+        uint sum = 0;
+        VX_EACH(n, VX_SCAN_CHUNK)
+        sum += chunk * VX_SCAN_CHUNK + n < count ? sums[first + chunk * VX_SCAN_CHUNK + n] : 0;
+        sums[first + count + chunk] = sum;
+    }
+}
+
+kernel void forest_spread(global uint *sums, const uint first, const uint count) {
+    EACH_TASK(chunk, (count + VX_SCAN_CHUNK - 1) / VX_SCAN_CHUNK) {
+        global uint *own = sums + first + chunk * VX_SCAN_CHUNK;
+        const uint length = count - chunk * VX_SCAN_CHUNK;
+        uint counts[VX_SCAN_CHUNK], sum = count > VX_SCAN_CHUNK ? sums[first + count + chunk] : 0;
+        VX_EACH(n, VX_SCAN_CHUNK)
+        counts[n] = n < length ? own[n] : 0;
+        VX_EACH(n, VX_SCAN_CHUNK) {
+            if (n < length)
+                own[n] = sum;
+            sum += counts[n];
+        }
+    }
+}
+
+/* One more count than there are rows, so that the prefix sum ends with the total. */
+kernel void forest_count(global const vx_word *restrict words, global uint *restrict before,
+                         global uint *restrict row_counts, const vx_box_args args) {
+    EACH_TASK(row, ROWS(args) + 1) {
+        uint count = 0;
+        for (uint w = row * args.row_words; w < min((row + 1) * args.row_words, WORDS(args)); w++) {
+            before[w] = count;
+            count += popcount(run_starts(words[w]));
+        }
+        row_counts[row] = count;
+    }
+}
+
+/* A run's size starts as that of its first part. */
+kernel void forest_plant(global const vx_word *restrict words, global uint *restrict before,
+                         global const uint *restrict row_sums, global uint *restrict parents,
+                         global uint *restrict sizes, const vx_box_args args) {
+    if (get_global_id(0) == 0)
+        parents[0] = sizes[0] = 0;
+    EACH_TASK(w, WORDS(args)) {
+        const vx_word word = words[w];
+        uint run = before[w] += row_sums[w / (uint)args.row_words];
+        EACH_BIT(bit, run_starts(word)) {
+            run++;
+            parents[run] = run;
+            sizes[run] = part_length(word, bit);
+        }
+    }
+}
+
+/* With path halving. Any ancestor is a valid parent, so it does not matter whose write lasts. */
+VX_INLINE uint find(global uint *parents, uint run) {
+    for (uint parent = PEEK(parents + run); parent != run; parent = PEEK(parents + run)) {
+        const uint grandparent = PEEK(parents + parent);
+        if (grandparent == parent)
+            return parent;
+        POKE(parents + run, grandparent);
+        run = grandparent;
+    }
+    return run;
+}
+
+/* A stale read can show a false root. The exchange then fails, and gives its parent. */
+VX_INLINE void unite(global uint *parents, uint a, uint b) {
+    for (a = find(parents, a), b = find(parents, b); a != b;) {
+        const uint high = max(a, b);
+        b = min(a, b);
+        a = atomic_cmpxchg(parents + high, high, b);
+        a = a == high ? b : find(parents, a);
+    }
+}
+
+typedef struct row_part {
+    global const in_t *values;
+    vx_word word;
+    uint before;
+} row_part;
+
+/* Where a run of `a` starts just after one of `b` ends. The voxel before a word is taken to be in
+ * the foreground, until its value says otherwise. */
+VX_INLINE void link_corners(global uint *parents, const row_part *a, const row_part *b,
+                            bool inner) {
+    EACH_BIT(bit, run_starts(a->word) & b->word.edges & (b->word.foreground << 1 | inner))
+        if (a->values[bit] == b->values[(int)bit - 1])
+            unite(parents, run_at(a->word, a->before, bit),
+                  b->before + popcount(run_starts(b->word) & ((1U << bit) - 1)));
+}
+
+kernel void forest_link(global const in_t *restrict input, global const vx_word *restrict words,
+                        global const uint *restrict before, global uint *parents,
+                        const vx_box_args args) {
+    EACH_TASK(w, WORDS(args)) {
+        const int4 voxel = WORD_START(args, w);
+        const row_part own = {input + AT(args.in, voxel), words[w], before[w]};
+        if (!(own.word.foreground | own.word.edges))
+            continue;
+        /* The earlier rows that touch this one: two by a face, and two by an edge. */
+        for (int n = 0; n < (REACH > 1 ? 4 : 2); n++) {
+            const int4 step = (int4)(0,
+                                     n == 1   ? 0
+                                     : n == 3 ? 1
+                                              : -1,
+                                     -(n > 0), 0),
+                       there = voxel + step;
+            if (there.y < 0 || there.y == args.size[1] || there.z < 0)
+                continue;
+            const uint v = w + (step.y + step.z * args.size[1]) * args.row_words;
+            const row_part other = {input + AT(args.in, there), words[v], before[v]};
+            EACH_BIT(bit, own.word.foreground & other.word.foreground &
+                              (own.word.edges | other.word.edges))
+                if (SEEKS_HOLES || own.values[bit] == other.values[bit])
+                    unite(parents, run_at(own.word, own.before, bit),
+                          run_at(other.word, other.before, bit));
+            if (REACH > 1 + n / 2) {
+                link_corners(parents, &own, &other, voxel.x > 0);
+                link_corners(parents, &other, &own, voxel.x > 0);
+            }
+        }
+#if SEEKS_HOLES
+        const uint to_end = args.outer_high[0] - voxel.x;
+        const bool on_face = voxel.y == args.outer_low[1] || voxel.y == args.outer_high[1] ||
+                             voxel.z == args.outer_low[2] || voxel.z == args.outer_high[2];
+        const uint ends = (voxel.x == args.outer_low[0]) | (to_end < 32 ? 1U << to_end : 0);
+        EACH_BIT(bit, on_face ? run_starts(own.word) : own.word.foreground & ends)
+            unite(parents, run_at(own.word, own.before, bit), 0);
+#endif
+    }
+}
+
+/* A large component would have all of a GPU wait for one address, so its groups keep a cache. */
+VX_INLINE void add_size(global uint *sizes, local uint *roots, local uint *sums, uint root,
+                        uint voxels) {
+    if (root == 0)
+        return;
+#if !VX_CPU
+    const uint slot = root * 2654435761U >> 24, owner = atomic_cmpxchg(roots + slot, 0, root);
+    if (owner == 0 || owner == root) {
+        atomic_add(sums + slot, voxels);
+        return;
+    }
+#endif
+    atomic_add(sizes + root, voxels);
+}
+
+/* Gives each root its component's size. */
+kernel void forest_measure(global const vx_word *restrict words, global const uint *restrict before,
+                           global uint *parents, global uint *sizes, const vx_box_args args) {
+    local uint roots[CACHE_SLOTS], sums[CACHE_SLOTS];
+#if !VX_CPU
+    for (uint slot = get_local_id(0); slot < CACHE_SLOTS; slot += get_local_size(0))
+        roots[slot] = sums[slot] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    uint held = 0, voxels = 0;
+    EACH_TASK(w, WORDS(args)) {
+        const vx_word word = words[w];
+        EACH_BIT(bit, part_starts(word)) {
+            const uint run = run_at(word, before[w], bit), root = find(parents, run);
+            if (root == run && word.edges >> bit & 1)
+                continue;
+            if (root != held) {
+                add_size(sizes, roots, sums, held, voxels);
+                held = root;
+                voxels = 0;
+            }
+            voxels += part_length(word, bit);
+        }
+    }
+    add_size(sizes, roots, sums, held, voxels);
+#if !VX_CPU
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint slot = get_local_id(0); slot < CACHE_SLOTS; slot += get_local_size(0))
+        if (roots[slot])
+            atomic_add(sizes + roots[slot], sums[slot]);
+#endif
+}
+
+/* A stable counting sort of the roots by falling size, in two launches with a prefix sum between.
+ * Sizes from `classes` on share class 0, and go to a list for the host to sort. The second launch
+ * replaces each root's size with its place, from 1. */
+kernel void forest_rank(global const uint *restrict parents, global uint *restrict sizes,
+                        global uint *restrict counts, global uint *restrict list, const uint runs,
+                        const uint classes) {
+    const uint chunks = runs / VX_RANK_CHUNK + 1;
+    if (!list && get_global_id(0) == 0)
+        counts[classes * chunks] = 0;
+    EACH_TASK(chunk, chunks) {
+        uint places[VX_SIZE_CLASSES];
+        for (uint c = 0; c < classes; c++)
+            places[c] = list ? counts[c * chunks + chunk] : 0;
+        const uint first = chunk * VX_RANK_CHUNK, last = min(first + VX_RANK_CHUNK - 1, runs);
+        for (uint run = max(first, (uint)!SEEKS_HOLES); run <= last; run++) {
+            if (parents[run] != run)
+                continue;
+            const uint size = sizes[run], c = run ? classes - min(size, classes) : 0,
+                       place = places[c]++;
+            if (list && c == 0)
+                list[place] = size;
+            if (list)
+                sizes[run] = place + 1;
+        }
+        for (uint c = 0; !list && c < classes; c++)
+            counts[c * chunks + chunk] = places[c];
+    }
+}
+
+kernel void forest_list_labels(global const in_t *restrict input,
+                               global const vx_word *restrict words,
+                               global const uint *restrict before,
+                               global const uint *restrict parents,
+                               global const uint *restrict places, global int *restrict labels,
+                               const vx_box_args args) {
+    int bad = 0;
+    EACH_TASK(w, WORDS(args)) {
+        uint run = before[w];
+        EACH_BIT(bit, run_starts(words[w])) {
+            run++;
+            if (parents[run] == run)
+                labels[places[run] - 1] =
+                    label_of(input[AT(args.in, WORD_START(args, w)) + bit], &bad);
+        }
+    }
+}
