@@ -1,4 +1,4 @@
-"""Components and holes of resident masks and label maps, from blobs to the worst cases."""
+"""Operations on the regions of resident masks and label maps, from blobs to the worst cases."""
 
 import time
 from collections.abc import Callable
@@ -20,6 +20,11 @@ def blobs(size: int) -> Any:
     z, y, x = (axis.astype(np.float32) * (40 / size) for axis in np.ogrid[:size, :size, :size])
     field = np.sin(x + np.sin(y)) + np.sin(0.8 * y + np.sin(z)) + np.sin(1.1 * z + np.sin(0.7 * x))
     return ((field > 0.5) & (field < 2.6)).astype(np.uint8)
+
+
+def ball(size: int) -> Any:
+    z, y, x = (axis - size // 3 for axis in np.ogrid[:size, :size, :size])
+    return (x**2 + y**2 < (size // 8) ** 2 - z**2).view(np.uint8)
 
 
 def spiral(size: int) -> Any:
@@ -77,14 +82,24 @@ FILL = Case(
     lambda module, mask: module.binary_fill_holes(mask),
     lambda sitk, mask: sitk.BinaryFillhole(mask),
 )
+DISTANCE = Case(
+    "distance",
+    {},
+    "3 ms",
+    lambda module, mask: module.distance_transform_edt(mask == 0, SPACING[::-1]),
+    lambda sitk, mask: sitk.SignedMaurerDistanceMap(mask, False, False, True),
+)
+SIGNED = Case("distance", {"signed": True}, simpleitk=DISTANCE.simpleitk)
+MARGINS = [Case("margin", {"by": 5}), Case("margin", {"by": -5})]
 LARGEST = Case("components", {"largest": 1})
 # Each input, with its cases. Only the first has all peers, as some take minutes on the others.
 INPUTS: dict[str, tuple[Callable[[int], Any], list[Case]]] = {
-    "blobs": (blobs, [numbering(6), numbering(26), LARGEST, FILL]),
-    "a spiral": (spiral, [numbering(6), numbering(26), FILL]),
-    "a chequerboard": (chequerboard, [numbering(6), numbering(26), LARGEST, FILL]),
-    "noise": (noise, [numbering(6), numbering(26), LARGEST, FILL]),
-    "100 labels": (regions, [Case("components", {}), LARGEST, Case("fill_holes", {})]),
+    "blobs": (blobs, [numbering(6), numbering(26), LARGEST, FILL, DISTANCE, SIGNED, *MARGINS]),
+    "a small ball": (ball, [DISTANCE, SIGNED]),
+    "a spiral": (spiral, [numbering(6), numbering(26), FILL, DISTANCE]),
+    "a chequerboard": (chequerboard, [numbering(6), numbering(26), LARGEST, FILL, DISTANCE]),
+    "noise": (noise, [numbering(6), numbering(26), LARGEST, FILL, DISTANCE]),
+    "100 labels": (regions, [Case("components", {}), LARGEST, Case("fill_holes", {}), *MARGINS]),
 }
 
 

@@ -10,6 +10,7 @@
 #include "voxcl/content.h"
 #include "voxcl/context.h"
 #include "voxcl/device.h"
+#include "voxcl/distance.h"
 #include "voxcl/grid.h"
 #include "voxcl/image.h"
 #include "voxcl/io.h"

@@ -833,6 +833,40 @@ def fill_holes(
     context: the context to work in, in place of a device's default one
     """
 
+def distance(
+    image: Image,
+    *,
+    signed: bool = False,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Find each voxel's distance to a mask.
+
+    The result is the exact Euclidean distance in mm, as float32, to the centre of the
+    nearest voxel that is not 0. Where there is none, it is infinite.
+
+    signed: inside, give the negative distance to the nearest voxel of 0
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def margin(
+    image: Image,
+    *,
+    by: float,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Grow or shrink each label by a distance.
+
+    Growing gives each voxel of 0 the nearest label within that distance. Shrinking
+    clears each voxel that has one of another value within it.
+
+    by: how far each label grows; below 0, it shrinks, in mm
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
 def render(
     phantom: Phantoms,
     *,

@@ -14,6 +14,7 @@
     DO(bilateral) \
     DO(rank) \
     DO(components) \
+    DO(distance) \
     DO(stats) \
     DO(render) \
     DO(project) \

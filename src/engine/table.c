@@ -41,6 +41,8 @@
     DO(close, rank) \
     DO(components, components) \
     DO(fill_holes, components) \
+    DO(distance, distance) \
+    DO(margin, distance) \
     DO(render, render) \
     DO(voxelize, render) \
     DO(project, project) \

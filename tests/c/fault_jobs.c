@@ -237,6 +237,10 @@ static voxcl_image *components(voxcl_context *ctx, voxcl_error *err) {
     return steps_on_a_mask(ctx, "fill-holes", "components --largest 2", err);
 }
 
+static voxcl_image *distances(voxcl_context *ctx, voxcl_error *err) {
+    return steps_on_a_mask(ctx, "margin --by 1", "distance --signed", err);
+}
+
 static voxcl_image *coarsest_level(voxcl_context *ctx, voxcl_error *err) {
     voxcl_image *image = voxcl_image_read("small.mha", NULL, err), *levels[2] = {0};
     voxcl_pyramid_params params = voxcl_pyramid_defaults();
@@ -441,6 +445,8 @@ const fault_job fault_jobs[] = {
     {"a prepared pipeline", prepared_steps, "out.nii", .disabled = "zero-copy"},
     {"statistics", clamped_at_median, "out.nii", "zero-copy", .late_limit = 11000},
     {"components in slabs", components, "out.nii", "zero-copy", .memory = 60000,
+     .late_limit = 30000},
+    {"distances in pieces", distances, "out.nii", "zero-copy", .memory = 60000,
      .late_limit = 30000},
     {"pyramid", coarsest_level, "out.nii", .disabled = "zero-copy"},
     {"render", render, "out.nii", .disabled = "zero-copy"},

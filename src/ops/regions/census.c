@@ -35,7 +35,7 @@ static bool fill_table(vx_workspace *work, voxcl_image *image, const voxcl_box *
         const voxcl_box box = vx_pieces_at(&pieces, p);
         const vx_window input = vx_window_open(work, image, &box, VOXCL_READ);
         const vx_box_args args = vx_box_args_of(&input);
-        const vx_buffer *words = vx_pack_rows(work, program, &input, &args);
+        const vx_buffer *words = vx_pack_rows(work, program, &input, &args, 0);
         VX_LAUNCH_TASKS(work, program, "regions_census", vx_word_count(&args), GPU_SHARE,
                         VX_MEMORY(input.buffer), VX_MEMORY(words), VX_MEMORY(table),
                         VX_MEMORY(work->flags), VX_VALUE(args), VX_VALUE(slots));

@@ -4,7 +4,8 @@
 #include "model/pixel.h"
 
 enum {
-    BEFORE = VX_SCRATCH_OWN,
+    WORDS,
+    BEFORE,
     ROW_SUMS,
     PARENTS,
     PLACES,
@@ -12,8 +13,7 @@ enum {
     LIST,
     LABELS,
     SEAM,
-    GPU_MEASURE_SHARE = 8,
-    GPU_SPANS = 8 /* in a word */
+    GPU_MEASURE_SHARE = 8
 };
 
 #define FOREST_ARGS(forest)                                                                \
@@ -54,7 +54,7 @@ void vx_forest_grow(vx_forest *forest) {
     vx_program *program = forest->program;
     const vx_box_args args = forest->args;
     const int64_t rows = vx_row_count(&args), words = vx_word_count(&args);
-    forest->words = vx_pack_rows(work, program, &forest->input, &args);
+    forest->words = vx_pack_rows(work, program, &forest->input, &args, WORDS);
     forest->before = numbers(forest, BEFORE, words);
     /* Room for the most runs spares a wait for their number. */
     forest->parents = numbers(forest, PARENTS, rows * args.size[0] + 1);
@@ -105,9 +105,8 @@ void vx_forest_read_labels(vx_forest *forest, int32_t *labels) {
 
 static void paint_verdicts(const vx_forest *forest, const vx_buffer *output, vx_box_args args,
                            uint32_t first_word) {
-    VX_LAUNCH_TASKS(forest->work, forest->program, "paint_verdicts",
-                    vx_word_count(&args) * GPU_SPANS, 1, FOREST_ARGS(forest), VX_MEMORY(output),
-                    VX_VALUE(args), VX_VALUE(first_word));
+    VX_LAUNCH_TASKS(forest->work, forest->program, "paint_verdicts", vx_span_count(&args), 1,
+                    FOREST_ARGS(forest), VX_MEMORY(output), VX_VALUE(args), VX_VALUE(first_word));
 }
 
 void vx_forest_read_seam(vx_forest *forest, int axis, bool last, uint32_t *places) {
@@ -137,9 +136,9 @@ void vx_forest_paint_verdicts(vx_forest *forest, voxcl_image *output) {
 
 void vx_forest_paint_kept(vx_forest *forest, voxcl_image *output) {
     const vx_buffer *buffer = open_output(forest, output, VOXCL_WRITE, &forest->args.out);
-    VX_LAUNCH_TASKS(forest->work, forest->program, "paint_kept",
-                    vx_word_count(&forest->args) * GPU_SPANS, 1, FOREST_ARGS(forest),
-                    VX_MEMORY(forest->input.buffer), VX_MEMORY(buffer), VX_VALUE(forest->args));
+    VX_LAUNCH_TASKS(forest->work, forest->program, "paint_kept", vx_span_count(&forest->args), 1,
+                    FOREST_ARGS(forest), VX_MEMORY(forest->input.buffer), VX_MEMORY(buffer),
+                    VX_VALUE(forest->args));
 }
 
 void vx_forest_paint_holes(vx_forest *forest, voxcl_image *output, voxcl_image *smallest) {

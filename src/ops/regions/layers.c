@@ -48,6 +48,7 @@ voxcl_image *vx_make_by_layers(vx_job *job, vx_layer_work *work, voxcl_result *r
                 job->op->info.name, voxcl_colour_name(job->output.colour));
         return NULL;
     }
+    job->output.colour = job->copies_values ? job->output.colour : VOXCL_COLOUR_NONE;
     voxcl_image *made =
         vx_job_check_output(job, err) ? vx_image_derive(job->inputs[0], &job->output, err) : NULL;
     if (!vx_result_add_image(result, made, err))

@@ -3,6 +3,8 @@
 #define VX_REGIONS_ARGS_H
 
 #define VX_WORD_VOXELS 32
+#define VX_CPU_LANES 16
+#define VX_GPU_LANES 4
 #define VX_SCAN_CHUNK 32
 #define VX_RANK_CHUNK 128
 #define VX_SIZE_CLASSES 32
@@ -16,6 +18,12 @@
 /* The words of the flags' buffer. */
 #define VX_FOUND_BAD_VALUE 0
 #define VX_FOUND_TABLE_FULL 1
+
+/* What a distance transform gives. */
+#define VX_GIVES_DISTANCE 0
+#define VX_GIVES_SIGNED_DISTANCE 1
+#define VX_GIVES_GROWN_LABELS 2
+#define VX_GIVES_SHRUNK_LABELS 3
 
 /* 32 voxels of a row, a bit for each. */
 typedef struct vx_word {
@@ -36,6 +44,14 @@ typedef struct vx_box_args {
     int32_t label;
     int32_t outer_low[3], outer_high[3]; /* the box's faces that are open to the outside, or -1 */
 } vx_box_args;
+
+/* A pass of a distance transform. */
+typedef struct vx_pass_args {
+    float weight; /* the square of the spacing along its axis */
+    float limit;  /* squared distances beyond it count as infinite */
+    int32_t axis, is_last;
+    int32_t workers; /* work items that have a stack */
+} vx_pass_args;
 
 /* An entry of a hash table. All zeros is empty, so a box is kept as maxima. */
 typedef struct vx_census_slot {

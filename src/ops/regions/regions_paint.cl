@@ -1,13 +1,4 @@
-/* Writes the voxels of a forest's components. A task is LANES voxels of a word. */
-#if VX_CPU
-#define LANES 16
-#define LANE_NUMBERS (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
-#else
-#define LANES 4
-#define LANE_NUMBERS (uint4)(0, 1, 2, 3)
-#endif
-#define SPANS (VX_WORD_VOXELS / LANES)
-#define VECTOR(type) VX_JOIN(type, LANES)
+/* Writes the voxels of a forest's components. */
 
 #define FOREST_PARAMETERS                                                        \
     global const vx_word *restrict words, global const uint *restrict before,    \
@@ -31,32 +22,13 @@ VX_INLINE VECTOR(uint)
     const uint first = task % SPANS * LANES, earlier = before[task / SPANS];
     const VECTOR(uint) bits = first + LANE_NUMBERS;
     VECTOR(uint) result = 0;
-    EACH_BIT(bit, word.foreground & (word.edges | 1U << first) & bits_up_to(LANES - 1) << first) {
+    EACH_BIT(bit, word.foreground & (word.edges | 1U << first) & SPAN_BITS(task)) {
         const uint verdict =
             verdict_on(run_at(word, earlier, bit), parents, places, verdicts, listed);
         result = bits >= bit ? verdict : result;
     }
     return result & -((VECTOR(uint))word.foreground >> bits & 1);
 }
-
-/* A GPU stores a vector in one piece only if it is known to be aligned. */
-#define STORE_SPAN(type, pointer, vector, count)                                  \
-    do {                                                                          \
-        if (VX_CPU && (count) >= LANES) {                                         \
-            VX_STORE(global, type, LANES, pointer, vector);                       \
-        } else if ((count) >= LANES && (size_t)(pointer) % sizeof(vector) == 0) { \
-            *(global VECTOR(type) *)(pointer) = vector;                           \
-        } else {                                                                  \
-            type lanes[LANES];                                                    \
-            VX_STORE(private, type, LANES, lanes, vector);                        \
-            VX_EACH(n, LANES)                                                     \
-            if (n < (count))                                                      \
-                (pointer)[n] = lanes[n];                                          \
-        }                                                                         \
-    } while (0)
-
-#define SPAN_START(args, task) \
-    (WORD_START(args, (task) / SPANS) + (int4)((task) % SPANS * LANES, 0, 0, 0))
 
 /* Of the launch's box, whose first word is `first_word` of the forest. */
 kernel void paint_verdicts(FOREST_PARAMETERS, global uint *restrict output, const vx_box_args args,

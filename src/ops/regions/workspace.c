@@ -7,7 +7,7 @@
 #include "model/pixel.h"
 
 enum {
-    WORD_BYTES = sizeof(vx_word) + 2 * sizeof(int32_t), /* with what is kept beside each */
+    WORD_BYTES = 5 * sizeof(vx_word), /* with the most that is kept beside each */
     ROW_BYTES = 2 * sizeof(int32_t),
     MOST_WORDS = 1 << 25, /* of a piece, whose voxels kernels count in 32 bits */
     LEAST_TABLE_BYTES = 2 << 10,
@@ -210,19 +210,24 @@ vx_program *vx_regions_program(vx_workspace *work, const vx_source *const *sourc
     return vx_program_get(work->job->ctx, sources, &defines, work->err);
 }
 
-void vx_launch_tasks(vx_workspace *work, vx_program *program, const char *name, int64_t tasks,
-                     int share, const vx_arg *args, size_t count) {
+void vx_launch_items(vx_workspace *work, vx_program *program, const char *name, int64_t items,
+                     const vx_arg *args, size_t count) {
     if (!vx_working(work))
         return;
-    const vx_range range =
-        vx_traits(work->job->ctx)->cpu_shape
-            ? (vx_range){{VX_MIN(vx_divide_up(tasks, CPU_LEAST_SHARE), CPU_ITEMS), 1, 1},
-                         {1, 1, 1},
-                         {0}}
-            : (vx_range){{vx_divide_up(tasks, share), 1, 1}, {GPU_GROUP, 1, 1}, {0}};
-    const double started = vx_stage_begin(work->job->ctx);
+    voxcl_context *ctx = work->job->ctx;
+    const vx_range range = {{items, 1, 1}, {vx_traits(ctx)->cpu_shape ? 1 : GPU_GROUP, 1, 1}, {0}};
+    const double started = vx_stage_begin(ctx);
     vx_launch(vx_kernel_get(program, name, work->err), &range, args, count, work->err);
-    vx_stage_end(work->job->ctx, name, started);
+    vx_stage_end(ctx, name, started);
+}
+
+void vx_launch_tasks(vx_workspace *work, vx_program *program, const char *name, int64_t tasks,
+                     int share, const vx_arg *args, size_t count) {
+    vx_launch_items(work, program, name,
+                    vx_traits(work->job->ctx)->cpu_shape
+                        ? VX_MIN(vx_divide_up(tasks, CPU_LEAST_SHARE), CPU_ITEMS)
+                        : vx_divide_up(tasks, share),
+                    args, count);
 }
 
 vx_box_args vx_box_args_of(const vx_window *input) {
@@ -236,9 +241,8 @@ vx_box_args vx_box_args_of(const vx_window *input) {
 }
 
 vx_buffer *vx_pack_rows(vx_workspace *work, vx_program *program, const vx_window *input,
-                        const vx_box_args *args) {
-    vx_buffer *words =
-        vx_scratch(work, VX_SCRATCH_WORDS, (uint64_t)vx_word_count(args) * sizeof(vx_word));
+                        const vx_box_args *args, int slot) {
+    vx_buffer *words = vx_scratch(work, slot, (uint64_t)vx_word_count(args) * sizeof(vx_word));
     VX_LAUNCH_TASKS(work, program, "regions_pack", vx_word_count(args), 1, VX_MEMORY(input->buffer),
                     VX_MEMORY(words), VX_MEMORY(work->flags), VX_VALUE(*args));
     return words;

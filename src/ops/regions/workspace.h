@@ -9,8 +9,6 @@
 
 enum {
     VX_MOST_WINDOWS = 6,
-    VX_SCRATCH_WORDS = 0, /* the slots from VX_SCRATCH_OWN on are the caller's */
-    VX_SCRATCH_OWN,
     VX_SCRATCH_SLOTS = 10
 };
 
@@ -70,12 +68,15 @@ void vx_move_numbers(vx_workspace *work, vx_buffer *buffer, size_t first, size_t
 void vx_workspace_progress(vx_workspace *work, int64_t frame, double part);
 
 /* `sources` begin with VX_REGIONS_SOURCES. `classes` is a VX_BY_ constant. */
-extern const vx_source vx_cl_regions_args, vx_cl_regions_rows;
-#define VX_REGIONS_SOURCES &vx_cl_regions_args, &vx_cl_regions_rows
+extern const vx_source vx_cl_regions_args, vx_cl_regions_rows, vx_cl_regions_spans;
+#define VX_REGIONS_SOURCES &vx_cl_regions_args, &vx_cl_regions_rows, &vx_cl_regions_spans
 vx_program *vx_regions_program(vx_workspace *work, const vx_source *const *sources,
                                const voxcl_image *input, int classes, vx_defines defines);
 
-/* For a kernel that uses EACH_TASK. A GPU's work item takes about `share` tasks. */
+/* For a kernel that uses EACH_TASK. With the second, a GPU's work item takes about `share` tasks.
+ */
+void vx_launch_items(vx_workspace *work, vx_program *program, const char *name, int64_t items,
+                     const vx_arg *args, size_t count);
 void vx_launch_tasks(vx_workspace *work, vx_program *program, const char *name, int64_t tasks,
                      int share, const vx_arg *args, size_t count);
 #define VX_LAUNCH_TASKS(work, program, name, tasks, share, ...)                       \
@@ -92,8 +93,12 @@ static inline int64_t vx_word_count(const vx_box_args *args) {
     return vx_row_count(args) * args->row_words;
 }
 
-/* The box's words, in VX_SCRATCH_WORDS. */
+static inline int64_t vx_span_count(const vx_box_args *args) {
+    return vx_word_count(args) * (VX_WORD_VOXELS / VX_GPU_LANES);
+}
+
+/* The box's words, in that slot of the scratch. */
 vx_buffer *vx_pack_rows(vx_workspace *work, vx_program *program, const vx_window *input,
-                        const vx_box_args *args);
+                        const vx_box_args *args, int slot);
 
 #endif

@@ -1,0 +1,71 @@
+#include "ops/regions/transform.h"
+
+#include <float.h>
+
+#include "base/sizes.h"
+#include "model/grid.h"
+
+enum {
+    CPU_WORKERS = 64
+};
+
+static bool has_short_lines(const vx_job *job) {
+    return VX_MAX(job->output.grid.size[1], job->output.grid.size[2]) <= UINT16_MAX;
+}
+
+bool vx_distance_plan(vx_distance_transform *transform, const vx_job *job, int gives,
+                      voxcl_error *err) {
+    const size_t label_bytes = gives == VX_GIVES_GROWN_LABELS ? sizeof(int64_t) : 0;
+    *transform = (vx_distance_transform){
+        .limit = FLT_MAX, .parabola_bytes = (has_short_lines(job) ? 8 : 16) + label_bytes};
+    voxcl_grid_split(&job->output.grid, transform->spacing, NULL, NULL);
+    return !vx_grid_is_sheared(&job->output.grid) ||
+           vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                   "%s needs axes at right angles, and the grid is sheared, as by a gantry tilt; "
+                   "`resample` with a `spacing` squares it",
+                   job->op->info.name);
+}
+
+vx_defines vx_distance_defines(const vx_job *job, int gives) {
+    vx_defines defines = {0};
+    vx_define(&defines, "GIVES=%d", gives);
+    vx_define(&defines, "POSITION_T=%s", has_short_lines(job) ? "ushort" : "int");
+    return defines;
+}
+
+static vx_pass_args pass_along(const vx_distance_transform *transform, int axis) {
+    return (vx_pass_args){(float)(transform->spacing[axis] * transform->spacing[axis]),
+                          transform->limit, .axis = axis};
+}
+
+void vx_distance_rows(const vx_distance_transform *transform, const vx_box_args *args,
+                      const vx_buffer *words, vx_pass_buffers buffers) {
+    vx_workspace *work = transform->work;
+    const vx_pass_args pass = pass_along(transform, 0);
+    const vx_buffer *ends =
+        vx_scratch(work, VX_ENDS_SLOT, (uint64_t)vx_word_count(args) * 2 * sizeof(int32_t));
+    VX_LAUNCH_TASKS(work, transform->program, "distance_ends", vx_row_count(args), 1,
+                    VX_MEMORY(words), VX_MEMORY(ends), VX_VALUE(*args));
+    VX_LAUNCH_TASKS(work, transform->program, "distance_rows", vx_span_count(args), 1,
+                    VX_MEMORY(buffers.input), VX_MEMORY(words), VX_MEMORY(ends),
+                    VX_MEMORY(buffers.squares), VX_MEMORY(buffers.output), VX_VALUE(*args),
+                    VX_VALUE(pass));
+}
+
+void vx_distance_lines(const vx_distance_transform *transform, const vx_box_args *args, int axis,
+                       bool is_last, vx_pass_buffers buffers) {
+    vx_workspace *work = transform->work;
+    const bool on_cpu = vx_traits(work->job->ctx)->cpu_shape;
+    const int64_t lines = (int64_t)args->size[0] * args->size[3 - axis],
+                  each = on_cpu ? VX_MIN(VX_CPU_LANES, args->size[0]) : 1;
+    vx_pass_args pass = pass_along(transform, axis);
+    pass.is_last = is_last;
+    pass.workers = (int32_t)(on_cpu ? VX_MIN(lines / each, CPU_WORKERS) : lines);
+    const vx_buffer *stacks =
+        vx_scratch(work, VX_STACKS_SLOT,
+                   (uint64_t)(pass.workers * each * args->size[axis]) * transform->parabola_bytes);
+    const vx_arg list[] = {VX_MEMORY(buffers.input),  VX_MEMORY(buffers.squares),
+                           VX_MEMORY(buffers.output), VX_MEMORY(stacks),
+                           VX_VALUE(*args),           VX_VALUE(pass)};
+    vx_launch_items(work, transform->program, "distance_lines", pass.workers, list, VX_COUNT(list));
+}
