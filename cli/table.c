@@ -51,7 +51,7 @@ static const char *format_item(char text[CELL], const voxcl_column *column, cons
     }
     const double real = ((const double *)cell)[item];
     snprintf(text, CELL, "%.*g", real == floor(real) && fabs(real) < 1e15 ? 15 : digits, real);
-    return isfinite(real) ? text : "nan";
+    return isnan(real) ? "nan" : text;
 }
 
 /* Line 0 is the heading. Each item of a list has a column. */
@@ -143,7 +143,8 @@ void print_table(const invocation *call, const voxcl_table *table) {
         json_t *rows = json_array();
         for (size_t row = 0; row < voxcl_table_row_count(table); row++)
             json_array_append_new(rows, json_row(table, row));
-        print_json(rows);
+        const char *title = voxcl_table_title(table);
+        print_json(title ? json_pack("{s:o}", title, rows) : rows);
     } else if (flag_value(call, "csv")) {
         for (size_t line = 0; line <= voxcl_table_row_count(table); line++)
             print_csv_line(table, line);

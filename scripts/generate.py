@@ -57,6 +57,7 @@ def stubs() -> str:
         "# ruff: noqa",
         "from collections.abc import Sequence",
         "from typing import Literal\n",
+        "from ._comparison import Comparison",
         "from ._context import Context",
         "from ._grid import Grid",
         "from ._image import Image",

@@ -126,6 +126,45 @@ def peers(bench: Bench, case: Case, values: Any) -> list[tuple[str, float, Any]]
     return found
 
 
+def hausdorff_in_boxes(ndimage: Any, a: Any, b: Any, boxes: list[Any]) -> list[float]:
+    """As MONAI does it: each label's surfaces, and two transforms within their box."""
+    found = []
+    for label, box in enumerate(boxes, 1):
+        edges = [mask ^ ndimage.binary_erosion(mask) for mask in (a[box] == label, b[box] == label)]
+        maps = [ndimage.distance_transform_edt(~edge, SPACING[::-1]) for edge in edges]
+        found.append(float(max(maps[0][edges[1]].max(), maps[1][edges[0]].max())))
+    return found
+
+
+def compare(bench: Bench, context: voxcl.Context, size: int) -> None:
+    a = regions(size)[np.linspace(0, size - 1, size * 300 // 512).astype(int)] + 1
+    b = np.pad(a, ((1, 0), (2, 0), (3, 0)), "edge")[:-1, :-2, :-3].copy()
+    images = [voxcl.Image(each, spacing=SPACING).to_device(context) for each in (a, b)]
+    work = f"compare 100 labels in {size}x{size}x{len(a)} uint8"
+    ours = partial(voxcl.compare, *images, context=context)
+    row = Row(
+        work, "ms", 1e3 * bench.time(ours, budget=1), target="50 ms" if bench.on_gpu else "3x"
+    )
+    scipy, cupy = bench.peer("scipy.ndimage"), bench.peer("cupy") if bench.on_gpu else None
+    if scipy and (cupy or not bench.on_gpu):
+        boxes = [
+            tuple(
+                slice(min(s.start, t.start), max(s.stop, t.stop))
+                for s, t in zip(*pair, strict=True)
+            )
+            for pair in zip(scipy.find_objects(a), scipy.find_objects(b), strict=True)
+        ]
+        theirs = partial(hausdorff_in_boxes, scipy, a, b, boxes)
+        if cupy:
+            module = bench.peer("cupyx.scipy.ndimage")
+            theirs = partial(hausdorff_in_boxes, module, cupy.asarray(a), cupy.asarray(b), boxes)
+            theirs()
+        row.peer = "CuPy" if cupy else "SciPy"
+        row.peer_value, expected = once(theirs)
+        bench.agree(work, [each.hausdorff for each in ours()], expected, 1e-3)
+    bench.record(row)
+
+
 def run(bench: Bench) -> None:
     size = 32 if bench.quick else 512 if bench.on_gpu else 256
     context = voxcl.Context()
@@ -151,3 +190,4 @@ def run(bench: Bench) -> None:
                     bench.agree(work, result, case.invariant(expected), 1e-3)
             if not found:
                 bench.record(Row(work, "ms", ours))
+    compare(bench, context, size)

@@ -5,7 +5,7 @@ _voxcl() {
     [[ $word == "=" ]] && word=
     [[ $flag == "=" ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}
     case "${COMP_WORDS[1]} $flag" in
-    'help help') words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close components fill-holes distance margin mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask' ;;
+    'help help') words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close components fill-holes distance margin compare mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask' ;;
     'convert --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
     'convert --rounding') words='nearest truncate' ;;
     'convert --dicom-as') words='auto series seg rtstruct' ;;
@@ -220,6 +220,12 @@ _voxcl() {
     'margin --raw-endian') words='little big' ;;
     'margin --compress') words='auto on off' ;;
     'margin --device') words='cpu gpu' ;;
+    'compare --nifti-form') words='auto sform qform' ;;
+    'compare --reading') words='auto itk stored' ;;
+    'compare --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'compare --raw-endian') words='little big' ;;
+    'compare --compress') words='auto on off' ;;
+    'compare --device') words='cpu gpu' ;;
     'mesh --device') words='cpu gpu' ;;
     'phantom --device') words='cpu gpu' ;;
     'scan --beam') words='cone parallel' ;;
@@ -366,7 +372,7 @@ _voxcl() {
     'mask --device') words='cpu gpu' ;;
     esac
     if ((COMP_CWORD == 1)); then
-        words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close components fill-holes distance margin mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask help --help --version'
+        words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close components fill-holes distance margin compare mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask help --help --version'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
         convert) words='--type --rounding --like --inverse --moving --dicom-like --dicom-series --dicom-as --dicom-names --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
@@ -402,6 +408,7 @@ _voxcl() {
         fill-holes) words='--series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         distance) words='--signed --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         margin) words='--by --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        compare) words='--tolerance --csv --json --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         mesh) words='--time --segments --label --device --memory --allow-outside --profile --quiet --help' ;;
         phantom) words='--scene --json --device --memory --allow-outside --profile --quiet --help' ;;
         scan) words='--views --arc --short --start --sad --sdd --detector --pixel --offset --beam --isocenter --feed --time --from --device --memory --allow-outside --profile --quiet --help' ;;

@@ -20,6 +20,9 @@ typedef struct voxcl_column {
 
 VOXCL_API size_t voxcl_table_row_count(const voxcl_table *table);
 
+/* What the rows are, such as "labels": the key under which JSON lists them. NULL for none. */
+VOXCL_API const char *voxcl_table_title(const voxcl_table *table);
+
 /* NULL past the last. */
 VOXCL_API const voxcl_column *voxcl_table_column_at(const voxcl_table *table, size_t index);
 

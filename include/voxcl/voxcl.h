@@ -6,6 +6,7 @@
 #include "voxcl/base.h"
 #include "voxcl/check.h"
 #include "voxcl/colour.h"
+#include "voxcl/compare.h"
 #include "voxcl/components.h"
 #include "voxcl/content.h"
 #include "voxcl/context.h"

@@ -192,6 +192,7 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_image_meta': [c_char_p, P, c_char_p],
     'voxcl_image_meta_key': [c_char_p, P, c_size_t],
     'voxcl_table_row_count': [c_size_t, P],
+    'voxcl_table_title': [c_char_p, P],
     'voxcl_table_column_at': [POINTER(voxcl_column), P, c_size_t],
     'voxcl_table_cell': [P, P, c_size_t, c_size_t],
     'voxcl_table_release': [None, P],

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from ._comparison import Comparison
 from ._context import Context
 from ._grid import Grid
 from ._image import Image
@@ -863,6 +864,25 @@ def margin(
     clears each voxel that has one of another value within it.
 
     by: how far each label grows; below 0, it shrinks, in mm
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def compare(
+    a: Image | Path,
+    b: Image | Path,
+    *,
+    tolerance: float = 1.0,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Comparison:
+    """Find Dice and the surface distances of each label in two maps.
+
+    A surface is a label's voxels that have a face neighbour outside it. The distances, in
+    mm, from each surface to the other are pooled. A label that one map lacks has Dice 0
+    and infinite distances, which JSON gives as null.
+
+    tolerance: how near the other surface counts as a match, for surface Dice; default: 1, in mm
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """

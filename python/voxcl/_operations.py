@@ -13,6 +13,7 @@ import numpy as np
 
 from . import (
     _abi,
+    _comparison,
     _context,
     _image,
     _io,
@@ -108,6 +109,7 @@ def _image_list(result: _abi.voxcl_result, source: Image | None, _: object) -> l
 _OUTPUTS: dict[int | str, tuple[str, Callable[..., object]]] = {
     _abi.PORT_IMAGES: ("list[Image]", _image_list),
     "stats": ("Stats", _stats.read),
+    "compare": ("Comparison", _comparison.read),
     "realign": ("Realignment", _registration.realignment),
 }
 
@@ -263,6 +265,7 @@ class Operation:
         self._registers = info.output.kind == _abi.PORT_TRANSFORM
         if self._registers:
             self.returns = "Registration"
+        self._compares = not self._registers and any(p.role == _abi.ROLE_SECOND for p in parameters)
         self._like = {p.name: p.like for p in parameters if p.like}
         self._frames = {
             p.name: frame.name
@@ -290,6 +293,8 @@ class Operation:
             return [(next(iter(self.parameters)), _ANNOTATIONS[_abi.PHANTOM])]
         if self._registers:
             return [(name, _ANNOTATIONS[_abi.IMAGE]) for name in ("fixed", "moving")]
+        if self._compares:
+            return [(name, _ANNOTATIONS[_abi.IMAGE]) for name in ("a", "b")]
         return [("image", "Image")]
 
     def keywords(self) -> list[tuple[str, str, object, str]]:
@@ -300,7 +305,7 @@ class Operation:
             for name, info in self._scan_options.items()
         ]
         shared = [(name, annotation, None, help) for name, annotation, help in _SHARED]
-        return own[self.takes_phantom or self._registers :] + shared
+        return own[self.takes_phantom or self._registers or self._compares :] + shared
 
     def objects(self, keywords: dict[str, Any]) -> dict[str, Any]:
         """The keywords that may name files."""
@@ -421,9 +426,13 @@ class Operation:
             find = functools.partial(_registration.find, lib.voxcl_register, chosen._handle)
             return _registration.adopt(self.use(image, loaded, find), image, loaded, chosen)
 
+        def on_two(a: object, b: object, **keywords: Any) -> Any:
+            return on_image(_io.as_image("a", a), **{next(iter(self.parameters)): b}, **keywords)
+
         run: Callable[..., Any] = (
             on_phantom if self.takes_phantom else on_pair if self._registers else on_image
         )
+        run = on_two if self._compares else run
         slot = inspect.Parameter
         slots = [slot(name, slot.POSITIONAL_OR_KEYWORD) for name, _ in self.operands()]
         lines = [self.prose, ""]

@@ -82,6 +82,15 @@ voxcl_image *vx_result_to_image(voxcl_result *result) {
     return image;
 }
 
+voxcl_table *vx_result_to_table(voxcl_result *result) {
+    if (!result)
+        return NULL;
+    voxcl_table *table = result->table;
+    result->table = NULL;
+    voxcl_result_release(result);
+    return table;
+}
+
 void vx_unsaved_release(vx_unsaved *file) {
     for (vx_unsaved *next; file; file = next) {
         next = file->next;

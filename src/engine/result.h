@@ -30,5 +30,6 @@ voxcl_result *vx_make(voxcl_context *ctx, const vx_making *asked, voxcl_error *e
 /* Each takes over its argument, and gives NULL for NULL. */
 voxcl_result *vx_result_of_image(voxcl_image *image, voxcl_error *err);
 voxcl_image *vx_result_to_image(voxcl_result *result);
+voxcl_table *vx_result_to_table(voxcl_result *result);
 
 #endif

@@ -43,6 +43,7 @@
     DO(fill_holes, components) \
     DO(distance, distance) \
     DO(margin, distance) \
+    DO(compare, distance) \
     DO(render, render) \
     DO(voxelize, render) \
     DO(project, project) \

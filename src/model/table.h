@@ -14,7 +14,8 @@ typedef struct vx_column {
 struct voxcl_table {
     void **rows; /* each to free() */
     size_t row_count, row_size;
-    bool is_record; /* it always has one row */
+    bool is_record;    /* it always has one row */
+    const char *title; /* static, or NULL */
     size_t column_count;
     vx_column columns[];
 };

@@ -241,6 +241,20 @@ static voxcl_image *distances(voxcl_context *ctx, voxcl_error *err) {
     return steps_on_a_mask(ctx, "margin --by 1", "distance --signed", err);
 }
 
+static voxcl_image *clamped_at_mean_distance(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *image = voxcl_image_read("small.mha", NULL, err);
+    voxcl_image *mask = voxcl_image_convert(image, VOXCL_UINT8, VOXCL_ROUND_NEAREST, NULL, err);
+    voxcl_compare_params params = voxcl_compare_defaults();
+    params.other = voxcl_median(ctx, mask, NULL, err);
+    voxcl_table *table = voxcl_compare(ctx, mask, &params, err);
+    voxcl_clamp_params clamp = voxcl_clamp_defaults();
+    clamp.upper = table ? *(const double *)voxcl_table_cell(table, 0, 5) : 0;
+    voxcl_table_release(table);
+    voxcl_image_release(params.other);
+    voxcl_image_release(mask);
+    return then(ctx, image, "clamp", &clamp, err);
+}
+
 static voxcl_image *coarsest_level(voxcl_context *ctx, voxcl_error *err) {
     voxcl_image *image = voxcl_image_read("small.mha", NULL, err), *levels[2] = {0};
     voxcl_pyramid_params params = voxcl_pyramid_defaults();
@@ -448,6 +462,7 @@ const fault_job fault_jobs[] = {
      .late_limit = 30000},
     {"distances in pieces", distances, "out.nii", "zero-copy", .memory = 60000,
      .late_limit = 30000},
+    {"a comparison", clamped_at_mean_distance, "out.nii", .disabled = "zero-copy"},
     {"pyramid", coarsest_level, "out.nii", .disabled = "zero-copy"},
     {"render", render, "out.nii", .disabled = "zero-copy"},
 #if VOXCL_WITH_XRAYLIB

@@ -1,6 +1,7 @@
-/* Distances and margins in both shapes of kernel, whole and in pieces, against all pairs. */
+/* Distances, margins and comparisons in both shapes of kernel, against all pairs of voxels. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support_images.h"
 
@@ -45,6 +46,43 @@ static voxcl_image *two_labels(uint64_t seed) {
     return image_of(&desc, labels);
 }
 
+static bool on_surface(const uint8_t *map, int label, int v) {
+    const int x = v % NX, y = v / NX % NY, z = v / NX / NY;
+    return map[v] == label &&
+           (x % (NX - 1) == 0 || y % (NY - 1) == 0 || z % (NZ - 1) == 0 || map[v - 1] != label ||
+            map[v + 1] != label || map[v - NX] != label || map[v + NX] != label ||
+            map[v - NX * NY] != label || map[v + NX * NY] != label);
+}
+
+/* Overwrites `labels`. */
+static void check_comparison(voxcl_context *ctx, voxcl_image *image) {
+    uint8_t maps[2][VOXELS];
+    memcpy(maps[0], labels, VOXELS);
+    voxcl_compare_params params = voxcl_compare_defaults();
+    params.other = two_labels(4);
+    memcpy(maps[1], labels, VOXELS);
+    voxcl_table *table = voxcl_compare(ctx, image, &params, NULL);
+    assert_int_equal(voxcl_table_row_count(table), 2);
+    for (int label = 1; label <= 2; label++) {
+        double sum = 0, farthest = 0, count = 0;
+        for (int from = 0; from < 2; from++) {
+            for (int v = 0; v < VOXELS; v++)
+                labels[v] = on_surface(maps[!from], label, v);
+            for (int v = 0; v < VOXELS; v++)
+                if (on_surface(maps[from], label, v)) {
+                    sum += nearest(v, 1, true);
+                    farthest = fmax(farthest, nearest(v, 1, true));
+                    count++;
+                }
+        }
+        const double *hausdorff = voxcl_table_cell(table, (size_t)label - 1, 3),
+                     *mean = voxcl_table_cell(table, (size_t)label - 1, 5);
+        assert_true(fabs(*hausdorff - farthest) < 1e-5 && fabs(*mean - sum / count) < 1e-5);
+    }
+    voxcl_table_release(table);
+    voxcl_image_release(params.other);
+}
+
 static void check(const char *disabled, uint64_t memory) {
     const double by = 1.5;
     voxcl_context *ctx = open_context(disabled, memory, NULL);
@@ -67,6 +105,8 @@ static void check(const char *disabled, uint64_t memory) {
     free(both);
     free(grown);
     free(shrunk);
+    if (memory == 0)
+        check_comparison(ctx, image);
     voxcl_image_release(image);
     voxcl_context_release(ctx);
 }

@@ -22,8 +22,9 @@ static int by_label(const void *a, const void *b) {
 /* False if the table is too small. */
 static bool fill_table(vx_workspace *work, voxcl_image *image, const voxcl_box *whole,
                        vx_buffer *table) {
-    extern const vx_source vx_cl_regions_census;
-    static const vx_source *const sources[] = {VX_REGIONS_SOURCES, &vx_cl_regions_census, NULL};
+    extern const vx_source vx_cl_regions_table, vx_cl_regions_census;
+    static const vx_source *const sources[] = {VX_REGIONS_SOURCES, &vx_cl_regions_table,
+                                               &vx_cl_regions_census, NULL};
     vx_program *program = vx_regions_program(work, sources, image, VX_BY_LABEL, (vx_defines){0});
     const uint32_t slots = (uint32_t)(table->bytes / sizeof(vx_census_slot));
     int32_t is_full = 0;
@@ -47,39 +48,43 @@ static bool fill_table(vx_workspace *work, voxcl_image *image, const voxcl_box *
     return vx_working(work) && !is_full;
 }
 
-static vx_label_box *read_table(vx_workspace *work, vx_buffer *table, int64_t frame,
-                                size_t *count) {
+typedef struct label_list {
+    vx_label_box *labels;
+    size_t count;
+} label_list;
+
+static void read_table(vx_workspace *work, vx_buffer *table, int64_t frame, label_list *list) {
     const size_t slots = table->bytes / sizeof(vx_census_slot);
+    vx_label_box *labels = realloc(list->labels, (list->count + slots) * sizeof *labels);
+    if (!labels) {
+        vx_fail(work->err, VOXCL_ERROR_MEMORY, "out of memory for a list of labels");
+        return;
+    }
+    list->labels = labels;
     vx_census_slot *found = vx_allocate(table->bytes, work->err);
-    vx_label_box *labels = found && vx_buffer_to_table(table, found, work->err)
-                               ? vx_allocate(slots * sizeof *labels, work->err)
-                               : NULL;
-    for (size_t s = 0; labels && s < slots; s++) {
-        vx_label_box *next = &labels[*count];
+    const bool is_read = found && vx_buffer_to_table(table, found, work->err);
+    for (size_t s = 0; is_read && s < slots; s++) {
+        vx_label_box *next = &labels[list->count];
         *next = (vx_label_box){found[s].label, {.frame = frame}};
         for (int a = 0; a < 3; a++) {
             next->box.start[a] = INT32_MAX - found[s].inverted_start[a];
             next->box.size[a] = found[s].end[a] - next->box.start[a];
         }
-        *count += next->label != 0;
+        list->count += next->label != 0;
     }
     free(found);
-    if (labels)
-        qsort(labels, *count, sizeof *labels, by_label);
-    return labels;
 }
 
-vx_label_box *vx_census(vx_workspace *work, voxcl_image *image, int64_t frame, size_t *count) {
+static void add_frame(vx_workspace *work, voxcl_image *image, int64_t frame, label_list *list) {
     const size_t most = VX_MAX(work->table_bytes / sizeof(vx_census_slot), 1);
     voxcl_box whole = vx_grid_box(&voxcl_image_describe(image)->grid);
     whole.frame = frame;
-    vx_label_box *labels = NULL;
-    *count = 0;
-    for (size_t slots = FIRST_SLOTS; !labels && vx_working(work); slots *= GROWTH) {
+    bool is_filled = false;
+    for (size_t slots = FIRST_SLOTS; !is_filled && vx_working(work); slots *= GROWTH) {
         vx_buffer *table = vx_buffer_create(
             work->job->ctx, VX_MIN(slots, most) * sizeof(vx_census_slot), work->err);
-        if (table && fill_table(work, image, &whole, table))
-            labels = read_table(work, table, frame, count);
+        if ((is_filled = table && fill_table(work, image, &whole, table)))
+            read_table(work, table, frame, list);
         else if (slots >= most)
             vx_fail(work->err, VOXCL_ERROR_UNSUPPORTED,
                     "the image has too many labels: with a memory budget of %" PRIu64
@@ -87,5 +92,14 @@ vx_label_box *vx_census(vx_workspace *work, voxcl_image *image, int64_t frame, s
                     work->budget, work->job->op->info.name, most / 2);
         vx_buffer_release(table);
     }
-    return labels;
+}
+
+vx_label_box *vx_census(vx_workspace *work, voxcl_image *image, int64_t first_frame, int frames,
+                        size_t *count) {
+    label_list list = {0};
+    for (int f = 0; f < frames; f++)
+        add_frame(work, image, first_frame + f, &list);
+    if ((*count = vx_working(work) ? list.count : 0) > 0)
+        qsort(list.labels, list.count, sizeof *list.labels, by_label);
+    return list.labels;
 }

@@ -1,4 +1,4 @@
-/* The labels of a frame, and where they lie. */
+/* The labels of some frames, and where they lie. */
 #ifndef VX_CENSUS_H
 #define VX_CENSUS_H
 
@@ -9,7 +9,9 @@ typedef struct vx_label_box {
     voxcl_box box;
 } vx_label_box;
 
-/* In rising order and without 0, to free(). After an error there are none. */
-vx_label_box *vx_census(vx_workspace *work, voxcl_image *image, int64_t frame, size_t *count);
+/* One for each frame that has the label, in rising order and without 0, to free(). After an error
+ * there are none. */
+vx_label_box *vx_census(vx_workspace *work, voxcl_image *image, int64_t first_frame, int frames,
+                        size_t *count);
 
 #endif

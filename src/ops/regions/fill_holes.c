@@ -50,7 +50,7 @@ static bool fill_frames(vx_job *job, voxcl_image *input, voxcl_image *output, vo
                       VX_FOREST_VOXEL_BYTES, err);
     for (int64_t frame = 0; frame < desc->frames && vx_working(&work); frame++) {
         size_t count;
-        vx_label_box *labels = vx_census(&work, input, frame, &count);
+        vx_label_box *labels = vx_census(&work, input, frame, 1, &count);
         copy_frame(&work, input, output, frame);
         for (size_t l = 0; l < count && vx_working(&work); l++) {
             if (!can_enclose(&labels[l].box, &desc->grid))

@@ -8,6 +8,7 @@
 #define VX_SCAN_CHUNK 32
 #define VX_RANK_CHUNK 128
 #define VX_SIZE_CLASSES 32
+#define VX_LONGEST_PROBE 32 /* of a hash table that can still grow */
 
 /* How the values of an image fall into classes, of which 0 is the background. */
 #define VX_BY_LABEL 0
@@ -24,6 +25,13 @@
 #define VX_GIVES_SIGNED_DISTANCE 1
 #define VX_GIVES_GROWN_LABELS 2
 #define VX_GIVES_SHRUNK_LABELS 3
+
+/* The counts of a label's voxels in two maps. */
+#define VX_IN_A 0
+#define VX_IN_B 1
+#define VX_IN_BOTH 2
+#define VX_ON_BOTH_SURFACES 3
+#define VX_OVERLAP_COUNTS 4
 
 /* 32 voxels of a row, a bit for each. */
 typedef struct vx_word {

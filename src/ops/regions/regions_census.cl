@@ -1,20 +1,13 @@
 /* Finds the labels of an image, and the box of each. */
-#define LONGEST_PROBE 32
 
 /* `low` and `high` are the first and last voxels. */
 static void enter(volatile global vx_census_slot *table, uint slots, global int *flags, int label,
                   int4 low, int4 high) {
-    uint at = mul_hi((uint)label * 2654435761U, slots);
-    for (int probe = 0;; probe++, at = (at + 1) % slots) {
-        if (probe == LONGEST_PROBE) {
-            atomic_or(flags + VX_FOUND_TABLE_FULL, 1);
-            return;
-        }
-        int owner = PEEK(&table[at].label);
-        if (owner == 0)
-            owner = atomic_cmpxchg(&table[at].label, 0, label);
-        if (owner == 0 || owner == label)
-            break;
+    const int at = slot_of((volatile global int *)table, slots, sizeof *table / sizeof(int),
+                           VX_LONGEST_PROBE, label);
+    if (at < 0) {
+        atomic_or(flags + VX_FOUND_TABLE_FULL, 1);
+        return;
     }
     const int inverted_start[] = {INT_MAX - low.x, INT_MAX - low.y, INT_MAX - low.z};
     const int end[] = {high.x + 1, high.y + 1, high.z + 1};

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/pairing.h"
+#include "engine/result.h"
 #include "model/grid.h"
 #include "ops/stats/layers.h"
 #include "ops/stats/measure.h"
@@ -159,13 +160,8 @@ const vx_operation vx_stats_operation = {
 
 voxcl_stats *voxcl_stats_compute(voxcl_context *ctx, voxcl_image *image,
                                  const voxcl_stats_params *given, voxcl_error *err) {
-    voxcl_result *result = voxcl_operation_make(ctx, &vx_stats_operation.info, image, given, err);
-    if (!result)
-        return NULL;
-    voxcl_table *table = result->table;
-    result->table = NULL;
-    voxcl_result_release(result);
-    return table;
+    return vx_result_to_table(
+        voxcl_operation_make(ctx, &vx_stats_operation.info, image, given, err));
 }
 
 const voxcl_stats_row *voxcl_stats_at(const voxcl_stats *stats, size_t index) {

@@ -19,6 +19,7 @@ def volume(seed=4):
 VOLUME = volume()
 CENTRED = voxcl.Image(noise(*SHAPE), origin=-np.array(SHAPE[::-1]) / 2)
 SPECKLE = voxcl.Image(np.uint8(noise(*SHAPE) // 40), **OBLIQUE)
+CELLS = np.uint8(np.tensordot((20, 5, 1), np.indices(SHAPE) // 10, 1))
 TURN = voxcl.Transform.euler((10, -20, 30), (1, 2, 3), (10, 25, 45))
 BEND = voxcl.Transform.bspline(noise(6, 6, 6, 3) / 30, voxcl.Grid((6, 6, 6), 30, -60))
 SCAN = voxcl.Scan.orbit(24, sad=200, sdd=300, detector=(45, 33), pixel=1.7)
@@ -55,6 +56,10 @@ CALLS = {
     **dict.fromkeys(("median", "erode", "dilate", "open", "close"), (VOLUME, {"radius": 1})),
     **dict.fromkeys(("components", "fill_holes", "distance"), (SPECKLE, {})),
     "margin": (SPECKLE, {"by": 1}),
+    "compare": (
+        voxcl.Image(CELLS, **OBLIQUE),
+        {"b": voxcl.Image(CELLS * (np.asarray(SPECKLE) > 0), **OBLIQUE)},
+    ),
     "render": (PHANTOM, {"scan": SCAN}),
     "voxelize": (PHANTOM, {"size": SHAPE[::-1], "spacing": 5}),
     "project": (CENTRED, {"scan": SCAN, "precision": "exact"}),
@@ -93,7 +98,7 @@ def test_a_tiny_budget_gives_the_result_of_one_piece(name):
     whole = getattr(voxcl, name)(first, **keywords)
     cut = getattr(voxcl, name)(first, **keywords, context=tiny)
     assert tiny.counters["bytes_peak"] <= BUDGET
-    if isinstance(whole, voxcl.Stats):
+    if isinstance(whole, (voxcl.Stats, voxcl.Comparison)):
         assert cut == whole
         return
     if isinstance(whole, list):

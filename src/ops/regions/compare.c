@@ -1,0 +1,163 @@
+/* Compares two label maps: its parameters, and the rows of each frame and label. */
+#include "voxcl/compare.h"
+
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "engine/pairing.h"
+#include "engine/result.h"
+#include "image/content.h"
+#include "model/table.h"
+#include "ops/regions/agreement.h"
+#include "ops/regions/census.h"
+#include "ops/regions/layers.h"
+
+typedef struct comparison {
+    vx_distance_transform transform;
+    vx_side sides[2]; /* with their layers as frames */
+    int layers[2];
+    voxcl_table *table;
+} comparison;
+
+#define COLUMN(field, kind) \
+    .info = {.name = #field, .type = VOXCL_##kind}, .offset = offsetof(vx_agreement, field)
+
+static voxcl_table *create_table(voxcl_error *err) {
+    static const vx_column columns[] = {
+        {COLUMN(frame, INT64)},          {COLUMN(label, INT32)},
+        {COLUMN(dice, FLOAT64)},         {COLUMN(hausdorff, FLOAT64)},
+        {COLUMN(hausdorff95, FLOAT64)},  {COLUMN(mean_distance, FLOAT64)},
+        {COLUMN(surface_dice, FLOAT64)}, {COLUMN(volume_a_ml, FLOAT64)},
+        {COLUMN(volume_b_ml, FLOAT64)},
+    };
+    voxcl_table *table = vx_table_create(sizeof(vx_agreement), VX_COUNT(columns), err);
+    for (size_t c = 0; table && c < VX_COUNT(columns); c++)
+        vx_table_add_column(table, columns[c]);
+    if (table)
+        table->title = "labels";
+    return table;
+}
+
+static void widen(voxcl_box *box, const voxcl_box *other) {
+    for (int a = 0; a < 3; a++) {
+        const int64_t end = VX_MAX(box->start[a] + box->size[a], other->start[a] + other->size[a]);
+        box->start[a] = VX_MIN(box->start[a], other->start[a]);
+        box->size[a] = end - box->start[a];
+    }
+}
+
+static int64_t first_layer(const comparison *all, int side, int64_t frame) {
+    const int layers = all->layers[side];
+    return voxcl_image_describe(all->sides[side].image)->frames > layers ? frame * layers : 0;
+}
+
+/* A label may lie in another layer on each side, but in only one. */
+static vx_label_box *labels_of(const comparison *all, int side, int64_t frame, size_t *count) {
+    vx_workspace *work = all->transform.work;
+    vx_label_box *labels = vx_census(work, all->sides[side].image, first_layer(all, side, frame),
+                                     all->layers[side], count);
+    for (size_t l = 1; l < *count; l++)
+        if (labels[l].label == labels[l - 1].label)
+            vx_fail(work->err, VOXCL_ERROR_ARGUMENT,
+                    "%c has the label %d in several layers, so it is not one structure", 'A' + side,
+                    labels[l].label);
+    return labels;
+}
+
+static void add_frame(comparison *all, int64_t frame) {
+    vx_workspace *work = all->transform.work;
+    const voxcl_compare_params *params = work->job->params;
+    size_t count[2], next[2] = {0};
+    vx_label_box *labels[] = {labels_of(all, 0, frame, &count[0]),
+                              labels_of(all, 1, frame, &count[1])};
+    for (void **row; (next[0] < count[0] || next[1] < count[1]) && vx_working(work) &&
+                     (row = vx_table_add_rows(all->table, 1, work->err));) {
+        const int lower =
+            next[0] == count[0] ||
+            (next[1] < count[1] && labels[1][next[1]].label < labels[0][next[0]].label);
+        vx_label_box both = labels[lower][next[lower]];
+        for (int s = 0; s < 2; s++) {
+            /* A side that lacks the label lacks it in every layer of this frame. */
+            all->sides[s].frame = first_layer(all, s, frame);
+            if (next[s] < count[s] && labels[s][next[s]].label == both.label) {
+                all->sides[s].frame = labels[s][next[s]].box.frame;
+                widen(&both.box, &labels[s][next[s]++].box);
+            }
+        }
+        *(vx_agreement *)*row = (vx_agreement){frame, .label = both.label};
+        vx_measure_agreement(&all->transform, all->sides, both.box, params->tolerance, *row);
+        vx_workspace_progress(work, frame * all->layers[0],
+                              all->layers[0] * (double)(next[0] + next[1]) /
+                                  (double)(count[0] + count[1]));
+    }
+    free(labels[0]);
+    free(labels[1]);
+}
+
+/* The second map along the first one's axes, whatever their layers. */
+static bool pair(vx_job *job, voxcl_image *other, voxcl_error *err) {
+    voxcl_image_desc desc = {job->output.grid, VOXCL_UINT8, .frames = job->output.frames,
+                             .components = voxcl_image_describe(other)->components};
+    voxcl_image *model = voxcl_image_create(&desc, err);
+    job->matched = job->inputs[1] = model ? vx_pair(job->ctx, model, other, "B", err) : NULL;
+    voxcl_image_release(model);
+    return job->matched != NULL;
+}
+
+static bool make(vx_job *job, voxcl_result *result, voxcl_error *err) {
+    const voxcl_compare_params *params = job->params;
+    comparison all = {.table = result->table = create_table(err)};
+    if (!all.table || !vx_distance_plan(&all.transform, job, VX_GIVES_DISTANCE, err) ||
+        !pair(job, params->other, err))
+        return false;
+    for (int s = 0; s < 2 && err->code == VOXCL_OK; s++) {
+        all.layers[s] = voxcl_image_describe(job->inputs[s])->components;
+        if (all.layers[s] > 1 && !vx_marked_as_labels(job->inputs[s]))
+            vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                    "%c has several components: it must have one label in each voxel", 'A' + s);
+        else
+            all.sides[s].image = vx_layers_as_frames(job->inputs[s], err);
+    }
+    vx_workspace work;
+    vx_workspace_open(&work, job, (voxcl_image *[]){all.sides[0].image, all.sides[1].image, NULL},
+                      sizeof(float) + all.transform.parabola_bytes, err);
+    work.widest_value = all.transform.parabola_bytes;
+    for (int s = 0; s < 2; s++)
+        all.sides[s].program = vx_agreement_program(&work, all.sides[s].image);
+    all.transform.work = &work;
+    all.transform.program = all.sides[0].program;
+    for (int64_t frame = 0; frame < job->output.frames && vx_working(&work); frame++)
+        add_frame(&all, frame);
+    const bool done = vx_workspace_close(&work);
+    for (int s = 0; s < 2; s++)
+        voxcl_image_release(all.sides[s].image);
+    return done;
+}
+
+static const voxcl_param_info params[] = {
+    {VX_PARAM(compare, other, IMAGE), .required = true, .reach = VOXCL_READS_STREAM,
+     .role = VOXCL_ROLE_SECOND, .placeholder = "B", .help = "the second label map, on A's grid"},
+    {VX_PARAM(compare, tolerance, NUMBER), .unit = "mm", .maximum = 1e9,
+     .help = "how near the other surface counts as a match, for surface Dice; default: 1"},
+};
+
+const vx_operation vx_compare_operation = {
+    .info =
+        {"compare", "Find Dice and the surface distances of each label in two maps",
+         "A surface is a label's voxels that have a face neighbour outside it. The distances, in\n"
+         "mm, from each surface to the other are pooled. A label that one map lacks has Dice 0\n"
+         "and infinite distances, which JSON gives as null.",
+         sizeof(voxcl_compare_params), VOXCL_GROUP_LABELS,
+         .input = {"A", VOXCL_PORT_IMAGE, VOXCL_READS_STREAM},
+         .output = {.kind = VOXCL_PORT_TABLE}},
+    .params = params,
+    .param_count = VX_COUNT(params),
+    .defaults = &(const voxcl_compare_params){.tolerance = 1},
+    .make = make,
+};
+
+voxcl_table *voxcl_compare(voxcl_context *ctx, voxcl_image *input,
+                           const voxcl_compare_params *given, voxcl_error *err) {
+    return vx_result_to_table(
+        voxcl_operation_make(ctx, &vx_compare_operation.info, input, given, err));
+}

@@ -1,0 +1,143 @@
+"""compare against MedPy. Surface Dice counts MedPy's distances, as MONAI defines it."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+import region_support
+import voxcl
+from region_support import SAMPLING, SHAPES, labels_of, oblique, open_context, random_labels
+from scipy import ndimage
+
+binary = pytest.importorskip("medpy.metric.binary")
+context, disabled = region_support.context, region_support.disabled
+
+
+def expected_row(a, b, label, tolerance=1.0, frame=0):
+    sampling = [step for step, size in zip(SAMPLING, a.shape, strict=True) if size > 1]
+    a, b = a.squeeze() == label, b.squeeze() == label
+    volumes = [mask.sum() * np.prod(SAMPLING) / 1000 for mask in (a, b)]
+    if not (a.any() and b.any()):
+        return (frame, label, 0, np.inf, np.inf, np.inf, 0, *volumes)
+    one_way = getattr(binary, "__surface_distances")
+    pooled = np.hstack([one_way(a, b, sampling), one_way(b, a, sampling)])
+    distances = [metric(a, b, sampling) for metric in (binary.hd, binary.hd95, binary.assd)]
+    return (frame, label, binary.dc(a, b), *distances, np.mean(pooled <= tolerance), *volumes)
+
+
+def assert_like_medpy(rows, a, b, **keywords):
+    expected = [expected_row(a, b, label, **keywords) for label in labels_of([a, b])]
+    assert np.array(rows) == pytest.approx(np.array(expected), rel=1e-6)
+
+
+def test_random_pairs(context):
+    for seed, shape in enumerate(SHAPES * 4):
+        a, tolerance = random_labels(shape, seed), (0, 1, 2.5)[seed % 3]
+        others = (
+            random_labels(shape, seed + 100, 4),
+            ndimage.grey_dilation(a, 2),
+            a[::-1, ::-1] * (np.random.default_rng(seed).random(shape) < 0.01),
+            a,
+        )
+        b = others[seed % 4]
+        rows = voxcl.compare(oblique(a), oblique(b), tolerance=tolerance, context=context)
+        assert_like_medpy(rows, a, b, tolerance=tolerance)
+
+
+def test_labels_that_a_map_lacks(context):
+    a, b = np.zeros((2, 5, 6, 7), np.uint8)
+    assert voxcl.compare(oblique(a), oblique(b), context=context) == ()
+    a[1, 1, 1], b[2:4, 2, 2] = 3, 200
+    rows = voxcl.compare(oblique(a), oblique(b), context=context)
+    assert_like_medpy(rows, a, b)
+    assert (rows.row(200).dice, rows.row(3).hausdorff) == (0, np.inf)
+    with pytest.raises(KeyError, match="label 4"):
+        rows.row(4)
+
+
+def test_a_surface_at_just_the_tolerance_matches():
+    a, b = np.zeros((2, 9, 4, 4), np.uint8)
+    a[1], b[4] = 1, 1
+    images = [voxcl.Image(each, spacing=float(np.float32(1.1))) for each in (a, b)]
+    assert [voxcl.compare(*images, tolerance=mm)[0].surface_dice for mm in (3.29, 3.3)] == [0, 1]
+
+
+def test_one_voxel():
+    one = oblique(np.ones((1, 1, 1), np.uint8))
+    assert voxcl.compare(one, one)[0][2:7] == (1, 0, 0, 0, 1)
+
+
+@pytest.mark.parametrize("shape", [(41, 43, 47), (1, 1, 5000)])
+def test_more_distances_than_the_first_table_holds(context, shape):
+    a, b = np.zeros(shape, np.uint8), np.uint8(np.indices(shape).sum(axis=0) % 2)
+    a[0, 0, 0] = 1
+    assert_like_medpy(voxcl.compare(oblique(a), oblique(b), context=context), a, b)
+
+
+def test_types_and_the_order_of_axes_may_differ():
+    a, b = (random_labels((9, 11, 40), seed) for seed in (1, 2))
+    lookup = np.array([0, -4, 300, 7])
+    turned = voxcl.reorient(oblique(np.float32(lookup[b])), to="SRA")
+    assert_like_medpy(voxcl.compare(oblique(np.int16(lookup[a])), turned), lookup[a], lookup[b])
+
+
+def test_each_frame_is_compared_with_its_own_or_with_the_only_one():
+    a, b = (np.array([random_labels((7, 9, 11), seed + f) for f in range(3)]) for seed in (0, 5))
+    b[1][b[1] == 2] = 0
+    series = oblique(a, axes="tzyx")
+    for other, frames in ((oblique(b, axes="tzyx"), b), (oblique(b[1]), b[[1, 1, 1]])):
+        rows = voxcl.compare(series, other)
+        for f in range(3):
+            assert_like_medpy([row for row in rows if row.frame == f], a[f], frames[f], frame=f)
+
+
+def test_labels_are_matched_across_layers():
+    a, b = (random_labels((7, 9, 11), seed) for seed in (1, 2))
+    layers = oblique(np.stack([b * (b == 2), b * (b != 2)], axis=-1), axes="zyxc")
+    with pytest.raises(voxcl.ArgumentError, match="B has several components"):
+        voxcl.compare(oblique(a), layers)
+    twice = oblique(np.stack([b, b], axis=-1), axes="zyxc")
+    layers.meta["Segment0_ID"] = twice.meta["Segment0_ID"] = "1"
+    assert_like_medpy(voxcl.compare(oblique(a), layers), a, b)
+    assert_like_medpy(voxcl.compare(layers, oblique(a)), b, a)
+    with pytest.raises(voxcl.ArgumentError, match="A has the label 1 in several layers"):
+        voxcl.compare(twice, oblique(a))
+
+
+def test_only_each_labels_box_must_fit_the_budget(disabled):
+    z, y, x = np.indices((40, 50, 60)) // 10
+    a = np.uint8(1 + x + 6 * y + 30 * z) * (random_labels(z.shape, 3) > 0)
+    b = np.roll(np.pad(a, 1), 1, (0, 2))[1:-1, 1:-1, 1:-1]
+    with open_context(disabled, memory=150_000) as small:
+        rows = voxcl.compare(oblique(a), oblique(b), context=small)
+        assert small.counters["bytes_peak"] <= 150_000
+        with pytest.raises(voxcl.OutOfMemoryError, match="will do is"):
+            voxcl.compare(oblique(np.sign(a)), oblique(b), context=small)
+    for label in (1, 47, 120):
+        assert rows.row(label) == pytest.approx(expected_row(a, b, label), rel=1e-6)
+
+
+def test_bad_pairs_are_refused():
+    a = random_labels((5, 6, 7), 0)
+    with pytest.raises(voxcl.ArgumentError, match="another grid"):
+        voxcl.compare(oblique(a), voxcl.Image(a))
+    with pytest.raises(voxcl.ArgumentError, match="whole numbers"):
+        voxcl.compare(oblique(a), oblique(np.where(a == 1, np.float32("nan"), a)))
+
+
+def test_the_command_prints_json_csv_and_a_table(command, tmp_path):
+    a, b = random_labels((9, 10, 11), 1, 2), random_labels((9, 10, 11), 2, 2)
+    b[0, 0, 0] = 5
+    voxcl.write(oblique(a), tmp_path / "a.nrrd")
+    voxcl.write(oblique(b), tmp_path / "b.mha")
+    arguments = ("compare", "a.nrrd", "b.mha", "--tolerance", 2)
+    rows = list(csv.DictReader(command(*arguments, "--csv").stdout.splitlines()))
+    assert tuple(rows[0]) == voxcl.Agreement._fields
+    assert_like_medpy([list(map(float, row.values())) for row in rows], a, b, tolerance=2)
+    listed = json.loads(command(*arguments, "--json").stdout)["labels"]
+    expected = voxcl.compare(tmp_path / "a.nrrd", tmp_path / "b.mha", tolerance=2)
+    assert listed[0] == pytest.approx(expected[0]._asdict())
+    assert (listed[2]["label"], listed[2]["dice"], listed[2]["hausdorff95"]) == (5, 0, None)
+    lines = [line.split() for line in command(*arguments).stdout.splitlines()]
+    assert (lines[0][:3], lines[3][:3]) == (["label", "dice", "hausdorff"], ["5", "0", "inf"])
