@@ -41,7 +41,7 @@ typedef enum voxcl_param_role {
     VOXCL_ROLE_NONE = 0,
     VOXCL_ROLE_OPERAND,       /* exactly one of the parameters with this role is given */
     VOXCL_ROLE_SMOOTHING,     /* lengths that any axis may go without */
-    VOXCL_ROLE_INTERPOLATION, /* says how the input comes to the output's grid */
+    VOXCL_ROLE_INTERPOLATION, /* a choice, or one for each axis, as VOXCL_INTERP_AXES packs them */
     VOXCL_ROLE_PICTURE,       /* a switch for a result to look at, as a PNG file should hold */
     VOXCL_ROLE_INVERSE,       /* a flag that adds a file's inverse to the transform */
     VOXCL_ROLE_DETECTOR,      /* a flag with two axes, whose field is in voxcl_scan_options */

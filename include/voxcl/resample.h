@@ -15,8 +15,18 @@ typedef enum voxcl_interp {
     VOXCL_INTERP_LABEL, /* the label with the largest linear weight */
 } voxcl_interp;
 
+/* A voxcl_interp with a method for each axis of the input. Label goes only with nearest. For a 2D
+ * image, `z` may be 0. */
+#define VOXCL_INTERP_AXES(x, y, z) ((voxcl_interp)((x) | (y) << 8 | (z) << 16))
+
 /* "auto", "nearest" and so on; NULL past the last. */
 VOXCL_API const char *voxcl_interp_name(voxcl_interp interp);
+
+/* What lies outside the input. */
+typedef enum voxcl_border {
+    VOXCL_BORDER_FILL = 0,
+    VOXCL_BORDER_EDGE, /* the nearest voxel's value; splines then do not mirror */
+} voxcl_border;
 
 /* Which of the labels with the largest weight wins. */
 typedef enum voxcl_ties {

@@ -2,6 +2,7 @@
 #ifndef VOXCL_H
 #define VOXCL_H
 
+#include "voxcl/argmax.h"
 #include "voxcl/arrange.h"
 #include "voxcl/base.h"
 #include "voxcl/check.h"

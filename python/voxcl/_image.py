@@ -72,10 +72,11 @@ class Image:
         """An axis of length 1 that `source` shows for frames or components stays."""
         desc, kept = store.desc, source._axes if source else ""
         single = source is not None and source._store.desc.components == 1
+        still = source is not None and source._store.desc.frames == 1
         image = cls.__new__(cls)
         image._store = store
         image._axes = (
-            ("t" if desc.frames > 1 or "t" in kept else "")
+            ("t" if desc.frames > 1 or (still and "t" in kept) else "")
             + "zyx"[-max(desc.grid.dimensions, 1) :]
             + ("c" if desc.components > 1 or (single and "c" in kept) else "")
         )

@@ -141,6 +141,9 @@ class Parameter:
             is_type = _values.names_types(self.choices)
             self.annotation = "PixelType" if is_type else f"Literal{list(self.choices)}"
             self.help += f". One of: {', '.join(self.choices)}"
+        if self.role == _abi.ROLE_INTERPOLATION:
+            self.annotation += " | Sequence[str]"
+            self.help += "; or one for each of (x, y, z)"
         if self.role == _abi.ROLE_OR_FRAME:
             self.annotation = f"int | {self.annotation}"
         if self.default is None:
@@ -181,6 +184,18 @@ class Parameter:
         rows = [map(self._axis_value, _values.per_axis(self.name, level)) for level in value]
         return np.array([[*row, self.minimum][:3] for row in rows], _PER_LEVEL[self.kind])
 
+    def _axis_choices(self, value: object) -> str:
+        """One name, or those for x, y and z with commas between them."""
+        if isinstance(value, str) and "," in value:
+            value = [word.strip() for word in value.split(",")]
+        given = _values.per_axis(self.name, value)
+        names = [self.choices[_values.choice(self.name, each, self.choices)] for each in given]
+        if names == names[:1] * 3:
+            return names[0]
+        if self.choices[0] in names:
+            raise ArgumentError(f"{self.name} cannot be {self.choices[0]!r} for only some axes")
+        return ",".join(names)
+
     def load(self, value: object) -> Any:
         """The checked value, with any file that it names read. Loading it again changes nothing."""
         name, kind = self.name, self.kind
@@ -199,6 +214,8 @@ class Parameter:
             return self._levels(value)
         if kind in _OBJECTS:
             return _OBJECTS[kind](name, value)
+        if self.role == _abi.ROLE_INTERPOLATION:
+            return self._axis_choices(value)
         if kind == _abi.CHOICE:
             return self.choices[_values.choice(name, value, self.choices)]
         if kind in (_abi.WHOLE, _abi.SIZE):
@@ -213,8 +230,11 @@ class Parameter:
         first, *rest = values = self._layout.unpack_from(params, self.offset)
         if self.kind == _abi.LIST:
             return np.array((ctypes.c_double * rest[0]).from_address(first)) if first else None
+        if self.choices:  # Those for several axes are a byte each.
+            codes = first.to_bytes(3, "little").rstrip(b"\0") or [0]
+            return ",".join(self.choices[code] for code in codes)
         if self.kind in _LAYOUTS:
-            return self.choices[first] if self.choices else values if rest else first
+            return values if rest else first
         if not first:
             return None
         if self.kind == _abi.TEXT:
@@ -231,8 +251,10 @@ class Parameter:
         elif isinstance(value, np.ndarray):
             params.targets.append(value)
             fields = (value.ctypes.data, len(value)) if kind == _abi.LIST else (value.ctypes.data,)
+        elif self.choices:
+            fields = (int.from_bytes(bytes(map(self.choices.index, value.split(","))), "little"),)
         elif kind in _LAYOUTS:
-            fields = (self.choices.index(value) if self.choices else value,)
+            fields = (value,)
         elif kind in (_abi.GRID, _abi.TEXT):
             target = value._struct if kind == _abi.GRID else _text(self.name, value)
             params.targets.append(target)

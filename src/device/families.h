@@ -7,6 +7,7 @@
 // clang-format off
 #define VX_EACH_FAMILY(DO) \
     DO(resample) \
+    DO(argmax) \
     DO(pointwise) \
     DO(arrange) \
     DO(colour) \

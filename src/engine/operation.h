@@ -11,7 +11,7 @@
 
 enum {
     VX_MOST_INPUTS = 4,
-    VX_MOST_SCRATCH = 3
+    VX_MOST_SCRATCH = 4
 };
 
 typedef struct vx_operation vx_operation;

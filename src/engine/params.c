@@ -28,7 +28,10 @@ static bool check_choice(const voxcl_param_info *param, int value, voxcl_error *
     int count = 0;
     while (param->choices[count])
         count++;
-    return (value >= 0 && value < count) ||
+    const int x = value & 0xff, y = value >> 8 & 0xff, z = value >> 16;
+    const bool for_axes = param->role == VOXCL_ROLE_INTERPOLATION && x > 0 && y > 0 && z >= 0 &&
+                          x < count && y < count && z < count;
+    return for_axes || (value >= 0 && value < count) ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s is %d, which is none of its choices", param->name,
                    value);
 }

@@ -14,6 +14,12 @@ typedef OFFSET_T offset_t;
 #define IN_EMULATED (IN_FLOAT && IN_BYTES == 8 && !VX_FLOAT64)
 #define OUT_EMULATED (OUT_FLOAT && OUT_BYTES == 8 && !VX_FLOAT64)
 
+/* IN_T is ushort, and holds the bits of a half. */
+#ifdef IN_FLOAT16
+#undef IN_FLOAT
+#define IN_FLOAT 1
+#endif
+
 /* Arithmetic, not a library call, so that compilers can vectorise around it. */
 #define NOT_FINITE(value) ((value) - (value) != 0)
 
@@ -29,6 +35,8 @@ VX_INLINE float emulated_to_float(ulong value) {
 VX_INLINE real to_real(in_t value) {
 #if IN_EMULATED
     return emulated_to_float(value);
+#elif defined(IN_FLOAT16)
+    return vload_half(0, (const half *)&value);
 #else
     return (real)value;
 #endif

@@ -12,6 +12,7 @@
     DO(realign, register) \
     DO(displacement, resample) \
     DO(jacobian, resample) \
+    DO(argmax, argmax) \
     DO(colour, colour) \
     DO(threshold, pointwise) \
     DO(cast, pointwise) \

@@ -134,6 +134,31 @@ static bool parse_choice(const voxcl_param_info *param, const char *text, int *f
                    text, all);
 }
 
+/* Packs them a byte each. The first choice leaves the decision to the operation, so it stands
+ * alone. */
+static bool parse_axis_choices(const voxcl_param_info *param, const char *text, int *field,
+                               voxcl_error *err) {
+    const char *next = text;
+    *field = 0;
+    for (int a = 0, choice; a < 3; a++, next++) {
+        char word[64];
+        next += strspn(next, " \t");
+        const size_t length = strcspn(next, ", \t");
+        vx_format(word, sizeof word, "%.*s", (int)length, next);
+        if (!parse_choice(param, word, &choice, err))
+            return false;
+        *field |= choice << 8 * a;
+        next += length + strspn(next + length, " \t");
+        if (choice > 0 && !*next)
+            return true;
+        if (choice == 0 || *next != ',')
+            break;
+    }
+    return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "--%s %s: give one name, or one for each of x, y and z that is not %s",
+                   param->name, text, param->choices[0]);
+}
+
 bool voxcl_parse_value(const voxcl_param_info *param, const char *text, void *field,
                        const voxcl_listener *listener, voxcl_error *err) {
     VX_ENTER(err, false);
@@ -149,7 +174,9 @@ bool voxcl_parse_value(const voxcl_param_info *param, const char *text, void *fi
     case VOXCL_PARAM_SIZE:
         return parse_whole(param, text, field, err);
     case VOXCL_PARAM_CHOICE:
-        return parse_choice(param, text, field, err);
+        return param->role == VOXCL_ROLE_INTERPOLATION && strchr(text, ',')
+                   ? parse_axis_choices(param, text, field, err)
+                   : parse_choice(param, text, field, err);
     default:
         return vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s is neither a number nor a choice",
                        param->name);

@@ -45,8 +45,8 @@ static bool add_series(const vx_job *job, const voxcl_grid *grid, bool was_there
         vx_image_drop_buffer(series);
     voxcl_image *image = voxcl_resample(job->ctx, padded, &resampling, err);
     voxcl_image_release(padded);
-    const bool blended =
-        resampling.interp == VOXCL_INTERP_CUBIC || resampling.interp == VOXCL_INTERP_LINEAR;
+    const bool blended = vx_interp_uses(resampling.interp, VOXCL_INTERP_CUBIC) ||
+                         vx_interp_uses(resampling.interp, VOXCL_INTERP_LINEAR);
     return vx_result_add_image(result, image, err) &&
            restore_grid_keys(image, series, blended, err);
 }

@@ -2,7 +2,7 @@
  * source rows are blended into one line with contiguous loads, not gathers, and only that line is
  * sampled. */
 
-#define ALIGNED_SPANS (SIMD && (LINEAR || ORDER == 3))
+#define ALIGNED_SPANS (SIMD && (LINEAR || ORDER == 3) && !MIXED && !(NEAREST_AXES & 1))
 
 #if ALIGNED_SPANS
 
@@ -67,6 +67,9 @@ VX_INLINE float8 sample_line(const float *line, const int *at, float8 t) {
 VX_INLINE int aligned_span(const vx_resample_args *args, volume v, point first, int left,
                            global out_t *output, bool *clean) {
     const long step = args->step[0][0];
+    if (!is_inside(v, first))
+        return 0;
+    first = sampled_point(v, first);
     if (!NEEDS_NO_CHECK(args, v, first))
         return 0;
     int count = (left < LONGEST_SPAN ? left : LONGEST_SPAN) / 8 * 8;

@@ -1,4 +1,6 @@
 /* Resampling: its parameters, and the plan of the output grid and the map to the input. */
+#include "ops/resample/resample.h"
+
 #include <math.h>
 
 #include "base/listener.h"
@@ -7,7 +9,6 @@
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "ops/resample/matrix.h"
-#include "ops/resample/overlap.h"
 #include "ops/warp/turn.h"
 #include "ops/warp/warp.h"
 
@@ -24,12 +25,16 @@ typedef struct resampling {
     bool hit; /* of a warp: some point is known to fall inside the input */
 } resampling;
 
+void vx_start_grid(vx_job *job, const voxcl_grid *like, const voxcl_transform *transform) {
+    if (like)
+        job->output.grid = *like;
+    else if (transform && transform->hints.present)
+        job->output.grid = transform->hints.grid;
+}
+
 static bool plan_grid(vx_job *job, voxcl_error *err) {
     const voxcl_resample_params *params = job->params;
-    if (params->like)
-        job->output.grid = *params->like;
-    else if (params->transform && params->transform->hints.present)
-        job->output.grid = params->transform->hints.grid;
+    vx_start_grid(job, params->like, params->transform);
     return vx_grid_resize_by(&job->output.grid, params->spacing, params->size,
                              (vx_resize_rules){params->round_size, params->keep_shear}, err);
 }
@@ -58,11 +63,15 @@ static bool settle_map(vx_affine *map, const voxcl_grid *output, voxcl_error *er
     return true;
 }
 
-static void warn_of_no_overlap(const vx_job *job, const char *frames) {
-    vx_warn(vx_listener(job->ctx),
-            "the output lies entirely outside the input%s, so it holds only the fill "
-            "value. " OVERLAP_REMEDY,
-            frames);
+void vx_warn_of_overlap(const vx_job *job, vx_overlap overlap, const char *frames) {
+    if (overlap == VX_GRAZING)
+        vx_warn(vx_listener(job->ctx), "the output all but misses the input: they share under a "
+                                       "twentieth of each. " OVERLAP_REMEDY);
+    if (overlap == VX_APART)
+        vx_warn(vx_listener(job->ctx),
+                "the output lies entirely outside the input%s, so it holds only the fill "
+                "value or the edge's. " OVERLAP_REMEDY,
+                frames);
 }
 
 static bool plan_matrices(vx_job *job, bool *needs_fill, voxcl_error *err) {
@@ -78,11 +87,9 @@ static bool plan_matrices(vx_job *job, bool *needs_fill, voxcl_error *err) {
         on_centres = on_centres && vx_hits_centres(map, &job->output.grid, 1e-7);
         frames[vx_overlap_of(&whole, job->output.grid.size, input)]++;
     }
-    if (frames[VX_APART])
-        warn_of_no_overlap(job, frames[VX_APART] < state->chains.count ? " in some frames" : "");
-    else if (frames[VX_GRAZING])
-        vx_warn(vx_listener(job->ctx), "the output all but misses the input: they share under a "
-                                       "twentieth of each. " OVERLAP_REMEDY);
+    if (frames[VX_APART] || frames[VX_GRAZING])
+        vx_warn_of_overlap(job, frames[VX_APART] ? VX_APART : VX_GRAZING,
+                           frames[VX_APART] < state->chains.count ? " in some frames" : "");
     *needs_fill = frames[VX_INSIDE] < state->chains.count;
     return vx_sampler_plan(job, job->params, map_of(state, 0), on_centres, &state->sampler, err);
 }
@@ -155,7 +162,7 @@ static bool finish(vx_job *job, voxcl_error *err) {
     if (is_warp(job) && !vx_chains_report(job, &state->chains, hit ? NULL : &hit, err))
         return false;
     if (!hit && !job->piecewise)
-        warn_of_no_overlap(job, "");
+        vx_warn_of_overlap(job, VX_APART, "");
     return true;
 }
 
@@ -165,6 +172,7 @@ static void release(void *state) {
 }
 
 const char *const vx_interp_names[] = {"auto", "nearest", "linear", "cubic", "label", NULL};
+const char *const vx_border_names[] = {"fill", "edge", NULL};
 static const char *const direction_names[] = {"auto", "keep", "vectors", "tensors", NULL};
 static const char *const tie_names[] = {"nearest", "lowest", NULL};
 
@@ -173,16 +181,9 @@ const char *voxcl_interp_name(voxcl_interp interp) {
 }
 
 static const voxcl_param_info params[] = {
-    {VX_PARAM(resample, like, GRID), .help = "take the output grid from this image"},
-    {VX_PARAM(resample, spacing, NUMBERS), .unit = "mm", .minimum = 1e-9, .maximum = 1e9,
-     .help = "the output's voxel spacing"},
-    {VX_PARAM(resample, size, COUNTS), .unit = "voxels", .minimum = 1, .maximum = VX_LONGEST_AXIS,
-     .help = "the output's size"},
-    {VX_PARAM(resample, transform, TRANSFORM),
-     .help = "maps output points to input points; of several, the first acts first"},
-    {VX_PARAM(resample, interp, CHOICE), .choices = vx_interp_names,
-     .role = VOXCL_ROLE_INTERPOLATION,
-     .help = "the interpolation; auto is label for label maps, else linear"},
+    VX_GRID_PARAMS(resample),
+    {VX_INTERP_PARAM(resample), .help = "the interpolation, for all of the input's axes or for "
+                                        "each; auto is label for label maps, else linear"},
     {VX_PARAM(resample, order, WHOLE), .minimum = 0, .maximum = 5,
      .help = "the B-spline's order, in place of interp: 0 is nearest and 3 is cubic"},
     {VX_PARAM(resample, antialias, SWITCH),

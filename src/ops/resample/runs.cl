@@ -80,11 +80,11 @@ VX_INLINE void run(const vx_resample_args *args, volume v, point first, uint i, 
                     other = group_bound(args, args->group_high);
 #endif
         if (is_interior(args, one) & is_interior(args, other)) {
-#if !PREFILTERED
+#if !PREFILTERED && !NEAREST_AXES
             if (interior_run(args, v, first, i, j, k, output, stride))
                 return;
 #endif
-        } else if (beyond_one_face(v, one, other)) {
+        } else if (!EDGE && beyond_one_face(v, one, other)) {
 #pragma unroll
             for (int n = 0; n < RUN; n++)
                 for (int c = 0; c < SOURCE_COMPONENTS; c++)
@@ -95,8 +95,9 @@ VX_INLINE void run(const vx_resample_args *args, volume v, point first, uint i, 
 #pragma unroll 1
     for (int n = 0; n < count; n++) {
         const point p = point_in_run(args, first, i, j, k, n);
-        const bool inside = is_inside(v, p);
+        const bool inside = EDGE || is_inside(v, p);
         for (int c = 0; c < SOURCE_COMPONENTS; c++)
-            output[n * stride + c] = inside ? sample(v, p, c) : out_from_bits(args->fill);
+            output[n * stride + c] =
+                inside ? sample(v, sampled_point(v, p), c) : out_from_bits(args->fill);
     }
 }

@@ -61,9 +61,10 @@
         }                                                             \
     } while (0)
 
-/* Where the source holds the sample at an index, mirrored about the image's end samples. */
+/* Where the source holds the sample at an index, mirrored about the image's end samples, or with
+ * EDGE clamped to them. */
 VX_INLINE int mirrored_index(int index, int length, int held_first, int held_last) {
-    if ((uint)index >= (uint)length) {
+    if (!EDGE && (uint)index >= (uint)length) {
         const uint period = length > 1 ? 2 * (uint)(length - 1) : 1;
         uint folded = abs(index);
         if (folded >= period)

@@ -19,7 +19,8 @@ typedef struct filtering {
     const vx_sampler *sampler;
     const voxcl_image_desc *input;
     voxcl_type real;
-    bool smoothed, on_cpu;
+    bool smoothed; /* or for another reason with taps for each axis */
+    bool on_cpu;
     int spline_radius;
     int column_run;         /* values for each work item */
     int radius[3];          /* with the Gaussian's */
@@ -37,6 +38,10 @@ static int spline_radius(int order, voxcl_type real) {
     return radii[order][real != VOXCL_FLOAT32];
 }
 
+static bool is_spline_along(const vx_sampler *sampler, int axis) {
+    return sampler->order > 1 && !((sampler->nearest_axes | sampler->linear_axes) >> axis & 1);
+}
+
 static filtering plan(const vx_job *job, const vx_sampler *sampler, const voxcl_box *box) {
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
     const int64_t *length = input->grid.size, margin = VX_SPLINE_MARGIN(sampler->order);
@@ -44,7 +49,8 @@ static filtering plan(const vx_job *job, const vx_sampler *sampler, const voxcl_
                    .sampler = sampler,
                    .input = input,
                    .real = vx_real_type(job->ctx, input->type),
-                   .smoothed = vx_is_smoothed(sampler),
+                   .smoothed =
+                       vx_is_smoothed(sampler) || sampler->nearest_axes || sampler->linear_axes,
                    .on_cpu = vx_traits(job->ctx)->cpu_shape,
                    .source = *box,
                    .coefficients = *box,
@@ -54,7 +60,8 @@ static filtering plan(const vx_job *job, const vx_sampler *sampler, const voxcl_
     for (int a = 0; a < 3; a++) {
         if (a > 0 && length[a] == 1)
             continue;
-        f.radius[a] = f.spline_radius + vx_gaussian_reach(sampler->sigma[a]);
+        f.radius[a] = (is_spline_along(sampler, a) ? f.spline_radius : 0) +
+                      vx_gaussian_reach(sampler->sigma[a]);
         f.coefficients.start[a] -= margin;
         f.coefficients.size[a] += 2 * margin;
         const int64_t low = f.coefficients.start[a] - f.radius[a];
@@ -100,6 +107,9 @@ static vx_program *program_for(const filtering *f, voxcl_error *err) {
     vx_defines defines = {0};
     vx_define_pixels(&defines, f->job, f->piece, VOXCL_ROUND_NEAREST);
     vx_define(&defines, "ORDER=%d", f->sampler->order);
+    vx_define(&defines, "EDGE=%d", f->sampler->holds_edge);
+    if (f->sampler->reads_float16)
+        vx_define(&defines, "IN_FLOAT16=1");
     vx_define(&defines, "RADIUS=%d", f->spline_radius);
     vx_define(&defines, "ROW_RUN=%d", ROW_RUN);
     vx_define(&defines, "GROUP_COLUMNS=%d", GROUP_COLUMNS);
@@ -120,9 +130,10 @@ static vx_prefilter_args args_along(const filtering *f, int axis) {
 static bool make_taps(const filtering *f, int axis, voxcl_error *err) {
     const int64_t offset = taps_offset(f, axis);
     const float sigma = (float)f->sampler->sigma[axis];
-    const int32_t reach = f->radius[axis] - f->spline_radius;
+    const int32_t reach = vx_gaussian_reach(f->sampler->sigma[axis]),
+                  is_spline = is_spline_along(f->sampler, axis);
     const vx_arg list[] = {VX_MEMORY(f->piece->scratch[0]), VX_VALUE(offset), VX_VALUE(sigma),
-                           VX_VALUE(reach)};
+                           VX_VALUE(reach), VX_VALUE(is_spline)};
     return vx_launch(vx_kernel_get(f->program, "smooth_taps", err),
                      &(vx_range){{f->radius[axis] + 1, 1, 1}, {1, 1, 1}, {0}}, list, VX_COUNT(list),
                      err);

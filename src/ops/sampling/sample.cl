@@ -1,9 +1,11 @@
 /* One sample at a fixed-point position. ORDER is 0 (nearest), 1 (linear), 2 to 5 (B-splines) or -1
  * (labels). A PREFILTERED source is one component's coefficients, with a margin all round.
- * sample_spline.cl and sample_label.cl have the sample() of those two. */
+ * sample_spline.cl and sample_label.cl have the sample() of those two. NEAREST_AXES and
+ * LINEAR_AXES have a bit for each axis with a lower order than ORDER. */
 
 #define LINEAR (ORDER == 1 && !PREFILTERED)
 #define LABEL (ORDER == -1)
+#define MIXED (ORDER == 3 && (NEAREST_AXES || LINEAR_AXES))
 
 /* Whether eight samples can be one vector of float. */
 #define SIMD (VX_CPU && SOURCE_COMPONENTS == 1 && (IN_BYTES <= 2 || (IN_FLOAT && IN_BYTES == 4)))
@@ -34,6 +36,9 @@ typedef struct volume {
     source_offset_t origin; /* of voxel (0, 0, 0) */
     source_offset_t stride_y, stride_z;
     int3 size;
+#if LIMITED
+    global const real *limits; /* the lowest and highest value, of all or of each slice */
+#endif
 } volume;
 
 typedef struct point {
@@ -83,6 +88,39 @@ VX_INLINE SOURCE_SPACE const source_t *voxel_at(volume v, int x, int y, int z) {
 
 VX_INLINE int clamped(int index, int size) {
     return index < 0 ? 0 : index >= size ? size - 1 : index;
+}
+
+VX_INLINE long clamped_position(long position, int size) {
+    const long last = (size - 1) * VX_ONE_VOXEL;
+    return position < 0 ? 0 : position > last ? last : position;
+}
+
+/* A spline through the repeated edge value swings for a voxel more, until it is back at that. */
+VX_INLINE long within_edge(long position, int size) {
+    if (!EDGE)
+        return position;
+    return ORDER < 2 ? clamped_position(position, size)
+                     : clamped_position(position + VX_ONE_VOXEL, size + 2) - VX_ONE_VOXEL -
+                           (position >= size * VX_ONE_VOXEL);
+}
+
+VX_INLINE long sampled_position(int axis, long given, int size, real *error) {
+    long position = within_edge(given, size);
+    if (NEAREST_AXES >> axis & 1)
+        position = cell_of(position + VX_HALF_VOXEL) * VX_ONE_VOXEL;
+    if (NEAREST_AXES >> axis & 1 || position != given)
+        *error = 0;
+    return position;
+}
+
+/* Where sample() is to look, for a point that is inside, or with EDGE for any. */
+VX_INLINE point sampled_point(volume v, point p) {
+    real errors[3] = {p.error.x, p.error.y, p.error.z};
+    p.x = sampled_position(0, p.x, v.size.x, errors);
+    p.y = sampled_position(1, p.y, v.size.y, errors + 1);
+    p.z = sampled_position(2, p.z, v.size.z, errors + 2);
+    p.error = (real3)(errors[0], errors[1], errors[2]);
+    return p;
 }
 
 #if ORDER == 0

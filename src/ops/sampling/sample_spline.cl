@@ -11,6 +11,16 @@ VX_INLINE int first_tap(long position) {
     return cell_of(position + KNOT_SHIFT) - ORDER / 2;
 }
 
+/* Cuts off a spline's overshoot. What is not finite stays so. */
+VX_INLINE real limited(volume v, int slice, real value) {
+#if LIMITED
+    const real low = v.limits[2 * slice], high = v.limits[2 * slice + 1];
+    if (!IN_FLOAT || !NOT_FINITE(value))
+        return value < low ? low : value > high ? high : value;
+#endif
+    return value;
+}
+
 #if ORDER == 3
 
 #define SIXTH ((real)1 / 6)
@@ -27,6 +37,10 @@ VX_INLINE int first_tap(long position) {
 VX_INLINE real4 spline_weights(real t) {
     return SPLINE_WEIGHT(xyzw, (real4)t);
 }
+
+#endif
+
+#if ORDER == 3 && !MIXED
 
 /* The slow path near a NaN or an infinity: skips taps of weight 0, so that they propagate none. */
 VX_INLINE real sample_near_nan(volume v, point p, SOURCE_SPACE const real *corner, real4 wx,
@@ -76,10 +90,10 @@ VX_INLINE out_t sample(volume v, point p, int component) {
     const real4 row = blend_columns_4(v, corner, wy, wz);
     const real value = WEIGH(row.x, wx.x, row.y, wx.y, row.z, wx.z, row.w, wx.w);
     return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_near_nan(v, p, corner, wx, wy, wz)
-                                                   : value);
+                                                   : limited(v, 0, value));
 }
 
-#else
+#elif ORDER != 3
 
 /* The taps along x as one vector. Its spare lanes may read past the row, and are never used. */
 #if TAPS > 4
@@ -104,12 +118,6 @@ VX_INLINE int spline_weights(long position, real error, real weights[TAPS]) {
         weights[degree] = carried;
     }
     return (uint)(position + KNOT_SHIFT) && t > 0 ? TAPS : TAPS - 1;
-}
-
-/* Linear samples clamp to the edge, whereas the margin is mirrored. */
-VX_INLINE long clamped_position(long position, int size) {
-    const long last = (size - 1) * VX_ONE_VOXEL;
-    return position < 0 ? 0 : position > last ? last : position;
 }
 
 /* The slow path near a NaN or an infinity: skips taps of weight 0, so that they propagate none. */
@@ -140,6 +148,7 @@ VX_INLINE columns blend_rows(SOURCE_SPACE const real *row, source_offset_t strid
 }
 
 VX_INLINE out_t sample(volume v, point p, int component) {
+    /* Linear samples clamp to the edge, whereas the margin is mirrored. */
     if (ORDER == 1 && !MIRRORED) {
         p.x = clamped_position(p.x, v.size.x);
         p.y = clamped_position(p.y, v.size.y);
@@ -163,7 +172,8 @@ VX_INLINE out_t sample(volume v, point p, int component) {
     }
     real value = 0;
     VX_EACH(x, TAPS) value = VX_MADD(row.lanes[x], wx[x], value);
-    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_near_nan(v, p, corner) : value);
+    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_near_nan(v, p, corner)
+                                                   : limited(v, 0, value));
 }
 
 #endif

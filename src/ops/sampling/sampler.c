@@ -20,8 +20,50 @@ static const struct {
                [VOXCL_INTERP_CUBIC] = {"cubic", 3},
                [VOXCL_INTERP_LABEL] = {"label", VX_LABEL_ORDER}};
 
+/* VOXCL_INTERP_AUTO for the z of a 2D list. */
+static voxcl_interp method_along(voxcl_interp interp, int axis) {
+    return interp >> 8 ? (voxcl_interp)(interp >> 8 * axis & 0xff) : interp;
+}
+
+bool vx_interp_uses(voxcl_interp interp, voxcl_interp method) {
+    return method_along(interp, 0) == method || method_along(interp, 1) == method ||
+           method_along(interp, 2) == method;
+}
+
+bool vx_sampler_set_interp(vx_sampler *sampler, voxcl_interp interp, const voxcl_grid *input,
+                           voxcl_error *err) {
+    int axes[VX_COUNT(methods)] = {0};
+    voxcl_interp highest = interp >> 8 ? VOXCL_INTERP_NEAREST : interp;
+    for (int a = 0; a < 3; a++)
+        if (input->size[a] > 1) {
+            axes[method_along(interp, a)] |= 1 << a;
+            highest = VX_MAX(highest, method_along(interp, a));
+        }
+    if (axes[VOXCL_INTERP_AUTO])
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "interp has no method for z: give one name, or three for this 3D image");
+    sampler->order = methods[highest].order;
+    axes[highest] = 0;
+    sampler->nearest_axes = axes[VOXCL_INTERP_NEAREST];
+    sampler->linear_axes = axes[VOXCL_INTERP_LINEAR];
+    return true;
+}
+
+int vx_slice_axis(const vx_sampler *sampler) {
+    const int others = sampler->nearest_axes | sampler->linear_axes;
+    return others == 1 ? 0 : others == 2 ? 1 : others == 4 ? 2 : -1;
+}
+
 bool vx_sampler_check(const void *given, voxcl_error *err) {
     const voxcl_resample_params *params = given;
+    if (vx_interp_uses(params->interp, VOXCL_INTERP_LABEL) &&
+        (vx_interp_uses(params->interp, VOXCL_INTERP_LINEAR) ||
+         vx_interp_uses(params->interp, VOXCL_INTERP_CUBIC)))
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "interp label goes only with nearest: the others would blend the labels");
+    if (params->interp >> 8)
+        return params->order < 0 ||
+               vx_fail(err, VOXCL_ERROR_ARGUMENT, "give interp for each axis, or order, not both");
     return params->interp == VOXCL_INTERP_AUTO || params->order < 0 ||
            params->order == methods[params->interp].order ||
            vx_fail(err, VOXCL_ERROR_ARGUMENT, "interp %s contradicts order %d: give only one",
@@ -29,12 +71,15 @@ bool vx_sampler_check(const void *given, voxcl_error *err) {
 }
 
 static bool choose_order(vx_job *job, const voxcl_resample_params *params, bool on_centres,
-                         int *order, voxcl_error *err) {
+                         vx_sampler *sampler, voxcl_error *err) {
     const bool named = params->interp != VOXCL_INTERP_AUTO;
-    *order = named ? methods[params->interp].order : params->order >= 0 ? params->order : 1;
+    sampler->order = params->order >= 0 ? params->order : 1;
+    if (named && !vx_sampler_set_interp(sampler, params->interp,
+                                        &voxcl_image_describe(job->inputs[0])->grid, err))
+        return false;
     /* Asking to antialias overrules a guess, but not a mark. */
     if (named || params->order >= 0 || (params->antialias && !vx_marked_as_labels(job->subject))) {
-        if (*order > 0 && (!on_centres || params->antialias))
+        if (sampler->order > 0 && (!on_centres || params->antialias))
             vx_job_warn_if_labels(job, "interp label");
         return true;
     }
@@ -42,7 +87,7 @@ static bool choose_order(vx_job *job, const voxcl_resample_params *params, bool 
     if (on_centres ? !vx_job_keep_content(job, err) : !vx_job_holds_labels(job, &labels, err))
         return false;
     if (labels) {
-        *order = VX_LABEL_ORDER;
+        sampler->order = VX_LABEL_ORDER;
         vx_job_note_guess(job, "its values are not blended; `interp` linear blends them");
     }
     return true;
@@ -57,6 +102,8 @@ static bool plan_antialiasing(const vx_job *job, const vx_affine *map, vx_sample
                        sampler->order ? "a label map's" : "nearest");
     const int64_t *length = voxcl_image_describe(job->inputs[0])->grid.size;
     for (int r = 0; r < 3; r++) {
+        if (sampler->nearest_axes >> r & 1)
+            continue;
         double apart = 0;
         for (int c = 0; c < 3; c++)
             if (job->output.grid.size[c] > 1)
@@ -77,15 +124,18 @@ bool vx_sampler_plan(vx_job *job, const voxcl_resample_params *params, const vx_
                      bool on_centres, vx_sampler *sampler, voxcl_error *err) {
     *sampler = (vx_sampler){.rounding = params->rounding,
                             .lowest_wins_ties = params->ties == VOXCL_TIES_LOWEST};
-    if (!choose_order(job, params, on_centres, &sampler->order, err) ||
+    if (!choose_order(job, params, on_centres, sampler, err) ||
         (params->antialias && !plan_antialiasing(job, map, sampler, err)))
         return false;
     const bool smoothed = vx_is_smoothed(sampler);
     /* On a voxel's centre, each interpolation gives that voxel's value. */
-    if (on_centres)
+    if (on_centres) {
         sampler->order = smoothed ? 1 : 0;
+        sampler->nearest_axes = sampler->linear_axes = 0;
+    }
     sampler->prefiltered = smoothed || sampler->order > 1;
-    sampler->mirrored = params->interp == VOXCL_INTERP_AUTO && params->order == 1 && !on_centres;
+    sampler->mirrored = params->interp == VOXCL_INTERP_AUTO && params->order == 1 && !on_centres &&
+                        !sampler->holds_edge;
     const voxcl_type type = voxcl_image_describe(job->inputs[0])->type;
     const bool has_float = vx_type(type)->is_float || vx_type(job->output.type)->is_float;
     if (sampler->order > 0 || (has_float && type != job->output.type))
@@ -118,14 +168,25 @@ void vx_sampler_needs(const vx_job *job, const vx_sampler *sampler, const double
         vx_prefilter_needs(job, sampler, &box, needs);
 }
 
-void vx_sampler_define(const vx_job *job, const vx_sampler *sampler, const vx_piece *piece,
-                       vx_defines *defines) {
-    vx_define_pixels(defines, job, piece, sampler->rounding);
+void vx_sampler_define_method(const vx_sampler *sampler, vx_defines *defines) {
+    if (sampler->reads_float16)
+        vx_define(defines, "IN_FLOAT16=1");
     if (sampler->order == VX_LABEL_ORDER)
         vx_define(defines, "LOWEST_WINS_TIES=%d", sampler->lowest_wins_ties);
     vx_define(defines, "ORDER=%d", sampler->order);
     vx_define(defines, "PREFILTERED=%d", sampler->prefiltered);
     vx_define(defines, "MIRRORED=%d", sampler->mirrored);
+    vx_define(defines, "EDGE=%d", sampler->holds_edge);
+    vx_define(defines, "NEAREST_AXES=%d", sampler->nearest_axes);
+    vx_define(defines, "LINEAR_AXES=%d", sampler->linear_axes);
+    vx_define(defines, "LIMITED=%d", sampler->limits != NULL);
+    vx_define(defines, "SLICE_AXIS=%d", sampler->limits ? vx_slice_axis(sampler) : -1);
+}
+
+void vx_sampler_define(const vx_job *job, const vx_sampler *sampler, const vx_piece *piece,
+                       vx_defines *defines) {
+    vx_define_pixels(defines, job, piece, sampler->rounding);
+    vx_sampler_define_method(sampler, defines);
 }
 
 int vx_sampler_passes(const vx_job *job, const vx_sampler *sampler) {
@@ -140,7 +201,7 @@ bool vx_sampler_source(const vx_job *job, const vx_sampler *sampler, const vx_pi
         return vx_prefilter(job, sampler, piece, &box, pass, source, err);
     }
     const vx_view *input = &piece->inputs[0];
-    const int components = job->output.components;
+    const int components = voxcl_image_describe(job->inputs[0])->components;
     const int64_t *size = input->box.size, row = size[0] * components;
     *source = (vx_sampled){input->buffer,
                            input->offset,

@@ -7,13 +7,14 @@
 #include "voxcl/resample.h"
 
 extern const vx_source vx_cl_sampling_args, vx_cl_sample, vx_cl_sample_spline, vx_cl_sample_label,
-    vx_cl_sample_simd;
+    vx_cl_sample_mixed, vx_cl_sample_simd;
 
-/* A sampling program begins with these. They give `volume`, `point`, is_inside(), sample(),
- * `source_t` and SOURCE_COMPONENTS. A kernel's own path for linear samples belongs under
+/* A sampling program begins with these. They give `volume`, `point`, is_inside(), sampled_point(),
+ * sample(), `source_t` and SOURCE_COMPONENTS. A kernel's own path for linear samples belongs under
  * `#if LINEAR`, since order 1 may also read a prefiltered source. A CPU's adds sample_simd.cl. */
-#define VX_SAMPLER_SOURCES \
-    &vx_cl_pixel_io, &vx_cl_sampling_args, &vx_cl_sample, &vx_cl_sample_spline, &vx_cl_sample_label
+#define VX_SAMPLER_SOURCES                                                      \
+    &vx_cl_pixel_io, &vx_cl_sampling_args, &vx_cl_sample, &vx_cl_sample_spline, \
+        &vx_cl_sample_mixed, &vx_cl_sample_label
 
 extern const char *const vx_interp_names[];
 
@@ -22,10 +23,14 @@ enum {
 };
 
 typedef struct vx_sampler {
-    int order;        /* 0 to 5, or VX_LABEL_ORDER */
-    bool prefiltered; /* the source is one component, filtered into the scratch */
-    bool mirrored;    /* order 1 as a B-spline, which mirrors where linear holds the edge value */
-    double sigma[3];  /* of the antialiasing, in input voxels */
+    int order;                     /* 0 to 5, or VX_LABEL_ORDER */
+    int nearest_axes, linear_axes; /* a bit for each axis that has that method, below `order` */
+    bool holds_edge; /* beyond the input, in place of the fill value and of mirroring */
+    bool reads_float16;
+    struct vx_limits *limits; /* borrowed; NULL if a spline may overshoot */
+    bool prefiltered;         /* the source is one component, filtered into the scratch */
+    bool mirrored;   /* order 1 as a B-spline, which mirrors where linear holds the edge value */
+    double sigma[3]; /* of the antialiasing, in input voxels */
     voxcl_rounding rounding;
     bool lowest_wins_ties;
     uint64_t fill; /* the bits of the output's value outside the input; the caller sets it */
@@ -38,6 +43,16 @@ typedef struct vx_sampled {
     int64_t stride[3]; /* 0 along y or z where the image is flat */
     voxcl_box box;
 } vx_sampled;
+
+/* Whether `method` is that of any axis. */
+bool vx_interp_uses(voxcl_interp interp, voxcl_interp method);
+
+/* Sets `order`, and the axes that differ from it. `interp` is not VOXCL_INTERP_AUTO. */
+bool vx_sampler_set_interp(vx_sampler *sampler, voxcl_interp interp, const voxcl_grid *input,
+                           voxcl_error *err);
+
+/* The one axis along which a spline has another method, or else -1. */
+int vx_slice_axis(const vx_sampler *sampler);
 
 /* Of voxcl_resample_params. */
 bool vx_sampler_check(const void *params, voxcl_error *err);
@@ -53,7 +68,8 @@ bool vx_sampler_plan(vx_job *job, const voxcl_resample_params *params, const vx_
 void vx_sampler_needs(const vx_job *job, const vx_sampler *sampler, const double low[3],
                       const double high[3], vx_needs *needs);
 
-/* Includes vx_define_pixels(). STAGED is 0 unless the caller defines it. */
+/* STAGED is 0 unless the caller defines it. The second adds vx_define_pixels(). */
+void vx_sampler_define_method(const vx_sampler *sampler, vx_defines *defines);
 void vx_sampler_define(const vx_job *job, const vx_sampler *sampler, const vx_piece *piece,
                        vx_defines *defines);
 

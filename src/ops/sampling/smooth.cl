@@ -1,5 +1,6 @@
-/* Antialiasing: the prefilter with a Gaussian folded into its taps, so its radius is not known
- * until it runs. A CPU's work item does a row, 16 values at a time, and a GPU's a few values. */
+/* The prefilter with taps for each axis, as antialiasing and mixed methods need, so its radius is
+ * not known until it runs. A CPU's work item does a row, 16 values at a time, and a GPU's a few
+ * values. */
 
 #if VX_CPU
 #define LANES 16
@@ -22,19 +23,20 @@ VX_INLINE real gaussian(int distance, float sigma, int reach) {
     return distance < -reach || distance > reach ? 0 : exp(-scaled * scaled / 2);
 }
 
-/* The taps from the centre outwards. The Gaussian ends at `reach`. */
-kernel void smooth_taps(global real *scratch, long offset, float sigma, int reach) {
+/* The taps from the centre outwards. The Gaussian ends at `reach`, and is alone unless `is_spline`.
+ */
+kernel void smooth_taps(global real *scratch, long offset, float sigma, int reach, int is_spline) {
     const int tap = get_global_id(0);
     if (tap > reach + RADIUS)
         return;
     real total = 0, sum = 0;
     for (int k = reach; k > 0; k--)
         total += 2 * gaussian(k, sigma, reach);
-#if ORDER == 1
-    sum = gaussian(tap, sigma, reach);
-#else
+    if (!is_spline)
+        sum = gaussian(tap, sigma, reach);
+#if ORDER > 1
     real first = GAIN, second = SECOND_GAIN;
-    for (int k = 0; k <= RADIUS; k++, first *= POLE, second *= SECOND_POLE)
+    for (int k = 0; is_spline && k <= RADIUS; k++, first *= POLE, second *= SECOND_POLE)
         sum += (first + second) *
                (gaussian(tap - k, sigma, reach) + (k ? gaussian(tap + k, sigma, reach) : 0));
 #endif

@@ -249,7 +249,7 @@ static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *box,
     const vx_view *output = &piece->output;
     const vx_chain *chain = vx_chain_of(chains, output->box.frame);
     vx_warp_args args = launch->args;
-    args.tally = launch->component == 0;
+    args.tally = !launch->is_repeat;
     args.negligible = (float)pow(negligible_residual(&job->output.grid), 2);
     args.output_offset =
         vx_view_offset(output, box->start, job->output.components) + launch->component;
@@ -265,14 +265,16 @@ static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *box,
     if (!rows_by_value(job, chain) &&
         !(uploaded = vx_buffer_from_table(job->ctx, rows, bytes, err)))
         return false;
-    vx_arg list[5 + VX_MOST_STEPS] = {
+    vx_arg list[5 + VX_MOST_STEPS + VX_MOST_MORE] = {
         VX_MEMORY(launch->source), VX_MEMORY(output->buffer), VX_VALUE(args),
         uploaded ? (vx_arg)VX_MEMORY(uploaded) : (vx_arg){bytes, rows}, VX_MEMORY(chains->report)};
     for (int s = 0; s < VX_MOST_STEPS; s++)
         list[5 + s] = (vx_arg)VX_MEMORY(buffer_of(chains, piece, s));
+    size_t count = 5 + VX_MOST_STEPS;
+    for (int m = 0; m < VX_MOST_MORE && launch->more[m].size; m++)
+        list[count++] = launch->more[m];
     const size_t first = launch->source ? 0 : 1;
-    const bool launched =
-        vx_launch(launch->kernel, &range, list + first, VX_COUNT(list) - first, err);
+    const bool launched = vx_launch(launch->kernel, &range, list + first, count - first, err);
     vx_buffer_release(uploaded);
     return launched;
 }

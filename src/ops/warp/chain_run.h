@@ -9,6 +9,7 @@ extern const vx_source vx_cl_chain_args, vx_cl_lattice, vx_cl_chain;
 #define VX_CHAIN_SOURCES &vx_cl_chain_args, &vx_cl_lattice, &vx_cl_chain
 
 enum {
+    VX_MOST_MORE = 3,
     VX_CHAIN_SCRATCH = 2 /* the piece's buffer for travelling fields, or for a table */
 };
 
@@ -38,16 +39,18 @@ static inline const vx_chain *vx_chain_of(const vx_chains *chains, int64_t frame
 /* Adds the scratch for the fields or the table that travel with each piece. */
 vx_reach vx_chains_needs(const vx_chains *chains, const voxcl_box *output, vx_needs *needs);
 
-/* One piece's launches. The kernel's arguments are `source`, if there is one, the output, and
- * CHAIN_PARAMETERS. */
+/* One piece's launches. The kernel's arguments are `source`, if there is one, the output,
+ * CHAIN_PARAMETERS, and `more`. */
 typedef struct vx_chain_launch {
     const vx_chains *chains;
     vx_reach reach;
     vx_kernel *kernel;
     vx_buffer *source;
-    int64_t origin[3]; /* is taken off the last row */
-    int component;     /* of the output, that the kernel writes first */
-    vx_warp_args args; /* the caller sets what concerns the source, and `watch` */
+    int64_t origin[3];         /* is taken off the last row */
+    int component;             /* of the output, that the kernel writes first */
+    bool is_repeat;            /* of voxels whose failed inverses are counted already */
+    vx_arg more[VX_MOST_MORE]; /* further arguments, up to the first of size 0 */
+    vx_warp_args args;         /* the caller sets what concerns the source, and `watch` */
 } vx_chain_launch;
 
 /* Sets `chains` and `reach`, uploads what travels with the piece, and defines the chain's shape. */

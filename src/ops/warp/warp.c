@@ -22,10 +22,8 @@ static bool voxel_hits(const voxcl_transform *bound, const voxcl_grid *output,
     return true;
 }
 
-/* Tries 27 voxels of the first frame. One hit saves the kernel from watching for any, and the
- * caller from waiting for its answer. */
-static bool probe(const vx_job *job, const voxcl_transform *transform, bool *hit,
-                  voxcl_error *err) {
+bool vx_warp_probe(const vx_job *job, const voxcl_transform *transform, bool *hit,
+                   voxcl_error *err) {
     const voxcl_grid *input = &voxcl_image_describe(job->inputs[0])->grid,
                      *output = &job->output.grid;
     voxcl_transform *bound =
@@ -46,7 +44,7 @@ static bool probe(const vx_job *job, const voxcl_transform *transform, bool *hit
 /* Batches pay where the chain is short and the samples are linear. */
 static bool takes_batches(const vx_job *job, const vx_sampler *sampler, const vx_chain *chain) {
     return !vx_traits(job->ctx)->cpu_shape && chain->count == 1 && sampler->order == 1 &&
-           !sampler->prefiltered && job->output.components == 1;
+           !sampler->prefiltered && !sampler->nearest_axes && job->output.components == 1;
 }
 
 static bool is_oblique_spline(const vx_chain *chain) {
@@ -68,7 +66,7 @@ bool vx_warp_plan(vx_job *job, vx_chains *chains, const vx_sampler *sampler, boo
     for (vx_chain *chain = chains->chains; chain < chains->chains + chains->count; chain++)
         chain->tabulated = takes_batches(job, sampler, chain) && is_oblique_spline(chain) &&
                            has_large_cells(job, chain);
-    return vx_chains_upload(job, chains, err) && probe(job, chains->transform, hit, err);
+    return vx_chains_upload(job, chains, err) && vx_warp_probe(job, chains->transform, hit, err);
 }
 
 static int batch_for(const vx_job *job, const vx_sampler *sampler, const vx_chain *chain) {
@@ -94,14 +92,32 @@ static bool tabulate(vx_program *program, const vx_piece *piece, const vx_chain_
     return vx_launch(vx_kernel_get(program, "tabulate", err), &range, list, VX_COUNT(list), err);
 }
 
+void vx_warp_read_from(vx_chain_launch *launch, const vx_sampled *source) {
+    launch->source = source->buffer;
+    launch->args.source_offset = source->offset;
+    for (int a = 0; a < 3; a++) {
+        launch->origin[a] = source->box.start[a];
+        launch->args.source_stride[a] = source->stride[a];
+        launch->args.source_size[a] = (int32_t)source->box.size[a];
+    }
+}
+
 bool vx_warp_piece(vx_job *job, const vx_chains *chains, const vx_sampler *sampler, bool watch,
                    const vx_piece *piece, voxcl_error *err) {
-    static const vx_source *const for_cpu[] = {VX_SAMPLER_SOURCES, &vx_cl_sample_simd,
-                                               VX_CHAIN_SOURCES,   &vx_cl_warp,
-                                               &vx_cl_warp_cpu,    NULL};
-    static const vx_source *const for_gpu[] = {VX_SAMPLER_SOURCES, VX_CHAIN_SOURCES,
-                                               &vx_cl_warp,        &vx_cl_warp_polynomials,
-                                               &vx_cl_warp_gpu,    NULL};
+    static const vx_source *const for_cpu[] = {VX_SAMPLER_SOURCES,
+                                               &vx_cl_sample_simd,
+                                               VX_CHAIN_SOURCES,
+                                               &vx_cl_chain_points,
+                                               &vx_cl_warp,
+                                               &vx_cl_warp_cpu,
+                                               NULL};
+    static const vx_source *const for_gpu[] = {VX_SAMPLER_SOURCES,
+                                               VX_CHAIN_SOURCES,
+                                               &vx_cl_chain_points,
+                                               &vx_cl_warp,
+                                               &vx_cl_warp_polynomials,
+                                               &vx_cl_warp_gpu,
+                                               NULL};
     const vx_source *const *sources = vx_traits(job->ctx)->cpu_shape ? for_cpu : for_gpu;
     vx_chain_launch launch = {.args = {.fill = sampler->fill, .watch = watch}};
     vx_defines defines = {0};
@@ -125,13 +141,8 @@ bool vx_warp_piece(vx_job *job, const vx_chains *chains, const vx_sampler *sampl
         if (!vx_sampler_source(job, sampler, piece, launch.reach.low, launch.reach.high,
                                launch.component, &source, err))
             return false;
-        launch.source = source.buffer;
-        launch.args.source_offset = source.offset;
-        for (int a = 0; a < 3; a++) {
-            launch.origin[a] = source.box.start[a];
-            launch.args.source_stride[a] = source.stride[a];
-            launch.args.source_size[a] = (int32_t)source.box.size[a];
-        }
+        vx_warp_read_from(&launch, &source);
+        launch.is_repeat = launch.component > 0;
         if (!vx_chain_launch_all(job, piece, &launch, err))
             return false;
     }

@@ -16,27 +16,10 @@ VX_INLINE void advance(chain *c, walk *w, int count) {
     w->output += count * w->stride;
 }
 
-VX_INLINE point point_of(const chain *c) {
-    const place p = place_of(c, STEPS);
-    return (point){p.at[0], p.at[1], p.at[2]};
-}
-
-/* The source position of the voxel `n` further on. */
-VX_INLINE point point_ahead(chain *c, int n) {
-    move(c, n);
-    take_steps(c);
-    const point p = point_of(c);
-    /* Outside the source, the result is the fill however far the inverse misses. */
-    if (INVERSES && is_inside((volume){.size = c->source_size}, p))
-        tally_failure(c);
-    move(c, -n);
-    return p;
-}
-
 VX_INLINE bool write_sample(volume v, point p, out_t fill, global out_t *output) {
     const bool inside = is_inside(v, p);
     for (int component = 0; component < SOURCE_COMPONENTS; component++)
-        output[component] = inside ? sample(v, p, component) : fill;
+        output[component] = EDGE || inside ? sample(v, sampled_point(v, p), component) : fill;
     return inside;
 }
 

@@ -74,7 +74,7 @@ VX_INLINE void find_points(chain *c, int count, positions *x, positions *y, posi
 
 #endif
 
-#if LINEAR && SIMD
+#if LINEAR && SIMD && !NEAREST_AXES
 
 /* False, with nothing stored, if a point is near the border or a value is not finite. */
 VX_INLINE bool sample_eight(volume v, uint16 x, uint16 y, uint16 z, global out_t *output) {

@@ -32,6 +32,7 @@ CALLS = {
     "resample": (VOLUME, {"transform": TURN}),
     "displacement": (VOLUME, {"transform": BEND}),
     "jacobian": (VOLUME, {"transform": BEND}),
+    "argmax": (voxcl.Image(noise(3, *SHAPE), **OBLIQUE), {"transform": TURN}),
     "colour": (voxcl.Image(noise(300, 402, dtype=np.uint8)), {"source": "bayer_rggb"}),
     "threshold": (VOLUME, {"lower": 40}),
     "cast": (VOLUME, {"type": "int16", "rounding": "truncate"}),

@@ -93,6 +93,7 @@ def inputs(tmp_path_factory):
     voxcl.write(voxcl.Image(frames, like=ct.grid, axes="tzyx"), folder / "bold.nii.gz")
     for stem in ("heart", "labels", "mask"):
         voxcl.write(voxcl.Image(np.int16(values > 0), like=ct), folder / f"{stem}.nii.gz")
+    voxcl.write(voxcl.Image(np.stack([values, -values]), like=ct), folder / "scores.nii.gz")
     for name in ("cd", "dicom_folder"):
         write_dicom(voxcl.Image(np.uint16(abs(values)), like=ct), folder / name)
     save_frames(folder / "dwi", [{"DiffusionBValue": b} for b in (0, 1000)])

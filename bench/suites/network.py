@@ -1,0 +1,77 @@
+"""Before and after a network, on resident images.
+
+The scores are noise, 25 classes of 256x256x165 on a GPU and half that size on a CPU, and the labels
+have twice their size. The CT is 512x512 in 300 slices on a GPU, and in 40 on a CPU.
+"""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import voxcl
+from harness import Bench, Row
+
+CLASSES = 25
+
+
+def milliseconds(bench: Bench, context: voxcl.Context, work: Callable[..., object]) -> float:
+    return 1e3 * bench.time(lambda: (work(context=context), context.finish()))
+
+
+def once(work: Callable[[], Any]) -> tuple[Any, float]:
+    """The result and milliseconds of a peer that takes seconds."""
+    started = time.perf_counter()
+    return work(), 1e3 * (time.perf_counter() - started)
+
+
+def peer_argmax(bench: Bench, scores: Any, shape: tuple[int, ...]) -> tuple[str, Any, float | None]:
+    if bench.on_gpu and (torch := bench.peer("torch")):
+        held = torch.from_numpy(scores).cuda()[None]
+
+        def work() -> Any:
+            labels = torch.nn.functional.interpolate(held, shape, mode="trilinear")[0].argmax(0)
+            torch.cuda.synchronize()
+            return labels
+
+        found = "PyTorch", work().cpu().numpy(), 1e3 * bench.time(work)
+        torch.cuda.empty_cache()
+        return found
+    if not bench.on_gpu and (skimage := bench.peer("skimage.transform")):
+        resize = partial(skimage.resize, output_shape=shape, order=1, mode="edge")
+        return "scikit-image", *once(lambda: np.argmax([resize(each) for each in scores], 0))
+    return "", None, None
+
+
+def run_argmax(bench: Bench, context: voxcl.Context) -> None:
+    shape = (6, 10, 12) if bench.quick else (165, 256, 256) if bench.on_gpu else (82, 128, 128)
+    scores = np.random.default_rng(0).random((CLASSES, *shape), np.float32)
+    doubled = partial(voxcl.argmax, voxcl.Image(scores).to_device(context), spacing=0.5)
+    halves = voxcl.Image(scores.astype(np.float16).view(np.uint16)).to_device(context)
+    turn = voxcl.Transform.euler((10, 10, 10), (0, 0, 0), np.divide(shape[::-1], 2))
+    work = f"argmax of {CLASSES} classes of {'x'.join(map(str, shape[::-1]))}, doubled"
+
+    peer, expected, theirs = peer_argmax(bench, scores, tuple(2 * n for n in shape))
+    ours, target = milliseconds(bench, context, doubled), "4 ms" if bench.on_gpu else "20x"
+    # A separable blend, and a comparison.
+    limit = bench.ceilings.resident(8 * scores.size, 4 / 8 + 1 / CLASSES, 2.75)
+    bench.record(Row(work, "ms", ours, peer, theirs, target), limit)
+    if peer:
+        bench.agree(work, np.asarray(doubled(context=context)), expected, 0, 1e-4)
+    variants = {
+        "float16": partial(voxcl.argmax, halves, spacing=0.5, float16=True),
+        "nearest along z": partial(doubled, interp=("linear", "linear", "nearest")),
+        "turned": partial(doubled, transform=turn),
+        "cubic": partial(doubled, interp="cubic"),
+    }
+    for name, variant in variants.items():
+        bench.record(Row(f"{work}, {name}", "ms", milliseconds(bench, context, variant)))
+    with voxcl.Context(memory=max(scores.nbytes * 3 // 4, 1 << 16)) as small:
+        streamed = partial(voxcl.argmax, voxcl.Image(scores), spacing=0.5)
+        bench.record(Row(f"{work}, streamed", "ms", milliseconds(bench, small, streamed)))
+
+
+def run(bench: Bench) -> None:
+    context = voxcl.Context()
+    run_argmax(bench, context)
