@@ -1,7 +1,7 @@
 """Before and after a network, on resident images.
 
 The scores are noise, 25 classes of 256x256x165 on a GPU and half that size on a CPU, and the labels
-have twice their size. The CT is 512x512 in 300 slices on a GPU, and in 40 on a CPU.
+have twice their size. The CT is noise of 512x512, in 304 slices on a GPU, and in 40 on a CPU.
 """
 
 import time
@@ -72,6 +72,34 @@ def run_argmax(bench: Bench, context: voxcl.Context) -> None:
         bench.record(Row(f"{work}, streamed", "ms", milliseconds(bench, small, streamed)))
 
 
+def run_resampling(bench: Bench, context: voxcl.Context, ct: Any) -> None:
+    """As nnU-Net brings a scan to its network's spacing."""
+    shape = tuple(n * 5 // 4 for n in ct.shape)
+    image = voxcl.Image(ct).to_device(context)
+    options = {"size": shape[::-1], "border": "edge", "no_overshoot": True}
+    skimage = None if bench.on_gpu else bench.peer("skimage.transform")
+
+    def resize(values: Any) -> Any:
+        return skimage.resize(values, shape[-values.ndim :], 3, "edge", anti_aliasing=False)
+
+    nearest = ((np.arange(shape[0]) + 0.5) * len(ct) / shape[0]).astype(int)
+    peers = {
+        "cubic": lambda: resize(ct),
+        "cubic,cubic,nearest": lambda: np.array([resize(each) for each in ct])[nearest],
+    }
+    for interp, peer in peers.items():
+        work = f"resample the CT by 1.25, {interp}, edge, no overshoot"
+        ours = partial(voxcl.resample, image, interp=interp, **options)
+        row = Row(work, "ms", milliseconds(bench, context, ours))
+        if skimage:
+            row.peer, row.target, (expected, row.peer_value) = "scikit-image", "3x", once(peer)
+            bench.agree(work, np.asarray(ours(context=context)), expected, 0.01)
+        bench.record(row, bench.ceilings.resident(ct.size, 4 * (2 + 1.25**3)))
+
+
 def run(bench: Bench) -> None:
     context = voxcl.Context()
     run_argmax(bench, context)
+    shape = (8, 16, 16) if bench.quick else (304 if bench.on_gpu else 40, 512, 512)
+    ct = 2000 * np.random.default_rng(0).random(shape, np.float32) - 1000
+    run_resampling(bench, context, ct)

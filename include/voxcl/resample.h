@@ -59,10 +59,12 @@ typedef struct voxcl_resample_params {
     bool antialias;  /* smooth where the output is coarser; not with nearest or label */
     bool round_size; /* for a new spacing, to the nearest and not up */
     bool keep_shear;
-    uint8_t reserved; /* 0 */
+    bool straighten; /* turn the grid to the nearest of the world's axes */
     voxcl_ties ties;
     voxcl_directions directions;
-    int32_t reserved2; /* 0 */
+    voxcl_border border;
+    bool no_overshoot;   /* clamp a spline to the range of the values that it goes through */
+    uint8_t reserved[7]; /* 0 */
 } voxcl_resample_params;
 
 VOXCL_DEFINE_DEFAULTS(voxcl_resample_params, voxcl_resample_defaults, "resample")

@@ -1,6 +1,9 @@
 #include "engine/pixel_io.h"
 
+#include <stdlib.h>
+
 #include "base/listener.h"
+#include "base/memory.h"
 #include "model/pixel.h"
 
 voxcl_type vx_real_type(const voxcl_context *ctx, voxcl_type input) {
@@ -27,6 +30,18 @@ void vx_define_type(vx_defines *defines, const voxcl_context *ctx, const char *s
     vx_define(defines, "%s_BYTES=%zu", side, traits->size);
     vx_define(defines, "%s_FLOAT=%d", side, traits->is_float);
     vx_define(defines, "%s_SIGNED=%d", side, traits->is_signed);
+}
+
+vx_buffer *vx_buffer_from_reals(voxcl_context *ctx, const double *numbers, size_t count,
+                                voxcl_type real, voxcl_error *err) {
+    const size_t bytes = count * voxcl_type_size(real);
+    void *table = vx_allocate(bytes, err);
+    if (!table)
+        return NULL;
+    vx_cast(table, real, numbers, VOXCL_FLOAT64, count, VOXCL_ROUND_NEAREST);
+    vx_buffer *buffer = vx_buffer_from_table(ctx, table, bytes, err);
+    free(table);
+    return buffer;
 }
 
 static bool exceeds_int(const vx_buffer *buffer, voxcl_type type) {

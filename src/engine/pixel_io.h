@@ -28,6 +28,10 @@ bool vx_check_mixable(voxcl_colour_model colour, const char *verb, voxcl_error *
 void vx_define_type(vx_defines *defines, const voxcl_context *ctx, const char *side,
                     voxcl_type type);
 
+/* vx_buffer_from_table, of numbers that a kernel reads as `real`. */
+vx_buffer *vx_buffer_from_reals(voxcl_context *ctx, const double *numbers, size_t count,
+                                voxcl_type real, voxcl_error *err);
+
 /* What a kernel reads and writes. */
 typedef struct vx_pixel_io {
     voxcl_type input, output;

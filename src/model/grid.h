@@ -29,6 +29,7 @@ bool vx_grid_resize(voxcl_grid *grid, const double spacing[3], const int64_t siz
 typedef struct vx_resize_rules {
     bool round_size; /* to the nearest, not up */
     bool keep_shear;
+    bool straighten; /* to the nearest of the world's axes, also with no new spacing or size */
 } vx_resize_rules;
 
 bool vx_grid_resize_by(voxcl_grid *grid, const double spacing[3], const int64_t size[3],

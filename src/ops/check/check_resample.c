@@ -112,6 +112,38 @@ static void check_derived(voxcl_context *ctx, const voxcl_transform *spline, vox
     voxcl_image_release(like);
 }
 
+/* Each slice is a step between two values of its own, which a spline would overshoot. */
+static double terrace(const vx_site *at, const void *unused) {
+    return 10 * at->index[2] + (at->index[0] > 30 ? 100 : 0);
+}
+
+/* Beside the step, a clamped spline is flat. So it is beyond an edge that is repeated. */
+static double clamped_terrace(const vx_site *at, const void *transform) {
+    double point[3];
+    vx_site source;
+    map(transform, at->world, point);
+    vx_probe_locate(point, &source);
+    const double from_step = fabs(source.index[0] - 30.5), slice = round(source.index[2]);
+    if (from_step < 0.5 || (from_step > 1.5 && from_step < 9) ||
+        fabs(source.index[2] - slice) > 0.49)
+        return NAN;
+    source.index[2] = fmin(fmax(slice, 0), (double)vx_probe_grid().size[2] - 1);
+    return terrace(&source, NULL);
+}
+
+static void check_mixed_methods(voxcl_context *ctx, const voxcl_transform *transform,
+                                voxcl_error *err) {
+    voxcl_image *input = vx_probe_image(VOXCL_FLOAT32, terrace, err);
+    voxcl_resample_params params = voxcl_resample_defaults();
+    params.transform = transform;
+    params.interp = VOXCL_INTERP_AXES(VOXCL_INTERP_CUBIC, VOXCL_INTERP_CUBIC, VOXCL_INTERP_NEAREST);
+    params.border = VOXCL_BORDER_EDGE;
+    params.no_overshoot = true;
+    vx_probe_expect("resampling with a method for each axis",
+                    voxcl_resample(ctx, input, &params, err), clamped_terrace, transform, 0.1, err);
+    voxcl_image_release(input);
+}
+
 /* Its points are 10 mm apart, and reach beyond the usual grid. It turns about y, and so away from
  * the runs of both shapes. */
 static voxcl_transform *make_warp(bool is_spline, double angle, voxcl_error *err) {
@@ -153,6 +185,7 @@ void vx_check_resample_family(voxcl_context *ctx, voxcl_error *err) {
     };
     for (size_t r = 0; r < VX_COUNT(all); r++)
         check_resampling(ctx, &all[r], err);
+    check_mixed_methods(ctx, turn, err);
     check_derived(ctx, spline, err);
     voxcl_transform *const made[] = {turn, scale, spline, oblique, field};
     for (size_t t = 0; t < VX_COUNT(made); t++)

@@ -69,7 +69,8 @@ VX_INLINE int aligned_span(const vx_resample_args *args, volume v, point first, 
     const long step = args->step[0][0];
     if (!is_inside(v, first))
         return 0;
-    first = sampled_point(v, first);
+    const point row = sampled_point(v, first);
+    first = (point){first.x, row.y, row.z};
     if (!NEEDS_NO_CHECK(args, v, first))
         return 0;
     int count = (left < LONGEST_SPAN ? left : LONGEST_SPAN) / 8 * 8;
@@ -92,7 +93,14 @@ VX_INLINE int aligned_span(const vx_resample_args *args, volume v, point first, 
             int8 vector;
             int lanes[8];
         } at = {split_eight(first.x + done * step, step, &t) - low};
-        *clean = store_eight(output + done * COMPONENTS, sample_line(line, at.lanes, t));
+        float8 values = sample_line(line, at.lanes, t);
+        /* The difference keeps what is not finite so. */
+        if (LIMITED)
+            values = (values < v.limits[0]   ? v.limits[0]
+                      : values > v.limits[1] ? v.limits[1]
+                                             : values) +
+                     (values - values);
+        *clean = store_eight(output + done * COMPONENTS, values);
         if (!*clean)
             return done;
     }

@@ -6,6 +6,7 @@
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "ops/resample/resample_args.h"
+#include "ops/sampling/limits.h"
 #include "ops/sampling/sampling_args.h"
 
 extern const vx_source vx_cl_resample_args, vx_cl_runs, vx_cl_run_nearest, vx_cl_run_linear,
@@ -38,6 +39,7 @@ typedef struct sampling {
     vx_kernel *kernel;
     launch_shape shape;
     vx_sampled source;
+    vx_buffer *limits;
     int component;
     size_t
         staged_bytes; /* of local memory for a group; 0 if the kernel reads the source directly */
@@ -65,15 +67,15 @@ static void set_positions(const voxcl_box *box, const sampling *s, vx_resample_a
     for (int a = 0; a < 3; a++) {
         args->in_tile[a] = (int32_t)(box->start[a] % VX_TILE);
         corner[a] = (double)(box->start[a] - args->in_tile[a]);
-        /* A box that misses the source may be too far off for fixed point. */
-        if (high[a] < (double)source->start[a] - 1 ||
-            low[a] > (double)(source->start[a] + source->size[a])) {
-            args->position[0] = -2 * VX_ONE_VOXEL;
-            return;
-        }
     }
     vx_affine_apply(map, corner, corner);
     for (int r = 0; r < 3; r++) {
+        /* A box that misses the source may be too far off for fixed point. */
+        const bool is_before = high[r] < (double)source->start[r] - 1;
+        if (is_before || low[r] > (double)(source->start[r] + source->size[r])) {
+            args->position[r] = (is_before ? -2 : source->size[r] + 1) * VX_ONE_VOXEL;
+            continue;
+        }
         args->position[r] =
             to_fixed(corner[r], &args->step_error[3][r]) - source->start[r] * VX_ONE_VOXEL;
         for (int c = 0; c < 3; c++) {
@@ -141,14 +143,13 @@ static bool launch_box(vx_job *job, const vx_piece *piece, const voxcl_box *box,
         {size[0], size[1] + back[0], vx_divide_up(size[2] + back[1], s->shape.run)},
         {group[0], group[1], group[2]},
         {0}};
-    vx_arg list[] = {VX_MEMORY(s->source.buffer),
-                     VX_MEMORY(output->buffer),
-                     {s->staged_bytes, NULL},
-                     VX_VALUE(args)};
-    if (!s->staged_bytes)
-        list[2] = list[3];
+    const vx_arg list[] = {VX_MEMORY(s->source.buffer),
+                           VX_MEMORY(output->buffer),
+                           VX_MEMORY(s->limits),
+                           VX_VALUE(args),
+                           {s->staged_bytes, NULL}};
     return vx_launch(s->kernel, vx_traits(job->ctx)->cpu_shape ? &cpu : &gpu, list,
-                     s->staged_bytes ? 4 : 3, err);
+                     s->staged_bytes ? 5 : 4, err);
 }
 
 /* A GPU stages spline coefficients if those that a group reads fit its local memory. They do unless
@@ -229,8 +230,11 @@ static vx_kernel *kernel_for(const vx_job *job, const vx_piece *piece, const sam
 }
 
 static bool sample_all(vx_job *job, const vx_piece *piece, sampling *s, voxcl_error *err) {
+    s->limits =
+        vx_limits_table(job, s->sampler, &s->source, piece->output.box.frame, s->component, err);
     const double started = vx_stage_begin(job->ctx);
-    const bool launched = vx_each_launch(job, piece, launch_box, s, err);
+    const bool launched = err->code == VOXCL_OK && vx_each_launch(job, piece, launch_box, s, err);
+    vx_buffer_release(s->limits);
     vx_stage_end(job->ctx, "resample", started);
     return launched;
 }

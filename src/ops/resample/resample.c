@@ -2,6 +2,7 @@
 #include "ops/resample/resample.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/listener.h"
 #include "base/sizes.h"
@@ -9,6 +10,7 @@
 #include "model/grid.h"
 #include "model/pixel.h"
 #include "ops/resample/matrix.h"
+#include "ops/sampling/limits.h"
 #include "ops/warp/turn.h"
 #include "ops/warp/warp.h"
 
@@ -21,6 +23,7 @@
 typedef struct resampling {
     vx_chains chains;
     vx_sampler sampler;
+    vx_limits limits;
     vx_turning turning;
     bool hit; /* of a warp: some point is known to fall inside the input */
 } resampling;
@@ -35,8 +38,9 @@ void vx_start_grid(vx_job *job, const voxcl_grid *like, const voxcl_transform *t
 static bool plan_grid(vx_job *job, voxcl_error *err) {
     const voxcl_resample_params *params = job->params;
     vx_start_grid(job, params->like, params->transform);
-    return vx_grid_resize_by(&job->output.grid, params->spacing, params->size,
-                             (vx_resize_rules){params->round_size, params->keep_shear}, err);
+    return vx_grid_resize_by(
+        &job->output.grid, params->spacing, params->size,
+        (vx_resize_rules){params->round_size, params->keep_shear, params->straighten}, err);
 }
 
 static bool is_warp(const vx_job *job) {
@@ -106,6 +110,7 @@ static bool plan_fill(vx_job *job, bool needed, uint64_t *bits, voxcl_error *err
     const voxcl_resample_params *params = job->params;
     const char *type = voxcl_type_name(job->output.type);
     double fill;
+    needed = needed && params->border == VOXCL_BORDER_FILL;
     if (!vx_job_fill(job, needed || params->fill != VOXCL_AUTO ? params->fill : 0, &fill, err))
         return false;
     if (isnan(fill) && !vx_type(job->output.type)->is_float)
@@ -114,6 +119,21 @@ static bool plan_fill(vx_job *job, bool needed, uint64_t *bits, voxcl_error *err
     if (vx_cast(bits, job->output.type, &fill, VOXCL_FLOAT64, 1, params->rounding))
         vx_warn(vx_listener(job->ctx), "fill %g does not fit %s and is clamped", fill, type);
     return true;
+}
+
+static bool find_limits(vx_job *job, voxcl_error *err) {
+    return vx_limits_find(job, &((const resampling *)job->state)->sampler, err);
+}
+
+static bool check(const void *given, voxcl_error *err) {
+    const voxcl_resample_params *params = given;
+    if (params->border == VOXCL_BORDER_EDGE && params->fill != VOXCL_AUTO && params->fill != 0)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "border edge takes no `fill`: leave one of them out");
+    if (params->straighten && params->keep_shear)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "a straight grid has no shear to keep: leave keep-shear out");
+    return vx_sampler_check(params, err);
 }
 
 static bool plan(vx_job *job, voxcl_error *err) {
@@ -125,12 +145,18 @@ static bool plan(vx_job *job, voxcl_error *err) {
     vx_job_set_type(job, params->type, input->type);
     job->moves_anatomy = params->transform != NULL;
     bool needs_fill = true;
-    return plan_grid(job, err) && vx_job_check_output(job, err) &&
-           vx_chains_build(job, params->transform, &input->grid, &state->chains, err) &&
-           vx_turn_plan(job, &state->chains, params->transform, params->directions, &state->turning,
-                        err) &&
-           (is_warp(job) ? plan_warp(job, err) : plan_matrices(job, &needs_fill, err)) &&
-           plan_fill(job, needs_fill, &state->sampler.fill, err);
+    const bool planned =
+        plan_grid(job, err) && vx_job_check_output(job, err) &&
+        vx_chains_build(job, params->transform, &input->grid, &state->chains, err) &&
+        vx_turn_plan(job, &state->chains, params->transform, params->directions, &state->turning,
+                     err) &&
+        (is_warp(job) ? plan_warp(job, err) : plan_matrices(job, &needs_fill, err)) &&
+        plan_fill(job, needs_fill, &state->sampler.fill, err);
+    if (planned && params->no_overshoot && state->sampler.order > 1) {
+        state->sampler.limits = &state->limits;
+        job->survey = find_limits;
+    }
+    return planned;
 }
 
 static bool annotate(const vx_job *job, voxcl_image *result, voxcl_error *err) {
@@ -168,6 +194,7 @@ static bool finish(vx_job *job, voxcl_error *err) {
 
 static void release(void *state) {
     vx_chains_release(&((resampling *)state)->chains);
+    free(((resampling *)state)->limits.ends);
     vx_turn_release(&((resampling *)state)->turning);
 }
 
@@ -203,6 +230,12 @@ static const voxcl_param_info params[] = {
     {VX_PARAM(resample, directions, CHOICE), .choices = direction_names,
      .help = "auto turns marked vectors, tensors and diffusion gradients with the anatomy; keep "
              "turns none; the others say what the components are"},
+    {VX_PARAM(resample, border, CHOICE), .choices = vx_border_names,
+     .help = "whether points outside the input get the fill value, or that of the nearest voxel"},
+    {VX_PARAM(resample, straighten, SWITCH),
+     .help = "turn the grid to the nearest of the world's axes, and grow it to cover as much"},
+    {VX_PARAM_NAMED("no-overshoot", resample, no_overshoot, SWITCH),
+     .help = "clamp a spline to the range of the input, or of each slice if one axis is not cubic"},
 };
 
 const vx_operation vx_resample_operation = {
@@ -217,7 +250,7 @@ const vx_operation vx_resample_operation = {
     .param_count = VX_COUNT(params),
     .defaults = &(const voxcl_resample_params){.fill = VOXCL_AUTO, .order = -1},
     .state_size = sizeof(resampling),
-    .check = vx_sampler_check,
+    .check = check,
     .plan = plan,
     .annotate = annotate,
     .needs = needs,

@@ -22,10 +22,14 @@ VX_INLINE void resample_row(const vx_resample_args *args, volume v, int j, int k
 
 /* Cache blocking: a work item does BUNDLE x BUNDLE rows, whose source stays in the cache. */
 kernel void resample(global const source_t *restrict source, global out_t *restrict output,
-                     const vx_resample_args given) {
+                     global const real *restrict limits, const vx_resample_args given) {
     const vx_resample_args args = given;
-    const volume v = {source, args.source_offset, args.source_stride[1], args.source_stride[2],
-                      (int3)(args.source_size[0], args.source_size[1], args.source_size[2])};
+    const volume v = {source,
+                      args.source_offset,
+                      args.source_stride[1],
+                      args.source_stride[2],
+                      (int3)(args.source_size[0], args.source_size[1], args.source_size[2]),
+                      limits};
     const int first_j = get_global_id(1) * BUNDLE, first_k = get_global_id(2) * BUNDLE;
     for (int k = first_k; k < min(first_k + BUNDLE, args.size[2]); k++)
         for (int j = first_j; j < min(first_j + BUNDLE, args.size[1]); j++) {

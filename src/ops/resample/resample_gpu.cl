@@ -8,10 +8,12 @@
  * voxel's gather costs less than half of what it does from the cache. */
 VX_INLINE volume stage(const vx_resample_args *args, point low, global const real *source,
                        local real *staged) {
+    const int3 size = (int3)(args->source_size[0], args->source_size[1], args->source_size[2]);
+    low =
+        (point){within_edge(low.x, size.x), within_edge(low.y, size.y), within_edge(low.z, size.z)};
     /* These count from the corner of the margin, where rows are aligned. */
     const int x0 = (first_tap(low.x) + MARGIN) & ~3;
     const int y0 = first_tap(low.y) + MARGIN, z0 = first_tap(low.z) + MARGIN;
-    const int3 size = (int3)(args->source_size[0], args->source_size[1], args->source_size[2]);
     const int3 padded = size + 2 * MARGIN;
     const int first_y = max(0, -y0), end_y = min(args->staged_size[1], padded.y - y0);
     const int items = get_local_size(0) * get_local_size(1) * get_local_size(2);
@@ -46,17 +48,20 @@ VX_INLINE volume stage(const vx_resample_args *args, point low, global const rea
     (LINEAR ? args.skew[axis] >> get_local_id(0) / VX_SKEW_ITEMS * 8 & 0xff : 0)
 
 kernel void resample(global const source_t *restrict source, global out_t *restrict output,
+                     global const real *restrict limits, const vx_resample_args given
 #if STAGED
-                     local real4 *staged,
+                     ,
+                     local real4 *staged
 #endif
-                     const vx_resample_args given) {
+) {
     const vx_resample_args args = given;
 #if STAGED
-    const volume v = stage(&args, group_bound(&args, args.group_low), source, (local real *)staged);
+    volume v = stage(&args, group_bound(&args, args.group_low), source, (local real *)staged);
 #else
-    const volume v = {source, args.source_offset, args.source_stride[1], args.source_stride[2],
-                      (int3)(args.source_size[0], args.source_size[1], args.source_size[2])};
+    volume v = {source, args.source_offset, args.source_stride[1], args.source_stride[2],
+                (int3)(args.source_size[0], args.source_size[1], args.source_size[2])};
 #endif
+    v.limits = limits;
     const int i = get_global_id(0), j = get_global_id(1) - SKEW(args, 0);
     const int front = get_global_id(2) * RUN - SKEW(args, 1), k = max(front, 0);
     const int count = min(front + RUN, args.size[2]) - k;

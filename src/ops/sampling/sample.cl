@@ -36,9 +36,8 @@ typedef struct volume {
     source_offset_t origin; /* of voxel (0, 0, 0) */
     source_offset_t stride_y, stride_z;
     int3 size;
-#if LIMITED
-    global const real *limits; /* the lowest and highest value, of all or of each slice */
-#endif
+    global const real
+        *limits; /* if LIMITED, the lowest and highest value, of all or of each slice */
 } volume;
 
 typedef struct point {

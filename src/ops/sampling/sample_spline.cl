@@ -13,12 +13,10 @@ VX_INLINE int first_tap(long position) {
 
 /* Cuts off a spline's overshoot. What is not finite stays so. */
 VX_INLINE real limited(volume v, int slice, real value) {
-#if LIMITED
+    if (!LIMITED || (IN_FLOAT && NOT_FINITE(value)))
+        return value;
     const real low = v.limits[2 * slice], high = v.limits[2 * slice + 1];
-    if (!IN_FLOAT || !NOT_FINITE(value))
-        return value < low ? low : value > high ? high : value;
-#endif
-    return value;
+    return value < low ? low : value > high ? high : value;
 }
 
 #if ORDER == 3
@@ -89,8 +87,9 @@ VX_INLINE out_t sample(volume v, point p, int component) {
         voxel_at(v, cell_of(p.x) - 1, cell_of(p.y) - 1, cell_of(p.z) - 1);
     const real4 row = blend_columns_4(v, corner, wy, wz);
     const real value = WEIGH(row.x, wx.x, row.y, wx.y, row.z, wx.z, row.w, wx.w);
-    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_near_nan(v, p, corner, wx, wy, wz)
-                                                   : limited(v, 0, value));
+    return from_real(IN_FLOAT && NOT_FINITE(value)
+                         ? limited(v, 0, sample_near_nan(v, p, corner, wx, wy, wz))
+                         : limited(v, 0, value));
 }
 
 #elif ORDER != 3
@@ -172,7 +171,7 @@ VX_INLINE out_t sample(volume v, point p, int component) {
     }
     real value = 0;
     VX_EACH(x, TAPS) value = VX_MADD(row.lanes[x], wx[x], value);
-    return from_real(IN_FLOAT && NOT_FINITE(value) ? sample_near_nan(v, p, corner)
+    return from_real(IN_FLOAT && NOT_FINITE(value) ? limited(v, 0, sample_near_nan(v, p, corner))
                                                    : limited(v, 0, value));
 }
 

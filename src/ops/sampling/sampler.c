@@ -51,7 +51,10 @@ bool vx_sampler_set_interp(vx_sampler *sampler, voxcl_interp interp, const voxcl
 
 int vx_slice_axis(const vx_sampler *sampler) {
     const int others = sampler->nearest_axes | sampler->linear_axes;
-    return others == 1 ? 0 : others == 2 ? 1 : others == 4 ? 2 : -1;
+    for (int a = 0; a < 3; a++)
+        if (others == 1 << a && sampler->sigma[a] == 0)
+            return a;
+    return -1;
 }
 
 bool vx_sampler_check(const void *given, voxcl_error *err) {
@@ -123,6 +126,7 @@ static bool plan_antialiasing(const vx_job *job, const vx_affine *map, vx_sample
 bool vx_sampler_plan(vx_job *job, const voxcl_resample_params *params, const vx_affine *map,
                      bool on_centres, vx_sampler *sampler, voxcl_error *err) {
     *sampler = (vx_sampler){.rounding = params->rounding,
+                            .holds_edge = params->border == VOXCL_BORDER_EDGE,
                             .lowest_wins_ties = params->ties == VOXCL_TIES_LOWEST};
     if (!choose_order(job, params, on_centres, sampler, err) ||
         (params->antialias && !plan_antialiasing(job, map, sampler, err)))

@@ -51,7 +51,7 @@ bool vx_interp_uses(voxcl_interp interp, voxcl_interp method);
 bool vx_sampler_set_interp(vx_sampler *sampler, voxcl_interp interp, const voxcl_grid *input,
                            voxcl_error *err);
 
-/* The one axis along which a spline has another method, or else -1. */
+/* The one axis along which a spline has another method and no smoothing, or else -1. */
 int vx_slice_axis(const vx_sampler *sampler);
 
 /* Of voxcl_resample_params. */

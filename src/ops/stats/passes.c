@@ -13,8 +13,12 @@ enum {
 
 bool vx_feed_open(vx_feed *feed, const vx_job *job, voxcl_image *labels, uint64_t spare_bytes,
                   voxcl_error *err) {
+    return vx_feed_open_on(feed, job, job->inputs[0], labels, spare_bytes, err);
+}
+
+bool vx_feed_open_on(vx_feed *feed, const vx_job *job, voxcl_image *image, voxcl_image *labels,
+                     uint64_t spare_bytes, voxcl_error *err) {
     voxcl_context *ctx = job->ctx;
-    voxcl_image *image = job->inputs[0];
     *feed = (vx_feed){.ctx = ctx,
                       .streams = {{.ctx = ctx, .image = image}, {.ctx = ctx, .image = labels}}};
     const vx_device_traits *traits = vx_traits(ctx);

@@ -17,6 +17,9 @@ typedef struct vx_feed {
  * stay there, leaving `spare_bytes`. `labels` may be NULL. Always call vx_feed_close. */
 bool vx_feed_open(vx_feed *feed, const vx_job *job, voxcl_image *labels, uint64_t spare_bytes,
                   voxcl_error *err);
+/* The same of another image. */
+bool vx_feed_open_on(vx_feed *feed, const vx_job *job, voxcl_image *image, voxcl_image *labels,
+                     uint64_t spare_bytes, voxcl_error *err);
 void vx_feed_close(vx_feed *feed);
 
 enum {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/pixel.h"
+#include "ops/sampling/limits.h"
 #include "ops/warp/lattice_cache.h"
 
 extern const vx_source vx_cl_warp, vx_cl_warp_cpu, vx_cl_warp_polynomials, vx_cl_warp_gpu;
@@ -143,7 +144,13 @@ bool vx_warp_piece(vx_job *job, const vx_chains *chains, const vx_sampler *sampl
             return false;
         vx_warp_read_from(&launch, &source);
         launch.is_repeat = launch.component > 0;
-        if (!vx_chain_launch_all(job, piece, &launch, err))
+        vx_buffer *limits =
+            vx_limits_table(job, sampler, &source, piece->output.box.frame, launch.component, err);
+        launch.more[0] = (vx_arg)VX_MEMORY(limits);
+        const bool launched =
+            err->code == VOXCL_OK && vx_chain_launch_all(job, piece, &launch, err);
+        vx_buffer_release(limits);
+        if (!launched)
             return false;
     }
     return true;

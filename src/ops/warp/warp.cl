@@ -27,9 +27,14 @@ VX_INLINE bool write_sample(volume v, point p, out_t fill, global out_t *output)
 VX_INLINE bool warp_run(chain *c, walk *w, volume v);
 
 kernel void warp(global const source_t *restrict source, global out_t *restrict output,
-                 CHAIN_PARAMETERS(args, rows, report, lattices)) {
-    const volume v = {source, args.source_offset, args.source_stride[1], args.source_stride[2],
-                      (int3)(args.source_size[0], args.source_size[1], args.source_size[2])};
+                 CHAIN_PARAMETERS(args, rows, report, lattices),
+                 global const real *restrict limits) {
+    const volume v = {source,
+                      args.source_offset,
+                      args.source_stride[1],
+                      args.source_stride[2],
+                      (int3)(args.source_size[0], args.source_size[1], args.source_size[2]),
+                      limits};
     chain c = CHAIN_OF(args, rows, lattices);
     c.source_size = v.size;
     const int count = begin_run(&c, &args);
