@@ -97,9 +97,50 @@ def run_resampling(bench: Bench, context: voxcl.Context, ct: Any) -> None:
         bench.record(row, bench.ceilings.resident(ct.size, 4 * (2 + 1.25**3)))
 
 
+def run_crop_and_normalise(bench: Bench, context: voxcl.Context, ct: Any) -> None:
+    z, y, x = (2 * (axis + 0.5) / axis.size - 1 for axis in np.ogrid[tuple(map(slice, ct.shape))])
+    ball = np.uint8(x**2 + y**2 + z**2 < 0.8)
+    image, mask = (voxcl.Image(each).to_device(context) for each in (ct, ball))
+    # CuPy has NumPy's interface.
+    xp = bench.peer("cupy") if bench.on_gpu else np
+    values, inside = (xp.asarray(each) if xp else None for each in (ct, ball > 0))
+
+    def cropped() -> Any:
+        held = [xp.flatnonzero(inside.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
+        return values[tuple(slice(int(each[0]), int(each[-1]) + 1) for each in held)].copy()
+
+    def z_scores(percentiles: tuple[float, ...] = ()) -> Any:
+        ends = xp.percentile(values[inside], percentiles).tolist() if percentiles else None
+        clipped = values.clip(*ends) if ends else values
+        measured = clipped[inside]
+        return (clipped - measured.mean()) / measured.std()
+
+    normalised = partial(voxcl.normalise, image, mask=mask)
+    # Ours, the peer's, and the bytes that two passes move for each voxel.
+    cases: dict[str, tuple[Callable[..., Any], Callable[[], Any], float]] = {
+        "crop the CT around a ball": (partial(voxcl.crop, image, around=mask), cropped, 6.7),
+        "normalise it within the ball": (normalised, z_scores, 13),
+        "normalise it within the ball, with percentiles": (
+            partial(normalised, percentiles=(0.5, 99.5)),
+            partial(z_scores, (0.5, 99.5)),
+            13,
+        ),
+    }
+    for work, (ours, peer, moved) in cases.items():
+        row = Row(work, "ms", milliseconds(bench, context, ours))
+        if xp:
+            # Reading a value waits for the device.
+            seconds = bench.time(partial(lambda make: float(make()[0, 0, 0]), peer), repeats=5)
+            row.peer, row.peer_value = "CuPy" if bench.on_gpu else "NumPy", 1e3 * seconds
+            expected = peer().get() if bench.on_gpu else peer()
+            bench.agree(work, np.asarray(ours(context=context)), expected, 1e-4)
+        bench.record(row, bench.ceilings.resident(ct.size, moved))
+
+
 def run(bench: Bench) -> None:
     context = voxcl.Context()
     run_argmax(bench, context)
     shape = (8, 16, 16) if bench.quick else (304 if bench.on_gpu else 40, 512, 512)
     ct = 2000 * np.random.default_rng(0).random(shape, np.float32) - 1000
     run_resampling(bench, context, ct)
+    run_crop_and_normalise(bench, context, ct)

@@ -18,6 +18,7 @@
 #include "voxcl/io.h"
 #include "voxcl/kernel.h"
 #include "voxcl/neighbourhood.h"
+#include "voxcl/normalise.h"
 #include "voxcl/operation.h"
 #include "voxcl/phantom.h"
 #include "voxcl/pipeline.h"

@@ -19,6 +19,7 @@
     DO(clamp, pointwise) \
     DO(rescale, pointwise) \
     DO(window, pointwise) \
+    DO(normalise, stats) \
     DO(add, pointwise) \
     DO(subtract, pointwise) \
     DO(multiply, pointwise) \

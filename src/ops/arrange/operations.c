@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/grid.h"
+#include "ops/arrange/around.h"
 #include "ops/arrange/arrange.h"
 #include "ops/pointwise/pointwise.h"
 #include "voxcl/arrange.h"
@@ -22,11 +23,8 @@ static int64_t count_along(const voxcl_grid *grid, const int64_t counts[3], int 
     return one_number && axis >= grid->dimensions ? 0 : counts[axis];
 }
 
-static bool plan_crop(vx_job *job, voxcl_error *err) {
-    const voxcl_crop_params *params = job->params;
-    voxcl_grid *grid = &job->output.grid;
-    vx_arrangement *map = job->state;
-    *map = unmoved;
+static bool box_of_counts(const voxcl_grid *grid, const voxcl_crop_params *params, voxcl_box *box,
+                          voxcl_error *err) {
     for (int a = 0; a < 3; a++) {
         const int64_t start = count_along(grid, params->start, a),
                       size = count_along(grid, params->size, a), rest = grid->size[a] - start;
@@ -35,15 +33,41 @@ static bool plan_crop(vx_job *job, voxcl_error *err) {
                            "the crop reaches voxel %" PRId64 " along %c, where the last is %" PRId64
                            ": lower `start` or `size`, or pad the image first",
                            start + (size ? size - 1 : 0), "xyz"[a], grid -> size[a] - 1);
-        map->origin[a] = start;
-        grid->size[a] = size ? size : rest;
+        box->start[a] = start;
+        box->size[a] = size ? size : rest;
     }
+    return true;
+}
+
+static bool plan_crop(vx_job *job, voxcl_error *err) {
+    const voxcl_crop_params *params = job->params;
+    for (int a = 0; a < 3; a++) {
+        if (params->around && (params->start[a] || params->size[a]))
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "give `around`, or `start` and `size`, not both");
+        if (!params->around && params->margin[a] > 0)
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT, "`margin` is a mask's: give `around` too");
+    }
+    job->inputs[1] = params->around;
+    job->reach[1] = VOXCL_READS_STREAM;
+    voxcl_box box;
+    if (params->around ? !vx_box_around(job, params->around, params->margin, &box, err)
+                       : !box_of_counts(&job->output.grid, params, &box, err))
+        return false;
+    vx_arrangement *map = job->state;
+    *map = unmoved;
+    memcpy(map->origin, box.start, sizeof box.start);
+    memcpy(job->output.grid.size, box.size, sizeof box.size);
     return vx_job_keep_content(job, err) && vx_arrange_plan(job, err);
 }
 
 static const voxcl_param_info crop_params[] = {
     {VOXELS(crop, start, 0), .help = "the first voxel to keep, counted from 0"},
     {VOXELS(crop, size, 1), .help = "how many to keep; default: all the rest"},
+    {VX_PARAM(crop, around, IMAGE), .reach = VOXCL_READS_STREAM,
+     .help = "keep the box of this image's non-zero voxels: a mask on any grid, or the input"},
+    {VX_PARAM(crop, margin, NUMBERS), .unit = "mm", .maximum = 1e9, .role = VOXCL_ROLE_SMOOTHING,
+     .help = "keep so much more around them"},
 };
 
 const vx_operation vx_crop_operation = {

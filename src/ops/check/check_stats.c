@@ -1,5 +1,6 @@
 /* Statistics, against counts of each value. The image is large enough for long loops. */
 #include "ops/check/probe.h"
+#include "voxcl/normalise.h"
 #include "voxcl/stats.h"
 
 enum {
@@ -45,6 +46,16 @@ static double counted_speckle(const vx_site *at, const void *user) {
     return value;
 }
 
+static double row_number(const vx_site *at, const void *unused) {
+    return at->index[1];
+}
+
+/* Whole numbers from 0 have a mean and a variance in closed form. */
+static double row_score(const vx_site *at, const void *unused) {
+    const double rows = (double)vx_probe_grid().size[1];
+    return (at->index[1] - (rows - 1) / 2) / sqrt((rows * rows - 1) / 12);
+}
+
 void vx_check_stats_family(voxcl_context *ctx, voxcl_error *err) {
     static const voxcl_type types[] = {VOXCL_INT16, VOXCL_FLOAT32};
     voxcl_image_desc desc = {.grid = vx_probe_grid_of(131, 67, 37), .type = VOXCL_UINT8};
@@ -68,4 +79,7 @@ void vx_check_stats_family(voxcl_context *ctx, voxcl_error *err) {
         voxcl_image_release(image);
     }
     voxcl_image_release(params.labels);
+    voxcl_image *rows = vx_probe_image(VOXCL_INT16, row_number, err);
+    vx_probe_expect("normalise", voxcl_normalise(ctx, rows, NULL, err), row_score, NULL, 1e-5, err);
+    voxcl_image_release(rows);
 }

@@ -58,6 +58,22 @@ static double stayed_in_place(const vx_site *at, const void *unused) {
     return vx_probe_neighbour(&source, (const int[3]){0});
 }
 
+static double two_marks(const vx_site *at, const void *unused) {
+    const double *i = at->index;
+    return (i[0] == 5 && i[1] == 20 && i[2] == 3) || (i[0] == 70 && i[1] == 2 && i[2] == 11);
+}
+
+static void check_crop(voxcl_context *ctx, voxcl_image *speckle, voxcl_error *err) {
+    voxcl_crop_params params = voxcl_crop_defaults();
+    params.around = vx_probe_image(VOXCL_UINT8, two_marks, err);
+    voxcl_image *part = voxcl_crop(ctx, speckle, &params, err);
+    for (int a = 0; part && a < 3; a++)
+        vx_probe_expect_number("a mask's box", (double)voxcl_image_describe(part)->grid.size[a],
+                               (const double[]){66, 19, 9}[a], 0, err);
+    vx_probe_expect("crop", part, stayed_in_place, NULL, 0, err);
+    voxcl_image_release(params.around);
+}
+
 void vx_check_arrange_family(voxcl_context *ctx, voxcl_error *err) {
     voxcl_image *speckle = vx_probe_image(VOXCL_INT16, vx_probe_speckle, err);
     voxcl_pad_params wider = voxcl_pad_defaults();
@@ -71,6 +87,7 @@ void vx_check_arrange_family(voxcl_context *ctx, voxcl_error *err) {
     turned.to = "IRP";
     vx_probe_expect("reorient", voxcl_reorient(ctx, speckle, &turned, err), stayed_in_place, NULL,
                     0, err);
+    check_crop(ctx, speckle, err);
     voxcl_image_release(speckle);
 }
 

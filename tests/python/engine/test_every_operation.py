@@ -38,6 +38,7 @@ CALLS = {
     "cast": (VOLUME, {"type": "int16", "rounding": "truncate"}),
     "clamp": (VOLUME, {"lower": 20, "upper": 70}),
     "rescale": (VOLUME, {}),
+    "normalise": (VOLUME, {"percentiles": (1, 99)}),
     "window": (VOLUME, {"level": 40, "width": 30}),
     **dict.fromkeys(
         ("add", "subtract", "multiply", "divide", "minimum", "maximum"),

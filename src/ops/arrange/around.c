@@ -1,0 +1,70 @@
+#include "ops/arrange/around.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+#include "base/vector.h"
+#include "model/grid.h"
+#include "ops/stats/columns.h"
+
+/* Of a voxel: a mask that reaches no further into it does so by the rounding of a header. */
+#define SLIVER 0.01
+
+/* Of the centres of the mask's voxels, in the input's indices. */
+typedef struct bounds {
+    vx_affine to_input;
+    int components;
+    double low[3], high[3];
+} bounds;
+
+/* A linear map is extreme at the ends of a column. */
+static void widen(void *user, const vx_column_row *row) {
+    bounds *found = user;
+    for (int64_t n = 0; n < row->voxels * found->components; n++)
+        for (int end = 0; end < 2 && row->numbers[0][n] <= row->numbers[1][n]; end++) {
+            const int64_t x = row->start[0] + n / found->components;
+            double at[3] = {(double)x, (double)row->start[1] + row->numbers[end][n],
+                            (double)row->start[2]};
+            vx_affine_apply(&found->to_input, at, at);
+            for (int a = 0; a < 3; a++) {
+                found->low[a] = VX_MIN(found->low[a], at[a]);
+                found->high[a] = VX_MAX(found->high[a], at[a]);
+            }
+        }
+}
+
+bool vx_box_around(const vx_job *job, voxcl_image *mask, const double margin[3], voxcl_box *box,
+                   voxcl_error *err) {
+    const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]),
+                           *marks = voxcl_image_describe(mask);
+    const vx_affine to_world = vx_grid_affine(&marks->grid);
+    vx_affine from_world = vx_grid_affine(&input->grid);
+    vx_affine_invert(&from_world, &from_world);
+    bounds found = {vx_affine_compose(&from_world, &to_world),
+                    marks->components,
+                    {INFINITY, INFINITY, INFINITY},
+                    {-INFINITY, -INFINITY, -INFINITY}};
+    const vx_column_task task = {VX_COLUMN_EXTENT, mask,
+                                 .axis = 1,        .spare_bytes = 2 * vx_image_bytes(input),
+                                 .visit = widen,   .user = &found};
+    if (!vx_summarise_columns(job, &task, err))
+        return false;
+    if (found.low[0] > found.high[0])
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "the mask in `around` is empty: all of its voxels are 0");
+    for (int a = 0; a < 3; a++) {
+        const double *steps = found.to_input.m[a];
+        const double reach = (fabs(steps[0]) + fabs(steps[1]) + fabs(steps[2])) / 2 - 0.5 - SLIVER +
+                             margin[a] * sqrt(vx_dot(from_world.m[a], from_world.m[a]));
+        const double first = floor(found.low[a] - reach),
+                     last = fmax(first, ceil(found.high[a] + reach)),
+                     end = (double)input->grid.size[a] - 1;
+        if (last < 0 || first > end)
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "the mask in `around` lies outside the input: check that they belong "
+                           "together");
+        box->start[a] = (int64_t)fmax(first, 0);
+        box->size[a] = (int64_t)fmin(last, end) - box->start[a] + 1;
+    }
+    return true;
+}

@@ -1,0 +1,225 @@
+/* Z-scores of each component of each frame, which is called a channel here. */
+#include "voxcl/normalise.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/listener.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "engine/pairing.h"
+#include "engine/pixel_io.h"
+#include "ops/normalise/normalise_args.h"
+#include "ops/stats/columns.h"
+#include "voxcl/pointwise.h"
+#include "voxcl/stats.h"
+
+extern const vx_source vx_cl_normalise_args, vx_cl_normalise;
+
+/* Sums are of the deviations from a pivot, one of the values, so that they do not cancel. */
+typedef struct moments {
+    double count, pivot, sum, squares;
+} moments;
+
+/* Each array has an entry for each channel. */
+typedef struct normaliser {
+    int components;
+    double (*clips)[2];
+    moments *moments;
+    double (*table)[VX_Z_NUMBERS];
+} normaliser;
+
+/* If not, an image that one pass has brought to the device must leave before the next. */
+static bool all_fits(const vx_job *job) {
+    const uint64_t mask = job->inputs[1] ? vx_image_bytes(voxcl_image_describe(job->inputs[1])) : 0;
+    return vx_image_bytes(voxcl_image_describe(job->inputs[0])) + vx_image_bytes(&job->output) +
+               2 * mask <=
+           job->budget;
+}
+
+/* 1 where the mask is not 0. */
+static voxcl_image *labels_of_mask(const vx_job *job, voxcl_error *err) {
+    voxcl_image *mask = job->inputs[1];
+    const bool may_stay = all_fits(job) || vx_image_device_bytes(job->ctx, mask) > 0;
+    voxcl_threshold_params not_zero = voxcl_threshold_defaults();
+    not_zero.lower = not_zero.upper = not_zero.inside = 0;
+    not_zero.outside = 1;
+    not_zero.type = VOXCL_UINT8;
+    voxcl_image *labels = voxcl_threshold(job->ctx, mask, &not_zero, err);
+    if (!may_stay)
+        vx_image_drop_buffer(mask);
+    if (!all_fits(job))
+        voxcl_image_evict(labels, err);
+    return labels;
+}
+
+static bool find_clips(const vx_job *job, double (*clips)[2], voxcl_error *err) {
+    const bool may_stay = all_fits(job) || vx_image_device_bytes(job->ctx, job->inputs[0]) > 0;
+    voxcl_stats_params wanted = voxcl_stats_defaults();
+    wanted.labels = job->inputs[1] ? labels_of_mask(job, err) : NULL;
+    wanted.percentiles = ((const voxcl_normalise_params *)job->params)->percentiles;
+    wanted.percentile_count = 2;
+    wanted.deviation = false;
+    voxcl_stats *stats = voxcl_stats_compute(job->ctx, job->inputs[0], &wanted, err);
+    const voxcl_stats_row *row;
+    for (size_t r = 0; (row = voxcl_stats_at(stats, r)); r++)
+        for (int end = 0; end < 2 && (!wanted.labels || row->label == 1); end++)
+            clips[row->frame * job->output.components + row->component][end] =
+                row->percentiles[end];
+    voxcl_stats_release(stats);
+    voxcl_image_release(wanted.labels);
+    if (!may_stay)
+        vx_image_drop_buffer(job->inputs[0]);
+    return err->code == VOXCL_OK;
+}
+
+static void add_columns(void *user, const vx_column_row *row) {
+    const normaliser *state = user;
+    const double *const *numbers = row->numbers;
+    for (int c = 0; c < state->components; c++) {
+        moments *kept = &state->moments[row->frame * state->components + c], all = *kept;
+        for (int64_t n = c; n < row->voxels * state->components; n += state->components) {
+            if (all.count == 0)
+                all.pivot = numbers[1][n];
+            const double count = numbers[0][n], shift = numbers[1][n] - all.pivot;
+            all.count += count;
+            all.sum += numbers[2][n] + count * shift;
+            all.squares += numbers[3][n] + shift * (2 * numbers[2][n] + count * shift);
+        }
+        *kept = all;
+    }
+}
+
+static bool fill_table(const vx_job *job, int64_t channels, voxcl_error *err) {
+    const normaliser *state = job->state;
+    bool any_constant = false;
+    for (int64_t c = 0; c < channels; c++) {
+        const moments *m = &state->moments[c];
+        const double offset = m->sum / m->count, mean = m->pivot + offset,
+                     variance = m->squares / m->count - offset * offset;
+        if (!isfinite(variance))
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "frame %" PRId64 ", component %" PRId64 " cannot be normalised: %s",
+                           c / state->components, c % state->components,
+                           m->count > 0     ? "its values are too large to square"
+                           : job->inputs[1] ? "the mask is empty, or holds no finite value"
+                                            : "it has no finite value");
+        double *z = state->table[c];
+        z[VX_Z_LOW] = state->clips[c][0];
+        z[VX_Z_HIGH] = state->clips[c][1];
+        z[VX_Z_MEAN] = isfinite((float)mean) ? (float)mean : mean;
+        z[VX_Z_MEAN_REST] = mean - z[VX_Z_MEAN];
+        z[VX_Z_SCALE] = variance > 0 ? 1 / sqrt(variance) : 1;
+        any_constant |= variance <= 0;
+    }
+    if (any_constant)
+        vx_warn(vx_listener(job->ctx),
+                "the measured values are all the same, so only their mean is subtracted");
+    return true;
+}
+
+static bool survey(vx_job *job, voxcl_error *err) {
+    const voxcl_normalise_params *params = job->params;
+    normaliser *state = job->state;
+    state->components = job->output.components;
+    const size_t channels = (size_t)(job->output.frames * state->components);
+    if (!(state->clips = vx_allocate(channels * sizeof *state->clips, err)) ||
+        !(state->moments = vx_allocate(channels * sizeof *state->moments, err)) ||
+        !(state->table = vx_allocate(channels * sizeof *state->table, err)))
+        return false;
+    for (size_t c = 0; c < channels; c++) {
+        state->clips[c][0] = -INFINITY;
+        state->clips[c][1] = INFINITY;
+    }
+    const vx_column_task task = {VX_COLUMN_MOMENTS,
+                                 job->inputs[0],
+                                 .axis = 1,
+                                 .mask = job->inputs[1],
+                                 .clips = state->clips[0],
+                                 .spare_bytes = vx_image_bytes(&job->output),
+                                 .visit = add_columns,
+                                 .user = state};
+    return (!params->percentiles || find_clips(job, state->clips, err)) &&
+           vx_summarise_columns(job, &task, err) && fill_table(job, (int64_t)channels, err);
+}
+
+static bool plan(vx_job *job, voxcl_error *err) {
+    const voxcl_normalise_params *params = job->params;
+    if (params->mask && voxcl_image_describe(params->mask)->components > 1)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "`mask` must have one component, not %d",
+                       voxcl_image_describe(params->mask)->components);
+    vx_warn_if_imprecise(job->ctx, job->output.type);
+    vx_job_set_type(job, VOXCL_TYPE_AUTO, vx_type_for_fractions(job->output.type));
+    job->reach[1] = VOXCL_READS_STREAM;
+    job->loses_directions = true;
+    job->survey = survey;
+    return vx_check_mixable(job->output.colour, "normalised", err) &&
+           (!params->mask || vx_job_pair(job, params->mask, "mask", err));
+}
+
+static bool run(vx_job *job, const vx_piece *piece, voxcl_error *err) {
+    static const vx_source *const sources[] = {&vx_cl_pixel_io, &vx_cl_normalise_args,
+                                               &vx_cl_normalise, NULL};
+    const normaliser *state = job->state;
+    const vx_device_traits *traits = vx_traits(job->ctx);
+    const int each = traits->cpu_shape ? 16384 : 4;
+    vx_defines defines = {0};
+    vx_define_pixels(&defines, job, piece, VOXCL_ROUND_NEAREST);
+    vx_define(&defines, "RUN=%d", each);
+    vx_kernel *kernel =
+        vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "normalise", err);
+    vx_buffer *table =
+        kernel ? vx_buffer_from_reals(job->ctx,
+                                      state->table[piece->output.box.frame * state->components],
+                                      (size_t)state->components * VX_Z_NUMBERS,
+                                      vx_real_type(job->ctx, job->output.type), err)
+               : NULL;
+    const int64_t voxels = vx_volume(piece->output.box.size),
+                  most = VX_MAX(traits->launch_voxels / state->components, 1);
+    const double started = vx_stage_begin(job->ctx);
+    for (int64_t done = 0; done < voxels && err->code == VOXCL_OK; done += most) {
+        const int64_t count = VX_MIN(most, voxels - done), first = done * state->components;
+        const vx_normalise_args args = {piece->inputs[0].offset + first,
+                                        piece->output.offset + first, count * state->components};
+        const vx_range range = {
+            {vx_divide_up(args.count, each), 1, 1}, {traits->cpu_shape ? 1 : 256, 1, 1}, {0}};
+        const vx_arg list[] = {VX_MEMORY(piece->inputs[0].buffer), VX_MEMORY(piece->output.buffer),
+                               VX_MEMORY(table), VX_VALUE(args)};
+        if (vx_launch(kernel, &range, list, VX_COUNT(list), err))
+            vx_job_advance(job, count, err);
+    }
+    vx_stage_end(job->ctx, "normalise", started);
+    vx_buffer_release(table);
+    return err->code == VOXCL_OK;
+}
+
+static void release(void *given) {
+    const normaliser *state = given;
+    free(state->clips);
+    free(state->moments);
+    free(state->table);
+}
+
+static const voxcl_param_info params[] = {
+    {VX_PARAM(normalise, mask, IMAGE), .reach = VOXCL_READS_STREAM,
+     .help = "measure only the voxels where this image is not 0"},
+    {VX_PARAM(normalise, percentiles, RANGE), .maximum = 100,
+     .help = "first clip to these percentiles, such as 0.5,99.5"},
+};
+
+const vx_operation vx_normalise_operation = {
+    .info = {"normalise", "Give values a mean of 0 and a deviation of 1",
+             "Each frame and each component is measured on its own, within the mask and without\n"
+             "NaN and infinities. All voxels are then mapped, also those outside the mask.",
+             sizeof(voxcl_normalise_params), VOXCL_GROUP_VALUES, VX_IMAGE_TO_IMAGE("IN", VOXEL)},
+    .params = params,
+    .param_count = VX_COUNT(params),
+    .defaults = &(const voxcl_normalise_params){0},
+    .state_size = sizeof(normaliser),
+    .plan = plan,
+    .run = run,
+    .release = release,
+};
+
+VX_PUBLIC_FUNCTION(normalise, normalise)
