@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h> /*TUNE*/
 
 #include "base/listener.h"
 #include "base/sizes.h"
@@ -146,11 +145,14 @@ static void needs(const vx_job *job, const voxcl_box *output, vx_needs *needed) 
                                               voxcl_type_size(vx_real_type(job->ctx, input->type));
 }
 
-/* Whether the points of a run differ only along the axis that the kernel blends last. */
+/* Whether the points of a run differ only along the axis that the kernel blends last. A GPU gains
+ * from that only where two of its cells hold several points. */
 static bool is_aligned(const vx_job *job, const vx_chain *chain) {
-    const int axis = vx_traits(job->ctx)->cpu_shape ? 0 : 2;
+    const bool on_cpu = vx_traits(job->ctx)->cpu_shape;
+    const int axis = on_cpu ? 0 : 2;
     const double(*m)[4] = chain->rows[0].exact.m;
-    return chain->count == 0 && fabs(m[(axis + 1) % 3][chain->run_axis]) < 0x1p-33 &&
+    return chain->count == 0 && (on_cpu || fabs(m[axis][chain->run_axis]) < 1.25) &&
+           fabs(m[(axis + 1) % 3][chain->run_axis]) < 0x1p-33 &&
            fabs(m[(axis + 2) % 3][chain->run_axis]) < 0x1p-33;
 }
 
@@ -174,10 +176,6 @@ static bool prepare_launch(vx_job *job, const vx_piece *piece, vx_chain_launch *
     vx_define(&defines, "LABEL_T=%s", vx_type(job->output.type)->kernel_name);
     vx_define(&defines, "IN_TURNS=%d", state->in_turns);
     vx_define(&defines, "ALIGNED=%d", is_aligned(job, state->chains.chains));
-    /*TUNE*/ vx_define(&defines, "GPU_ALIGNED=%s", getenv("GA") ? getenv("GA") : "8");
-    /*TUNE*/ vx_define(&defines, "GPU_OTHER=%s", getenv("GO") ? getenv("GO") : "4");
-    /*TUNE*/ if (getenv("GR"))
-        vx_limit_registers(job->ctx, &defines, atoi(getenv("GR")));
     launch->kernel = vx_kernel_get(vx_program_get(job->ctx, sources, &defines, err), "argmax", err);
     return launch->kernel != NULL;
 }

@@ -65,15 +65,15 @@ typedef real scores;
 typedef real4 scores;
 #endif
 
-VX_INLINE scores scores_at(global const in_t **classes, offset_t at) {
+VX_INLINE scores scores_at(global const in_t **classes, offset_t at, offset_t further) {
+    in_t each[LANES];
+    VX_EACH(lane, LANES) each[lane] = (classes[lane] + at)[further];
 #if IN_TURNS
-    return to_real(classes[0][at]);
+    return to_real(each[0]);
 #elif defined(IN_FLOAT16)
-    const ushort4 bits = {classes[0][at], classes[1][at], classes[2][at], classes[3][at]};
-    return vload_half4(0, (const half *)&bits);
+    return vload_half4(0, (const half *)each);
 #else
-    return (scores)(to_real(classes[0][at]), to_real(classes[1][at]), to_real(classes[2][at]),
-                    to_real(classes[3][at]));
+    return (scores)(to_real(each[0]), to_real(each[1]), to_real(each[2]), to_real(each[3]));
 #endif
 }
 
@@ -113,7 +113,7 @@ VX_INLINE leader winner_of(leaders best) {
 #define STRETCH 256
 #define EACH_POINT(n, count) for (int n = 0; n < (count); n++)
 #else
-#define STRETCH (INVERSES ? 1 : ALIGNED ? GPU_ALIGNED : GPU_OTHER)
+#define STRETCH (INVERSES ? 1 : ALIGNED ? 4 : 2)
 #define EACH_POINT(n, count) VX_EACH(n, STRETCH)
 #endif
 
@@ -133,18 +133,27 @@ VX_INLINE cell cell_at(volume v, point given) {
         const int index = cell_of(positions[a]);
         found.corner += clamped(index, sizes[a]) * strides[a];
         found.next[a] = (uint)index < (uint)(sizes[a] - 1) ? strides[a] : 0;
-        found.t[a] = fraction_of(positions[a], 0);
+        found.t[a] = found.next[a] ? fraction_of(positions[a], 0) : 0;
     }
     return found;
 }
 
 #define BLENDS(axis) (!(NEAREST_AXES >> (axis)&1))
 
+/* A GPU saves half of its address arithmetic by always reading the next value along x. Past the end
+ * of a row that has no weight, and past the last row's it must not be read. */
+VX_INLINE bool is_readable(volume v, const cell *in) {
+    return VX_CPU || !BLENDS(0) ||
+           in->corner + in->next[1] + in->next[2] <
+               voxel_offset(v, v.size.x - 1, v.size.y - 1, v.size.z - 1);
+}
+
 VX_INLINE scores blend_edge(global const in_t **classes, const cell *in, offset_t at) {
-    const scores first = scores_at(classes, at);
-    return BLENDS(FIRST_AXIS) ? LERP(first, scores_at(classes, at + in->next[FIRST_AXIS]),
-                                     (scores)in->t[FIRST_AXIS])
-                              : first;
+    const scores first = scores_at(classes, at, 0);
+    if (!BLENDS(FIRST_AXIS))
+        return first;
+    return LERP(first, scores_at(classes, at, VX_CPU ? in->next[FIRST_AXIS] : COMPONENTS),
+                (scores)in->t[FIRST_AXIS]);
 }
 
 VX_INLINE scores blend_face(global const in_t **classes, const cell *in, offset_t at) {
@@ -154,9 +163,49 @@ VX_INLINE scores blend_face(global const in_t **classes, const cell *in, offset_
                                : first;
 }
 
-/* Gives the sum of all scores, which is not finite if one of them is not. */
-VX_INLINE scores compare_classes(global const in_t **classes, int first, const cell *cells,
-                                 leaders *best, int count) {
+/* Each compare_classes() gives the sum of all scores, which is not finite if one of them is not. */
+#if ALIGNED && !VX_CPU
+
+/* Branches would make a GPU's loads wait for each other. So its stretch ends with its second cell,
+ * and it always blends three faces. The points beyond that repeat the one before. */
+VX_INLINE int fit_stretch(volume v, cell *cells, int count) {
+    VX_EACH(n, STRETCH) {
+        if (n > 0 && abs(cells[n].corner - cells[0].corner) > v.stride_z) {
+            count = min(count, n);
+            cells[n] = cells[n - 1];
+        }
+    }
+    return count;
+}
+
+VX_INLINE scores compare_classes(global const in_t **classes, int first, volume v,
+                                 const cell *cells, leaders *best, int count) {
+    const cell *one = cells, *other = cells + STRETCH - 1;
+    const offset_t low = min(one->corner, other->corner),
+                   high = max(one->corner + one->next[2], other->corner + other->next[2]);
+    const scores near = blend_face(classes, one, low),
+                 middle = blend_face(classes, one, min(low + v.stride_z, high)),
+                 far = BLENDS(2) ? blend_face(classes, one, high) : middle;
+    scores total = 0;
+    VX_EACH(n, STRETCH) {
+        const bool is_upper = cells[n].corner != low;
+        const scores from = is_upper ? middle : near,
+                     rise = is_upper ? far - middle : middle - near;
+        const scores blended = BLENDS(2) ? VX_MADD((scores)cells[n].t[2], rise, from) : from;
+        total += blended;
+        challenge_all(best + n, blended, first);
+    }
+    return total;
+}
+
+#else
+
+VX_INLINE int fit_stretch(volume v, cell *cells, int count) {
+    return count;
+}
+
+VX_INLINE scores compare_classes(global const in_t **classes, int first, volume v,
+                                 const cell *cells, leaders *best, int count) {
     scores near = 0, far = 0, total = 0;
     offset_t near_at = -1, far_at = -1;
     EACH_POINT(n, count) {
@@ -180,16 +229,23 @@ VX_INLINE scores compare_classes(global const in_t **classes, int first, const c
     return total;
 }
 
-/* With the arithmetic of sample(). False, with nothing stored, if a score is not finite. */
-VX_INLINE bool classify_stretch(chain *c, walk *w, volume v, vx_classes classes, int count) {
+#endif
+
+/* Does up to `count` voxels with the arithmetic of sample(), and gives their number. That is 0,
+ * with nothing stored, if a score is not finite or not readable. */
+VX_INLINE int classify_stretch(chain *c, walk *w, volume v, vx_classes classes, int count) {
     cell cells[STRETCH];
     leaders best[STRETCH];
-    bool hit = false;
+    bool hit = false, readable = true;
     EACH_POINT(n, count) {
         cells[n] = cell_at(v, point_ahead(c, VX_CPU || n < count ? n : count - 1));
         best[n] = (leaders){-INFINITY, 0};
         hit |= cells[n].inside;
+        readable &= is_readable(v, cells + n);
     }
+    if (!readable)
+        return 0;
+    count = fit_stretch(v, cells, count);
     scores total = 0;
 #pragma unroll 1
     for (int first = 0; (EDGE || hit) && first < classes.count; first += LANES) {
@@ -198,25 +254,25 @@ VX_INLINE bool classify_stretch(chain *c, walk *w, volume v, vx_classes classes,
         VX_EACH(lane, LANES) {
             starts[lane] = v.values + clamped(first + lane, classes.count) * classes.stride;
         }
-        total += compare_classes(starts, first, cells, best, count);
+        total += compare_classes(starts, first, v, cells, best, count);
     }
     const real4 totals = (real4)total;
     if (IN_FLOAT && NOT_FINITE(totals.x + totals.y + totals.z + totals.w))
-        return false;
+        return 0;
     EACH_POINT(n, count) {
         if (n < count)
             record(w, n, classes, winner_of(best[n]), EDGE || cells[n].inside);
     }
     w->hit |= hit;
-    return true;
+    return count;
 }
 
 #else
 
 #define STRETCH 1
 
-VX_INLINE bool classify_stretch(chain *c, walk *w, volume v, vx_classes classes, int count) {
-    return false;
+VX_INLINE int classify_stretch(chain *c, walk *w, volume v, vx_classes classes, int count) {
+    return 0;
 }
 
 #endif
@@ -231,13 +287,13 @@ kernel void argmax(global const source_t *restrict source, global label_t *restr
     const int length = begin_run(&c, &args);
     walk w = {length, output_offset(&c, &args), args.output_stride[WALK_AXIS], labels, bests};
 #pragma unroll 1
-    for (; w.left > 0; w.left -= STRETCH, w.at += STRETCH * w.stride, move(&c, STRETCH)) {
+    for (int done; w.left > 0; w.left -= done, w.at += done * w.stride, move(&c, done)) {
         const int count = w.left < STRETCH ? w.left : STRETCH;
-        if (classify_stretch(&c, &w, v, classes, count))
+        if ((done = classify_stretch(&c, &w, v, classes, count)))
             continue;
 #pragma unroll 1
-        for (int n = 0; n < count; n++)
-            classify_voxel(&c, &w, v, classes, n);
+        for (; done < count; done++)
+            classify_voxel(&c, &w, v, classes, done);
     }
     if (w.hit && args.watch)
         atomic_max(report + VX_REPORT_HIT, 1u);

@@ -20,17 +20,21 @@ typedef struct bounds {
 /* A linear map is extreme at the ends of a column. */
 static void widen(void *user, const vx_column_row *row) {
     bounds *found = user;
-    for (int64_t n = 0; n < row->voxels * found->components; n++)
-        for (int end = 0; end < 2 && row->numbers[0][n] <= row->numbers[1][n]; end++) {
-            const int64_t x = row->start[0] + n / found->components;
-            double at[3] = {(double)x, (double)row->start[1] + row->numbers[end][n],
-                            (double)row->start[2]};
-            vx_affine_apply(&found->to_input, at, at);
-            for (int a = 0; a < 3; a++) {
-                found->low[a] = VX_MIN(found->low[a], at[a]);
-                found->high[a] = VX_MAX(found->high[a], at[a]);
-            }
-        }
+    double start[3] = {(double)row->start[0], (double)row->start[1], (double)row->start[2]};
+    vx_affine_apply(&found->to_input, start, start);
+    for (int a = 0; a < 3; a++) {
+        const double along_x = found->to_input.m[a][0], along_y = found->to_input.m[a][1];
+        const double *lower = row->numbers[along_y < 0], *upper = row->numbers[along_y >= 0];
+        double low = INFINITY, high = -INFINITY;
+        for (int c = 0; c < found->components; c++)
+            for (int64_t x = 0, n = c; x < row->voxels; x++, n += found->components)
+                if (isfinite(lower[n])) {
+                    low = VX_MIN(low, along_x * (double)x + along_y * lower[n]);
+                    high = VX_MAX(high, along_x * (double)x + along_y * upper[n]);
+                }
+        found->low[a] = VX_MIN(found->low[a], start[a] + low);
+        found->high[a] = VX_MAX(found->high[a], start[a] + high);
+    }
 }
 
 bool vx_box_around(const vx_job *job, voxcl_image *mask, const double margin[3], voxcl_box *box,
