@@ -164,16 +164,32 @@ static voxcl_image *then(voxcl_context *ctx, voxcl_image *input, const char *nam
     return result;
 }
 
-static voxcl_image *filters(voxcl_context *ctx, voxcl_error *err) {
-    static const char *const steps[] = {"gaussian --sigma 1", "median", "close",
-                                        "resample --like small.mha --inverse shift.tfm", "rescale"};
+/* `steps` ends with NULL. */
+static voxcl_image *through_steps(voxcl_context *ctx, const char *const *steps, voxcl_error *err) {
     voxcl_pipeline *pipeline = voxcl_pipeline_create(err);
-    for (size_t s = 0; s < COUNT(steps); s++)
-        voxcl_pipeline_add_text(pipeline, steps[s], NULL, err);
+    for (; *steps; steps++)
+        voxcl_pipeline_add_text(pipeline, *steps, NULL, err);
     voxcl_image *result =
         voxcl_pipeline_consume(ctx, pipeline, voxcl_image_read("small.mha", NULL, err), err);
     voxcl_pipeline_release(pipeline);
     return result;
+}
+
+static voxcl_image *network_input(voxcl_context *ctx, voxcl_error *err) {
+    static const char *const steps[] = {
+        "crop --around small.nii.gz", "normalise --mask small.nii.gz --percentiles 1,99",
+        "resample --straighten --interp cubic,cubic,nearest --border edge --no-overshoot", NULL};
+    return through_steps(ctx, steps, err);
+}
+
+static voxcl_image *filters(voxcl_context *ctx, voxcl_error *err) {
+    static const char *const steps[] = {"gaussian --sigma 1",
+                                        "median",
+                                        "close",
+                                        "resample --like small.mha --inverse shift.tfm",
+                                        "rescale",
+                                        NULL};
+    return through_steps(ctx, steps, err);
 }
 
 /* A live field, a filter and two fused steps: recorded, replayed, and recorded anew. */
@@ -253,6 +269,20 @@ static voxcl_image *clamped_at_mean_distance(voxcl_context *ctx, voxcl_error *er
     voxcl_image_release(params.other);
     voxcl_image_release(mask);
     return then(ctx, image, "clamp", &clamp, err);
+}
+
+static voxcl_image *best_class(voxcl_context *ctx, voxcl_error *err) {
+    static float values[3 * 11 * 13 * 21];
+    for (size_t v = 0; v < COUNT(values); v++)
+        values[v] = (float)(v * v % 101);
+    const voxcl_image_desc desc = {
+        .grid = voxcl_grid_make((const int64_t[]){21, 13, 11}, NULL, NULL, NULL),
+        .type = VOXCL_FLOAT32,
+        .frames = 3};
+    voxcl_argmax_params params = voxcl_argmax_defaults();
+    params.size[0] = params.size[1] = params.size[2] = 15;
+    return then(ctx, voxcl_image_from_pixels(&desc, &(voxcl_pixels){.data = values}, err), "argmax",
+                &params, err);
 }
 
 static voxcl_image *coarsest_level(voxcl_context *ctx, voxcl_error *err) {
@@ -455,6 +485,9 @@ const fault_job fault_jobs[] = {
     {"staged transfers", large, "out.nii", "zero-copy", .late_limit = 3000000},
     {"a new context", from_a_new_context, "out.nii", .disabled = ""},
     {"warp", warp, "out.nii", "zero-copy", .late_limit = 20000},
+    {"argmax", best_class, "out.nii", "zero-copy", .late_limit = 30000},
+    {"argmax of streamed classes", best_class, "out.nii", "zero-copy", .memory = 38000},
+    {"network input", network_input, "out.nii", .disabled = "zero-copy"},
     {"filters", filters, "out.nii", "zero-copy", .late_limit = 20000},
     {"a prepared pipeline", prepared_steps, "out.nii", .disabled = "zero-copy"},
     {"statistics", clamped_at_median, "out.nii", "zero-copy", .late_limit = 11000},
