@@ -138,7 +138,7 @@ VX_INLINE cell cell_at(volume v, point given) {
     return found;
 }
 
-#define BLENDS(axis) (!(NEAREST_AXES >> (axis)&1))
+#define BLENDS(axis) ((NEAREST_AXES >> (axis)&1) == 0)
 
 /* A GPU saves half of its address arithmetic by always reading the next value along x. Past the end
  * of a row that has no weight, and past the last row's it must not be read. */

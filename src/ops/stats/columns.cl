@@ -26,8 +26,8 @@ VX_INLINE void add_value(summaries *s, int lane, real value, int step, bool coun
     n[3][lane] = VX_MADD(deviation, deviation, n[3][lane]);
 #else
     value = KIND == VX_COLUMN_EXTENT ? step : value;
-    n[0][lane] = counts & (value < n[0][lane]) ? value : n[0][lane];
-    n[1][lane] = counts & (value > n[1][lane]) ? value : n[1][lane];
+    n[0][lane] = (counts & (value < n[0][lane])) ? value : n[0][lane];
+    n[1][lane] = (counts & (value > n[1][lane])) ? value : n[1][lane];
 #endif
 }
 
