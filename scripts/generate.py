@@ -66,6 +66,7 @@ def stubs() -> str:
         "from ._scan import Scan",
         "from ._spectrum import Spectrum",
         "from ._stats import Stats",
+        "from ._surface import Surfaces",
         "from ._transform import Transforms",
         "from ._values import Counts, Numbers, Path, PixelType",
     ]

@@ -67,6 +67,7 @@ typedef enum voxcl_port_kind {
     VOXCL_PORT_IMAGES,  /* a list of them */
     VOXCL_PORT_TABLE,
     VOXCL_PORT_TRANSFORM,
+    VOXCL_PORT_MESH, /* one for each label */
 } voxcl_port_kind;
 
 /* An operation's main input, or its output. Its other inputs are parameters. */
@@ -141,6 +142,7 @@ typedef struct voxcl_result {
     voxcl_transform *transform;  /* also the one through which an image was made */
     char *summary;               /* lines for a person to read, or NULL */
     struct voxcl_unsaved *files; /* for voxcl_result_save */
+    struct voxcl_phantom *meshes;
 } voxcl_result;
 
 /* Runs any operation. `params` may be NULL for the defaults. `input` is NULL for an operation on a
@@ -149,6 +151,9 @@ VOXCL_API voxcl_result *voxcl_operation_make(voxcl_context *ctx, const voxcl_ope
                                              voxcl_image *input, const void *params,
                                              voxcl_error *err);
 VOXCL_API void voxcl_result_release(voxcl_result *result);
+
+/* Writes a result's meshes, as the command would. */
+VOXCL_API bool voxcl_result_write(const voxcl_result *result, const char *path, voxcl_error *err);
 
 /* The same for an operation whose output is one image. It refuses any other. */
 VOXCL_API voxcl_image *voxcl_operation_run(voxcl_context *ctx, const voxcl_operation *op,

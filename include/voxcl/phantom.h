@@ -42,6 +42,17 @@ VOXCL_API const char *voxcl_phantom_shape_material(const voxcl_phantom *phantom,
 VOXCL_API double voxcl_phantom_shape_density(const voxcl_phantom *phantom, size_t shape);
 VOXCL_API int voxcl_phantom_shape_label(const voxcl_phantom *phantom, size_t shape);
 
+typedef struct voxcl_mesh {
+    size_t vertex_count, triangle_count;
+    const double *vertices;    /* x, y, z of each */
+    const uint32_t *triangles; /* three indices each */
+} voxcl_mesh;
+
+/* False unless the shape is a mesh. The phantom owns the arrays. The vertices are those before any
+ * placement by a scene; voxcl_surface's are in the world. */
+VOXCL_API bool voxcl_phantom_shape_mesh(const voxcl_phantom *phantom, size_t shape,
+                                        voxcl_mesh *mesh);
+
 /* Each material once, in the order in which the shapes first use them; NULL past the last. */
 VOXCL_API const char *voxcl_phantom_material(const voxcl_phantom *phantom, size_t index);
 

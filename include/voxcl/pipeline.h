@@ -35,7 +35,8 @@ VOXCL_API voxcl_image *voxcl_pipeline_consume(voxcl_context *ctx, const voxcl_pi
                                               voxcl_image *input, voxcl_error *err);
 
 /* voxcl_pipeline_consume, which writes its steps' secondary outputs itself. This one leaves them to
- * voxcl_result_save, and treats `path` as voxcl_step_make does. */
+ * voxcl_result_save, and treats `path` as voxcl_step_make does. Here the last step may also be one
+ * that gives no image, such as `surface`. */
 VOXCL_API voxcl_result *voxcl_pipeline_make(voxcl_context *ctx, const voxcl_pipeline *pipeline,
                                             voxcl_image *input, const char *path, voxcl_error *err);
 

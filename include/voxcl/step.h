@@ -29,7 +29,7 @@ static inline voxcl_step_options voxcl_step_defaults(void) {
     return options;
 }
 
-/* `text` names an operation from an image to an image, and then its flags, as "--name value" or
+/* `text` names an operation that can be a step, and then its flags, as "--name value" or
  * "--name=value". Quotes and backslashes work as in a shell. `options` may be NULL.
  * As a step, `register` takes the moving image, with the other as --fixed, and gives it warped. */
 VOXCL_API voxcl_step *voxcl_step_parse(const char *text, const voxcl_step_options *options,
@@ -70,7 +70,7 @@ VOXCL_API const char *voxcl_step_output_at(const voxcl_step *step, size_t index)
 VOXCL_API bool voxcl_step_can_write(const voxcl_step *step, const char *path, voxcl_error *err);
 
 /* voxcl_operation_make for a loaded step. It also brings to the host all that voxcl_result_save
- * will write: the secondary outputs, and the image or transform unless `path` is NULL. A step that
+ * will write: the secondary outputs, and the main one unless `path` is NULL. A step that
  * makes its image through a transform gives that instead, if `path` is a transform's name.
  * An operation that refuses its own result still writes its report and its preview, at once. */
 VOXCL_API voxcl_result *voxcl_step_make(voxcl_context *ctx, const voxcl_step *step,

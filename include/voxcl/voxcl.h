@@ -40,6 +40,7 @@
 #include "voxcl/stats.h"
 #include "voxcl/step.h"
 #include "voxcl/storage.h"
+#include "voxcl/surface.h"
 #include "voxcl/table.h"
 #include "voxcl/transform.h"
 #include "voxcl/transform_file.h"

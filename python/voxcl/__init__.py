@@ -80,6 +80,8 @@ from ._storage import TextureFormat as TextureFormat
 from ._storage import normalise_textures as normalise_textures
 from ._storage import storage as storage
 from ._storage import texture_formats as texture_formats
+from ._surface import Mesh as Mesh
+from ._surface import Surfaces as Surfaces
 from ._transform import Transform as Transform
 from ._transform import read_transform as read_transform
 from ._transform_file import write_transform as write_transform

@@ -22,6 +22,7 @@ from . import (
     _scan,
     _spectrum,
     _stats,
+    _surface,
     _transform,
     _values,
 )
@@ -108,6 +109,7 @@ def _image_list(result: _abi.voxcl_result, source: Image | None, _: object) -> l
 # and the keywords. An operation's name comes before its output's kind.
 _OUTPUTS: dict[int | str, tuple[str, Callable[..., object]]] = {
     _abi.PORT_IMAGES: ("list[Image]", _image_list),
+    _abi.PORT_MESH: ("Surfaces", _surface.read),
     "stats": ("Stats", _stats.read),
     "compare": ("Comparison", _comparison.read),
     "realign": ("Realignment", _registration.realignment),
@@ -281,6 +283,9 @@ class Operation:
         self._images = [each.name for each in parameters if each.kind == _abi.IMAGE]
         self.takes_phantom = info.input.kind == _abi.PORT_PHANTOM
         self.is_step = info.input.kind == info.output.kind == _abi.PORT_IMAGE
+        self.can_end_steps = self.is_step or (
+            info.output.kind in (_abi.PORT_MESH, _abi.PORT_TABLE) and bool(info.output.name)
+        )
         self._read_result: Callable[..., object] | None
         output = _OUTPUTS.get(name) or _OUTPUTS.get(info.output.kind)
         self.returns, self._read_result = output or ("Image", None)
@@ -417,8 +422,13 @@ class Operation:
         made = self.use(
             image, loaded, functools.partial(call, function, context._handle, self.entry)
         )
+        return self.adopt(made, image, loaded)
+
+    def adopt(self, made: Any, image: Image | None, loaded: dict[str, Any]) -> Any:
         if self._read_result:
-            return self._read_result(_abi.voxcl_result.from_address(made.value), image, loaded)
+            result = _abi.voxcl_result.from_address(made.value)
+            result.handle = made
+            return self._read_result(result, image, loaded)
         return Image._adopt(Store(made), image)
 
     def function(self) -> Callable[..., Any]:

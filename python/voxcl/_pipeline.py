@@ -89,6 +89,11 @@ class TextStep:
     def __reduce__(self) -> tuple[Any, ...]:
         return TextStep, (self._number, self._text, self._folder)
 
+    @property
+    def operation(self) -> Operation:
+        info = lib.voxcl_step_operation(self._handle).contents
+        return operation(info.name.decode().replace("-", "_"))
+
     def share(self, models: "dict[int, TextStep]") -> None:
         """Prepares its atlas together with the first step of its number that came here."""
         if self._number not in models:
@@ -107,7 +112,7 @@ class TextStep:
 
     def detached(self) -> KeywordStep:
         info = lib.voxcl_step_operation(self._handle).contents
-        name = info.name.decode().replace("-", "_")
+        name = self.operation.name
         if not operation(name).is_step:
             raise UnsupportedError(
                 f"{name} needs its whole input, so it cannot be prepared or run in pieces"
@@ -144,8 +149,8 @@ def _parse_step(number: int, given: object) -> Step:
     with named(step.label):
         if name == "register":
             raise ArgumentError("give this step as a text, such as 'register --fixed atlas.nii.gz'")
-        if name not in ENTRIES or not step.operation.is_step:
-            steps = ", ".join(each for each in ENTRIES if operation(each).is_step)
+        if name not in ENTRIES or not step.operation.can_end_steps:
+            steps = ", ".join(each for each in ENTRIES if operation(each).can_end_steps)
             raise ArgumentError(
                 f"{name!r} is no step from an image to an image; choose from {steps}"
             )
@@ -188,13 +193,16 @@ class Pipeline:
         every = dict.fromkeys(self._stores, False) | writes
         return use_all(every, lambda handles: work(self._handle(handles), handles))
 
-    def run(self, image: Image, context: Context) -> Image:
+    def run(self, image: Image, context: Context) -> Any:
         def work(pipeline: _abi.PipelineHandle, handles: Handles) -> Any:
             return call(lib.voxcl_pipeline_run, context._handle, pipeline, handles[image._store])
 
+        last = self._steps[-1].operation
+        if last.can_end_steps and not last.is_step:
+            return last.adopt(self.save(image, context, None), image, {})
         return Image._adopt(Store(self.use({image._store: False}, work)), image)
 
-    def save(self, image: Image, context: Context, path: bytes) -> None:
+    def save(self, image: Image, context: Context, path: bytes | None) -> Any:
         """Runs it, and writes the result and the steps' own outputs as the command does."""
 
         def work(pipeline: _abi.PipelineHandle, handles: Handles) -> Any:
@@ -203,7 +211,9 @@ class Pipeline:
             return call(lib.voxcl_pipeline_make, context._handle, pipeline, address, path)
 
         options = _abi.voxcl_write_options(ctypes.sizeof(_abi.voxcl_write_options), LISTENER)
-        call(lib.voxcl_result_save, self.use({image._store: False}, work), ctypes.byref(options))
+        result = self.use({image._store: False}, work)
+        call(lib.voxcl_result_save, result, ctypes.byref(options))
+        return result
 
 
 class Plan:
@@ -237,11 +247,12 @@ class Plan:
 
 def run(
     image: Image, *steps: StepLike, device: int | str | None = None, context: Context | None = None
-) -> Image:
+) -> Any:
     """Chains operations, with one upload and one download. All are checked before any starts.
 
     A step is a text as `voxcl run` takes it, such as "gaussian --sigma 2", or a name with its
-    keywords, such as ("resample", {"transform": warp}).
+    keywords, such as ("resample", {"transform": warp}). The result is an Image, or what a last step
+    such as `surface` gives.
     """
     image, parsed = _image.checked("image", image), parse_steps(steps)
     chosen = _context.choose(device, context)

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "engine/job.h"
 #include "engine/retry.h"
+#include "voxcl/phantom.h"
 
 bool vx_result_add_image(voxcl_result *result, voxcl_image *image, voxcl_error *err) {
     voxcl_image **images =
@@ -110,6 +111,7 @@ void voxcl_result_release(voxcl_result *result) {
     free(result->images);
     voxcl_table_release(result->table);
     voxcl_transform_release(result->transform);
+    voxcl_phantom_release(result->meshes);
     free(result->summary);
     vx_unsaved_release(result->files);
     free(result);

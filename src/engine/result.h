@@ -4,13 +4,14 @@
 
 #include "engine/operation.h"
 
-/* A file to write, of one of three things that are all on the host. */
+/* A file to write, of one of four things that are all on the host. */
 typedef struct voxcl_unsaved {
     struct voxcl_unsaved *next;
     char *path;
     voxcl_image *image;
     voxcl_transform *transform;
     char *text;
+    const struct voxcl_phantom *meshes; /* the result's */
 } vx_unsaved;
 
 /* With all that follow it. */

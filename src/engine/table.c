@@ -46,6 +46,7 @@
     DO(distance, distance) \
     DO(margin, distance) \
     DO(compare, distance) \
+    DO(surface, stats) \
     DO(render, render) \
     DO(voxelize, render) \
     DO(project, project) \

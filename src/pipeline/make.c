@@ -65,6 +65,9 @@ voxcl_result *voxcl_pipeline_make(voxcl_context *ctx, const voxcl_pipeline *pipe
 
 voxcl_image *voxcl_pipeline_consume(voxcl_context *ctx, const voxcl_pipeline *pipeline,
                                     voxcl_image *input, voxcl_error *err) {
+    voxcl_error unheard = {0};
+    err = err ? err : &unheard;
+    vx_pipeline_gives_image(pipeline, err);
     voxcl_result *result = voxcl_pipeline_make(ctx, pipeline, input, NULL, err);
     if (!result || !result->files || voxcl_result_save(result, NULL, err))
         return vx_result_to_image(result);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "engine/result.h"
+#include "io/phantom/meshes.h"
 #include "io/table_file.h"
 #include "pipeline/step.h"
 #include "voxcl/warp.h"
@@ -27,6 +28,7 @@ static bool can_write(const voxcl_step *step, voxcl_port_kind kind, const char *
                       voxcl_error *err) {
     return kind == VOXCL_PORT_TRANSFORM
                ? voxcl_transform_can_write(path, step->op->transform_kind(step->params), err)
+           : kind == VOXCL_PORT_MESH  ? vx_meshes_can_write(path, err)
            : kind == VOXCL_PORT_TABLE ? vx_table_can_write(path, err)
                                       : voxcl_image_can_write(path, err);
 }
@@ -102,7 +104,9 @@ bool vx_result_aim(voxcl_context *ctx, voxcl_result *result, const char *path, v
     vx_unsaved *file = add_file(result, path, err);
     if (!file)
         return false;
-    if (result->image_count)
+    if (result->meshes)
+        file->meshes = result->meshes;
+    else if (result->image_count)
         file->image = voxcl_image_retain(result->images[0]);
     else
         hold_transform(ctx, file, result->transform, err);
@@ -117,8 +121,8 @@ voxcl_result *voxcl_step_make(voxcl_context *ctx, const voxcl_step *step, voxcl_
     const voxcl_port_kind kind = main_kind(step->op, path);
     if (!step->is_loaded)
         vx_fail(err, VOXCL_ERROR_STATE, "the step names files: call voxcl_step_load first");
-    if (path && kind != VOXCL_PORT_IMAGE && kind != VOXCL_PORT_TRANSFORM)
-        vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s gives no image or transform to write to `path`",
+    if (path && (kind == VOXCL_PORT_IMAGES || !step->op->info.output.name))
+        vx_fail(err, VOXCL_ERROR_ARGUMENT, "%s gives no single file to write to `path`",
                 step->op->info.name);
     if (!voxcl_step_can_write(step, path, err))
         return NULL;
@@ -151,7 +155,18 @@ bool voxcl_result_save(const voxcl_result *result, const voxcl_write_options *gi
             voxcl_transform_write(file->transform, file->path, &for_transform, err);
         else if (file->image)
             voxcl_image_write(file->image, file->path, &options, err);
+        else if (file->meshes)
+            vx_meshes_write(file->meshes, file->path, err);
         else
             vx_file_save(file->path, file->text, strlen(file->text), err);
     return err->code == VOXCL_OK;
+}
+
+bool voxcl_result_write(const voxcl_result *result, const char *path, voxcl_error *err) {
+    VX_ENTER(err, false);
+    if (!vx_given(result, err) || !vx_given(path, err))
+        return false;
+    return result->meshes
+               ? vx_meshes_can_write(path, err) && vx_meshes_write(result->meshes, path, err)
+               : vx_fail(err, VOXCL_ERROR_ARGUMENT, "the result has no meshes");
 }

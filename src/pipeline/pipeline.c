@@ -11,6 +11,16 @@ voxcl_pipeline *voxcl_pipeline_create(voxcl_error *err) {
     return vx_allocate(sizeof(voxcl_pipeline), err);
 }
 
+bool vx_pipeline_gives_image(const voxcl_pipeline *pipeline, voxcl_error *err) {
+    const vx_call *last =
+        pipeline && pipeline->count ? &pipeline->steps[pipeline->count - 1] : NULL;
+    return !last || last->op->info.output.kind == VOXCL_PORT_IMAGE ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "%s gives no image, so no step can follow it, and in C it needs "
+                   "voxcl_pipeline_make",
+                   last->label);
+}
+
 static bool make_room(voxcl_pipeline *pipeline, voxcl_error *err) {
     vx_call *steps = realloc(pipeline->steps, (pipeline->count + 1) * sizeof *steps);
     if (steps)
@@ -27,6 +37,8 @@ bool voxcl_pipeline_add_step(voxcl_pipeline *pipeline, voxcl_step *step, voxcl_e
         !vx_step_operation_named(step->op->info.name, err) || !make_room(pipeline, err))
         return false;
     const char *label = step->label ? step->label : step->op->info.name;
+    if (!vx_pipeline_gives_image(pipeline, err))
+        return false;
     if (step->op->as_step)
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                        "%s has other parameters as a step: give it as text", label);

@@ -11,4 +11,7 @@ struct voxcl_pipeline {
     voxcl_step **owners; /* of what each step points to */
 };
 
+/* Also true for NULL. */
+bool vx_pipeline_gives_image(const voxcl_pipeline *pipeline, voxcl_error *err);
+
 #endif

@@ -35,11 +35,15 @@ voxcl_step *vx_step_label(voxcl_step *step, size_t number, const char *text, vox
     return NULL;
 }
 
-/* NULL if the operation has no form that makes an image of an image. */
+/* NULL unless the operation has a form that makes an image of an image, or that can end a pipeline
+ * with a file of another kind. */
 static const voxcl_operation *step_form(const voxcl_operation *op) {
     const vx_operation *other = ((const vx_operation *)op)->as_step;
     op = other ? &other->info : op;
-    return op->input.kind == VOXCL_PORT_IMAGE && op->output.kind == VOXCL_PORT_IMAGE ? op : NULL;
+    return op->input.kind == VOXCL_PORT_IMAGE && op->output.name &&
+                   op->output.kind != VOXCL_PORT_IMAGES
+               ? op
+               : NULL;
 }
 
 const voxcl_operation *vx_step_operation_named(const char *name, voxcl_error *err) {

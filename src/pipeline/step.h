@@ -29,7 +29,7 @@ struct voxcl_step {
 voxcl_step *vx_step_new(const vx_operation *op, void *params, voxcl_error *err);
 /* For a step that was just made from `text`, or was not (NULL), in which case `err` is labelled. */
 voxcl_step *vx_step_label(voxcl_step *step, size_t number, const char *text, voxcl_error *err);
-/* The operation of that name, if it makes an image of an image. */
+/* The operation of that name, if it can be a step. */
 const voxcl_operation *vx_step_operation_named(const char *name, voxcl_error *err);
 
 /* flags.c */
@@ -38,7 +38,7 @@ bool vx_names_file(const voxcl_param_info *flag); /* to read */
 bool vx_is_whole_number(const char *text);
 const char *vx_step_value(const voxcl_step *step, const char *name); /* the last one, or NULL */
 
-/* outputs.c: adds the file for the result's image, or if it has none for its transform. */
+/* outputs.c: adds the file for the result's meshes or image, or else for its transform. */
 bool vx_result_aim(voxcl_context *ctx, voxcl_result *result, const char *path, voxcl_error *err);
 
 /* values.c: gives the values, to free(). */

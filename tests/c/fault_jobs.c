@@ -338,6 +338,24 @@ static voxcl_image *voxelized_mesh(voxcl_context *ctx, voxcl_error *err) {
     return result;
 }
 
+static voxcl_image *voxelized_surface(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_pipeline *pipeline = voxcl_pipeline_create(err);
+    voxcl_pipeline_add_text(pipeline, "threshold --lower 0.99", NULL, err);
+    voxcl_pipeline_add_text(pipeline, "surface --smooth", NULL, err);
+    voxcl_result *surfaces = voxcl_pipeline_make(
+        ctx, pipeline, voxcl_image_read("small.mha", NULL, err), "mesh.stl", err);
+    voxcl_result_save(surfaces, NULL, err);
+    voxcl_voxelize_params params = voxcl_voxelize_defaults();
+    params.phantom = surfaces ? surfaces->meshes : NULL;
+    voxcl_grid grid;
+    voxcl_grid_read("small.mha", NULL, &grid, err);
+    params.like = &grid;
+    voxcl_image *result = voxcl_voxelize(ctx, &params, err);
+    voxcl_result_release(surfaces);
+    voxcl_pipeline_release(pipeline);
+    return result;
+}
+
 static voxcl_image *own_kernel(voxcl_context *ctx, voxcl_error *err) {
     voxcl_image *input = voxcl_image_read("small.mha", NULL, err);
     voxcl_image *result = voxcl_image_create_like(input, err);
@@ -502,6 +520,7 @@ const fault_job fault_jobs[] = {
     {"physics", physics, "out.nii", .disabled = "zero-copy"},
 #endif
     {"mesh and voxelize", voxelized_mesh, "out.nii", .disabled = "zero-copy"},
+    {"surface", voxelized_surface, "out.nii", .disabled = "zero-copy"},
     {"a user's kernel", own_kernel, "out.nii", .disabled = "zero-copy"},
     {"radiograph", radiograph, "out.nii", .disabled = "zero-copy"},
     {"fdk", fdk, "out.nii", .disabled = "zero-copy"},

@@ -75,9 +75,33 @@ static void what_needs_one_image_refuses_the_others(void **state) {
     voxcl_image_release(image);
 }
 
+static void meshes_end_a_pipeline_that_is_made(void **state) {
+    voxcl_image *image = four_voxels((const uint8_t[]){0, 7, 7, 9});
+    voxcl_error err = {0};
+    voxcl_pipeline *pipeline = voxcl_pipeline_create(&err);
+    voxcl_pipeline_add_text(pipeline, "surface --label 7", NULL, &err);
+    voxcl_result *one =
+        voxcl_pipeline_make(*state, pipeline, voxcl_image_retain(image), NULL, &err);
+    voxcl_result *all = voxcl_surface(*state, image, NULL, &err);
+    assert_clear(err);
+    voxcl_mesh mesh;
+    assert_false(voxcl_phantom_shape_mesh(one->meshes, 1, &mesh));
+    assert_true(voxcl_phantom_shape_mesh(one->meshes, 0, &mesh));
+    assert_true(mesh.vertex_count == 12 && mesh.triangle_count == 20);
+    assert_memory_equal(mesh.vertices, ((const double[]){0.5, -0.5, -0.5}), 3 * sizeof(double));
+    assert_int_equal(voxcl_phantom_shape_label(all->meshes, 1), 9);
+    assert_null(voxcl_pipeline_run(*state, pipeline, image, &err));
+    assert_error(&err, VOXCL_ERROR_ARGUMENT, "voxcl_pipeline_make");
+    voxcl_result_release(one);
+    voxcl_result_release(all);
+    voxcl_pipeline_release(pipeline);
+    voxcl_image_release(image);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_has_named_and_typed_cells),
+        cmocka_unit_test(meshes_end_a_pipeline_that_is_made),
         cmocka_unit_test(one_image_is_a_list_of_one),
         cmocka_unit_test(what_needs_one_image_refuses_the_others),
     };

@@ -138,6 +138,8 @@ static void add_placed_form(vx_header *out, const vx_shape *shape) {
 
 /* free() the text, after a failure too. */
 static bool make_scene(const voxcl_phantom *phantom, vx_header *out, voxcl_error *err) {
+    if (!vx_phantom_check_labels(phantom, err))
+        return false;
     vx_header_add(out, "{\"voxcl_scene\": 1, \"shapes\": [");
     for (size_t n = 0; n < phantom->shape_count; n++) {
         const vx_shape *shape = &phantom->shapes[n];

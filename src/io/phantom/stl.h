@@ -18,7 +18,7 @@ bool vx_stl_recognises(const char *bytes, size_t size);
  * too. Errors do not name the file. */
 bool vx_stl_parse(const char *bytes, size_t size, vx_mesh *mesh, voxcl_error *err);
 
-/* Binary. The mesh need not be welded; each triangle runs anticlockwise as seen from outside. */
-bool vx_stl_write(const vx_mesh *mesh, const char *path, voxcl_error *err);
+/* Binary. The meshes need not be welded; each triangle runs anticlockwise as seen from outside. */
+bool vx_stl_write(const vx_mesh *meshes, size_t mesh_count, const char *path, voxcl_error *err);
 
 #endif

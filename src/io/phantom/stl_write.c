@@ -29,11 +29,14 @@ static void pack_facet(const vx_mesh *mesh, size_t index, char bytes[VX_STL_FACE
     memcpy(bytes, facet, sizeof facet);
 }
 
-bool vx_stl_write(const vx_mesh *mesh, const char *path, voxcl_error *err) {
-    const uint32_t count = (uint32_t)mesh->triangle_count;
-    if (count != mesh->triangle_count)
+bool vx_stl_write(const vx_mesh *meshes, size_t mesh_count, const char *path, voxcl_error *err) {
+    size_t total = 0;
+    for (size_t m = 0; m < mesh_count; m++)
+        total += meshes[m].triangle_count;
+    const uint32_t count = (uint32_t)total;
+    if (count != total)
         return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "%s: STL cannot hold %zu triangles", path,
-                       mesh->triangle_count);
+                       total);
     vx_output output;
     if (!vx_output_open(&output, path, err))
         return false;
@@ -41,11 +44,12 @@ bool vx_stl_write(const vx_mesh *mesh, const char *path, voxcl_error *err) {
     char facets[BATCH][VX_STL_FACET_BYTES] = {0};
     memcpy(header + VX_STL_TITLE_BYTES, &count, sizeof count);
     bool written = vx_output_write(&output, header, sizeof header, err);
-    for (size_t first = 0; written && first < count; first += BATCH) {
-        const size_t batch = VX_MIN(count - first, (size_t)BATCH);
-        for (size_t n = 0; n < batch; n++)
-            pack_facet(mesh, first + n, facets[n]);
-        written = vx_output_write(&output, facets, batch * VX_STL_FACET_BYTES, err);
-    }
+    for (const vx_mesh *mesh = meshes; mesh < meshes + mesh_count; mesh++)
+        for (size_t first = 0; written && first < mesh->triangle_count; first += BATCH) {
+            const size_t batch = VX_MIN(mesh->triangle_count - first, (size_t)BATCH);
+            for (size_t n = 0; n < batch; n++)
+                pack_facet(mesh, first + n, facets[n]);
+            written = vx_output_write(&output, facets, batch * VX_STL_FACET_BYTES, err);
+        }
     return vx_output_close(&output, err);
 }

@@ -3,8 +3,18 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/sizes.h"
 #include "base/vector.h"
 #include "model/phantom/builder.h"
+
+bool vx_phantom_check_labels(const voxcl_phantom *phantom, voxcl_error *err) {
+    for (size_t n = 0; n < phantom->shape_count; n++)
+        if (phantom->shapes[n].label > VX_MOST_SHAPES)
+            return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                           "a shape has the label %d, but a scene's and voxelize's end at %d",
+                           phantom->shapes[n].label, VX_MOST_SHAPES);
+    return true;
+}
 
 size_t vx_spline_point_count(const vx_spline *spline) {
     return (size_t)spline->u.count * (size_t)spline->v.count * (size_t)spline->time.count;
@@ -13,7 +23,7 @@ size_t vx_spline_point_count(const vx_spline *spline) {
 static double reach_of_points(double (*points)[3], size_t count, const double along[3]) {
     double reach = -INFINITY;
     for (size_t n = 0; n < count; n++)
-        reach = fmax(reach, vx_dot(points[n], along));
+        reach = VX_MAX(vx_dot(points[n], along), reach);
     return reach;
 }
 
@@ -115,6 +125,15 @@ double voxcl_phantom_shape_density(const voxcl_phantom *phantom, size_t shape) {
 int voxcl_phantom_shape_label(const voxcl_phantom *phantom, size_t shape) {
     const vx_shape *found = shape_at(phantom, shape);
     return found ? found->label : 0;
+}
+
+bool voxcl_phantom_shape_mesh(const voxcl_phantom *phantom, size_t shape, voxcl_mesh *mesh) {
+    const vx_shape *found = shape_at(phantom, shape);
+    if (!found || !mesh || found->kind != VX_SHAPE_MESH)
+        return false;
+    *mesh = (voxcl_mesh){found->mesh.vertex_count, found->mesh.triangle_count,
+                         found->mesh.vertices[0], found->mesh.triangles[0]};
+    return true;
 }
 
 const char *voxcl_phantom_material(const voxcl_phantom *phantom, size_t index) {

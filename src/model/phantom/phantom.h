@@ -62,7 +62,11 @@ struct voxcl_phantom {
     vx_shape *shapes; /* by rising priority: where two overlap, the later one is there alone */
     size_t material_count;
     char **materials; /* formulas or names, each once */
+    bool is_layered;  /* it is the surfaces of segments that may overlap */
 };
+
+/* Refuses a label that a scene or a uint16 image cannot hold, as a surface may have one. */
+bool vx_phantom_check_labels(const voxcl_phantom *phantom, voxcl_error *err);
 
 size_t vx_spline_point_count(const vx_spline *spline);
 

@@ -126,28 +126,11 @@ static bool make_shell(voxcl_context *ctx, const voxcl_phantom *phantom, size_t 
 }
 
 static bool write_shells(const vx_mesh *shells, size_t count, const char *path, voxcl_error *err) {
-    size_t vertices = 0, triangles = 0;
-    for (size_t s = 0; s < count; s++) {
-        vertices += shells[s].vertex_count;
-        triangles += shells[s].triangle_count;
-    }
-    if (triangles == 0)
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "there is nothing to write: no shape has both a volume and the label");
-    vx_mesh all = {0};
-    if (allocate_mesh(&all, vertices, triangles, err)) {
-        uint32_t first = 0;
-        for (const vx_mesh *shell = shells; shell < shells + count; shell++) {
-            for (size_t t = 0; t < shell->triangle_count; t++)
-                vx_mesh_add(&all, first + shell->triangles[t][0], first + shell->triangles[t][1],
-                            first + shell->triangles[t][2]);
-            for (size_t v = 0; v < shell->vertex_count; v++)
-                memcpy(all.vertices[first++], shell->vertices[v], sizeof *all.vertices);
-        }
-        vx_stl_write(&all, path, err);
-    }
-    vx_mesh_clear(&all);
-    return err->code == VOXCL_OK;
+    for (size_t s = 0; s < count; s++)
+        if (shells[s].triangle_count)
+            return vx_stl_write(shells, count, path, err);
+    return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "there is nothing to write: no shape has both a volume and the label");
 }
 
 static bool check_options(const voxcl_mesh_options *options, const char *path, voxcl_error *err) {

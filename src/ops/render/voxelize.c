@@ -65,6 +65,8 @@ static bool plan(vx_job *job, voxcl_error *err) {
         if (grid->size[a] * state->side > VX_MOST_RAYS_ALONG)
             return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
                            "the volume would have more than 2^24 samples along %c", "xyz"[a]);
+    if (params->labels && !vx_phantom_check_labels(params->phantom, err))
+        return false;
     state->kind = params->labels ? VX_TARGET_LABELS_16 : VX_TARGET_DENSITIES;
     job->output.type = params->labels ? VOXCL_UINT16 : VOXCL_FLOAT32;
     state->camera = camera_of(grid, state->side, params->time);

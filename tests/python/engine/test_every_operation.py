@@ -62,6 +62,7 @@ CALLS = {
         voxcl.Image(CELLS, **OBLIQUE),
         {"b": voxcl.Image(CELLS * (np.asarray(SPECKLE) > 0), **OBLIQUE)},
     ),
+    "surface": (voxcl.Image(noise(*SHAPE) // 90, **OBLIQUE), {}),
     "render": (PHANTOM, {"scan": SCAN}),
     "voxelize": (PHANTOM, {"size": SHAPE[::-1], "spacing": 5}),
     "project": (CENTRED, {"scan": SCAN, "precision": "exact"}),
@@ -102,6 +103,9 @@ def test_a_tiny_budget_gives_the_result_of_one_piece(name):
     assert tiny.counters["bytes_peak"] <= BUDGET
     if isinstance(whole, (voxcl.Stats, voxcl.Comparison)):
         assert cut == whole
+        return
+    if isinstance(whole, voxcl.Surfaces):
+        assert_array_equal(cut.meshes[1].vertices, whole.meshes[1].vertices)
         return
     if isinstance(whole, list):
         cut, whole = cut[0], whole[0]
