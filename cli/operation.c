@@ -95,7 +95,7 @@ static voxcl_image *read_files(const invocation *call, voxcl_step *step, voxcl_c
     return input.image;
 }
 
-/* `output` is NULL for a table or a list of images. */
+/* `output` is NULL for a printed table or a list of images. */
 static void run_on_files(const invocation *call, voxcl_step *step, const char *output,
                          voxcl_error *err) {
     const voxcl_port_kind kind = call->command->op->output.kind;
@@ -105,7 +105,7 @@ static void run_on_files(const invocation *call, voxcl_step *step, const char *o
     voxcl_image_release(input);
     if (result && kind == VOXCL_PORT_IMAGES)
         write_image_list(call, result, err);
-    if (result && kind == VOXCL_PORT_TABLE)
+    if (result && kind == VOXCL_PORT_TABLE && !output)
         print_table(call, result->table);
     save_and_close(call, ctx, result, err);
     report_clear();
@@ -178,7 +178,7 @@ command operation_command(const voxcl_operation *op, command_texts *storage) {
     const voxcl_param_info *param, *second = second_operand(op);
     for (size_t f = takes_phantom(op) || second; (param = voxcl_operation_flag_at(op, f)); f++)
         *next++ = (flag){param->name, placeholder(param), param->help, param->choices};
-    for (const flag *form = table_flags; op->output.kind == VOXCL_PORT_TABLE && form->name; form++)
+    for (const flag *form = table_flags; !op->output.name && form->name; form++)
         *next++ = *form;
     *next = (flag){0};
     const char *output = op->output.name;

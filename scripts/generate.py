@@ -59,6 +59,7 @@ def stubs() -> str:
         "from typing import Literal\n",
         "from ._comparison import Comparison",
         "from ._context import Context",
+        "from ._dvh import Dvh",
         "from ._grid import Grid",
         "from ._image import Image",
         "from ._phantom import Phantoms",

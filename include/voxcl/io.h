@@ -66,7 +66,10 @@ typedef struct voxcl_read_options {
 
     /* Not 0: a DICOM PET series gives body-weight SUV, and any other series an error. */
     int32_t suv;
-    int32_t reserved2; /* 0 */
+
+    /* Not 0: `like` gives no grid. A SEG keeps its own, and contours get a fine one that holds them
+     * all, which needs no series. */
+    int32_t own_grid;
 } voxcl_read_options;
 
 typedef enum voxcl_dicom_kind {

@@ -50,6 +50,7 @@ typedef enum voxcl_param_role {
     VOXCL_ROLE_OUTPUT,        /* a flag with no field, which names a file for a secondary output */
     VOXCL_ROLE_OR_FRAME,      /* an image; a whole number in its place sets the next parameter */
     VOXCL_ROLE_PREPARED,      /* an image that a step prepares once for each device */
+    VOXCL_ROLE_STRUCTURES,    /* a label map that is read with `own_grid` */
 } voxcl_param_role;
 
 /* How much of an image an operation reads for one voxel of its result. */
@@ -143,6 +144,7 @@ typedef struct voxcl_result {
     char *summary;               /* lines for a person to read, or NULL */
     struct voxcl_unsaved *files; /* for voxcl_result_save */
     struct voxcl_phantom *meshes;
+    voxcl_table *metrics; /* the report of an operation whose output is a table */
 } voxcl_result;
 
 /* Runs any operation. `params` may be NULL for the defaults. `input` is NULL for an operation on a
@@ -152,7 +154,7 @@ VOXCL_API voxcl_result *voxcl_operation_make(voxcl_context *ctx, const voxcl_ope
                                              voxcl_error *err);
 VOXCL_API void voxcl_result_release(voxcl_result *result);
 
-/* Writes a result's meshes, as the command would. */
+/* Writes the meshes of `surface` or the curves of `dvh`, as the command would. */
 VOXCL_API bool voxcl_result_write(const voxcl_result *result, const char *path, voxcl_error *err);
 
 /* The same for an operation whose output is one image. It refuses any other. */

@@ -13,6 +13,7 @@
 #include "voxcl/context.h"
 #include "voxcl/device.h"
 #include "voxcl/distance.h"
+#include "voxcl/dvh.h"
 #include "voxcl/grid.h"
 #include "voxcl/image.h"
 #include "voxcl/io.h"

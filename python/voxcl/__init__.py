@@ -18,6 +18,7 @@ from ._context import Context as Context
 from ._context import Device as Device
 from ._context import default_context as default_context
 from ._context import devices as devices
+from ._dvh import Dvh as Dvh
 from ._errors import ArgumentError as ArgumentError
 from ._errors import BuildError as BuildError
 from ._errors import DeviceError as DeviceError

@@ -31,6 +31,7 @@ class ReadOptions(TypedDict, total=False):
     raw_endian: Literal["little", "big"] | None
     allow_outside: bool | None
     suv: bool | None
+    own_grid: bool | None
     like: "Image | Grid | Path | None"
     segments: "str | int | Sequence[str | int] | None"
 
@@ -78,7 +79,7 @@ def _set_option(options: _abi.voxcl_read_options, name: str, value: Any) -> None
         if not all(step > 0 for step in steps):
             raise ArgumentError(f"raw_spacing is {value}; it must be above 0")
         options.raw_spacing = steps
-    elif name in ("allow_outside", "suv"):
+    elif name in ("allow_outside", "suv", "own_grid"):
         setattr(options, name, _values.switch(name, value))
     elif name == "raw_offset":
         options.raw_offset = _values.integer(name, value, minimum=-1)
@@ -116,14 +117,16 @@ def read(path: Path, **options: "Unpack[ReadOptions]") -> Image:
     allow_outside: whether a header may refer to files outside its own folder
     suv: whether a DICOM PET series gives body-weight SUV
     like: the grid for a DICOM SEG or structure set, in place of its series'
+    own_grid: whether a structure set gets a fine grid that holds all of it, as `dvh` needs
     segments: which of their segments to read, by name or number
     """
     return Image._adopt(Store(read_with(lib.voxcl_image_read, path, options)))
 
 
-def as_image(name: str, value: object, like: Image | None = None) -> Image:
-    is_file = isinstance(value, _values.PATH_TYPES)
-    return read(_values.path(name, value), like=like) if is_file else _image.checked(name, value)
+def as_image(name: str, value: object, like: Image | None = None, own_grid: bool = False) -> Image:
+    if isinstance(value, _values.PATH_TYPES):
+        return read(_values.path(name, value), like=like, own_grid=own_grid)
+    return _image.checked(name, value)
 
 
 def read_grid(path: Path, **options: "Unpack[ReadOptions]") -> Grid:

@@ -15,6 +15,7 @@ from . import (
     _abi,
     _comparison,
     _context,
+    _dvh,
     _image,
     _io,
     _phantom,
@@ -112,6 +113,7 @@ _OUTPUTS: dict[int | str, tuple[str, Callable[..., object]]] = {
     _abi.PORT_MESH: ("Surfaces", _surface.read),
     "stats": ("Stats", _stats.read),
     "compare": ("Comparison", _comparison.read),
+    "dvh": ("Dvh", _dvh.read),
     "realign": ("Realignment", _registration.realignment),
 }
 
@@ -383,7 +385,8 @@ class Operation:
         given = self._given(keywords)
         for name in filter(given.__contains__, self._images):
             like = given.get(self._like.get(name, ""), image)
-            given[name] = _io.as_image(name, given[name], like)
+            own_grid = self.parameters[name].role == _abi.ROLE_STRUCTURES
+            given[name] = _io.as_image(name, given[name], like, own_grid)
         if self._scan_options:
             self._load_scan(self._of_kind[_abi.SCAN], given)
         for name, value in given.items():

@@ -110,6 +110,7 @@ void voxcl_result_release(voxcl_result *result) {
         voxcl_image_release(result->images[i]);
     free(result->images);
     voxcl_table_release(result->table);
+    voxcl_table_release(result->metrics);
     voxcl_transform_release(result->transform);
     voxcl_phantom_release(result->meshes);
     free(result->summary);

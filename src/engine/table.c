@@ -47,6 +47,7 @@
     DO(margin, distance) \
     DO(compare, distance) \
     DO(surface, stats) \
+    DO(dvh, stats) \
     DO(render, render) \
     DO(voxelize, render) \
     DO(project, project) \

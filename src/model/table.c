@@ -62,6 +62,7 @@ void voxcl_table_release(voxcl_table *table) {
         return;
     for (size_t r = 0; r < table->row_count; r++)
         free(table->rows[r]);
+    free(table->texts);
     free(table->rows);
     free(table);
 }

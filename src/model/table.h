@@ -16,6 +16,7 @@ struct voxcl_table {
     size_t row_count, row_size;
     bool is_record;    /* it always has one row */
     const char *title; /* static, or NULL */
+    void *texts;       /* to free(): the columns' names of values, unless they are static */
     size_t column_count;
     vx_column columns[];
 };

@@ -64,6 +64,7 @@ static voxcl_transform *read_transform(const voxcl_step *step, const char *name,
 static voxcl_image *read_image(const voxcl_step *step, const voxcl_param_info *param,
                                voxcl_read_options options, voxcl_error *err) {
     const char *like = param->like ? vx_step_value(step, param->like) : NULL;
+    options.own_grid |= param->role == VOXCL_ROLE_STRUCTURES;
     if (like || param->reach == VOXCL_READS_WHOLE) {
         options.like = like;
         options.like_grid = NULL;

@@ -1,5 +1,6 @@
 /* A step's files: their names are checked first, their content is made on the device, and they are
  * written without it. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -76,7 +77,8 @@ static bool fill_extra(voxcl_context *ctx, const vx_making *made, const vx_extra
                        const voxcl_result *result, vx_unsaved *file, voxcl_error *err) {
     void *own = extra->make ? extra->make(ctx, made->input, made->params, result, err) : NULL;
     if (extra->kind == VOXCL_PORT_TABLE) {
-        file->text = vx_table_text(result->table, file->path, err);
+        file->text =
+            vx_table_text(result->metrics ? result->metrics : result->table, file->path, err);
     } else if (extra->kind == VOXCL_PORT_TRANSFORM) {
         hold_transform(ctx, file, extra->make ? own : result->transform, err);
         voxcl_transform_release(own);
@@ -106,6 +108,8 @@ bool vx_result_aim(voxcl_context *ctx, voxcl_result *result, const char *path, v
         return false;
     if (result->meshes)
         file->meshes = result->meshes;
+    else if (result->metrics)
+        file->text = vx_table_text(result->table, path, err);
     else if (result->image_count)
         file->image = voxcl_image_retain(result->images[0]);
     else
@@ -166,7 +170,12 @@ bool voxcl_result_write(const voxcl_result *result, const char *path, voxcl_erro
     VX_ENTER(err, false);
     if (!vx_given(result, err) || !vx_given(path, err))
         return false;
-    return result->meshes
-               ? vx_meshes_can_write(path, err) && vx_meshes_write(result->meshes, path, err)
-               : vx_fail(err, VOXCL_ERROR_ARGUMENT, "the result has no meshes");
+    if (result->meshes)
+        return vx_meshes_can_write(path, err) && vx_meshes_write(result->meshes, path, err);
+    if (!result->metrics)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the result has neither meshes nor curves");
+    char *text = vx_table_can_write(path, err) ? vx_table_text(result->table, path, err) : NULL;
+    const bool saved = text && vx_file_save(path, text, strlen(text), err);
+    free(text);
+    return saved;
 }

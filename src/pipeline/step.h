@@ -38,7 +38,7 @@ bool vx_names_file(const voxcl_param_info *flag); /* to read */
 bool vx_is_whole_number(const char *text);
 const char *vx_step_value(const voxcl_step *step, const char *name); /* the last one, or NULL */
 
-/* outputs.c: adds the file for the result's meshes or image, or else for its transform. */
+/* outputs.c: adds the file for the result's meshes, curves or image, or else its transform. */
 bool vx_result_aim(voxcl_context *ctx, voxcl_result *result, const char *path, voxcl_error *err);
 
 /* values.c: gives the values, to free(). */

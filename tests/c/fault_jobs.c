@@ -356,6 +356,22 @@ static voxcl_image *voxelized_surface(voxcl_context *ctx, voxcl_error *err) {
     return result;
 }
 
+static voxcl_image *dvh_plot(voxcl_context *ctx, voxcl_error *err) {
+    voxcl_image *dose = voxcl_image_read("small.mha", NULL, err);
+    voxcl_dvh_params params = voxcl_dvh_defaults();
+    params.labels = voxcl_cast(
+        ctx, dose, &(voxcl_cast_params){sizeof(voxcl_cast_params), .type = VOXCL_UINT8}, err);
+    params.bin = 0.1;
+    voxcl_result *result = voxcl_dvh(ctx, dose, &params, err);
+    voxcl_image *plot = voxcl_result_write(result, "curves.json", err)
+                            ? voxcl_image_retain(result->images[0])
+                            : NULL;
+    voxcl_result_release(result);
+    voxcl_image_release(params.labels);
+    voxcl_image_release(dose);
+    return plot;
+}
+
 static voxcl_image *own_kernel(voxcl_context *ctx, voxcl_error *err) {
     voxcl_image *input = voxcl_image_read("small.mha", NULL, err);
     voxcl_image *result = voxcl_image_create_like(input, err);
@@ -521,6 +537,7 @@ const fault_job fault_jobs[] = {
 #endif
     {"mesh and voxelize", voxelized_mesh, "out.nii", .disabled = "zero-copy"},
     {"surface", voxelized_surface, "out.nii", .disabled = "zero-copy"},
+    {"dvh", dvh_plot, "out.nii", .disabled = "zero-copy"},
     {"a user's kernel", own_kernel, "out.nii", .disabled = "zero-copy"},
     {"radiograph", radiograph, "out.nii", .disabled = "zero-copy"},
     {"fdk", fdk, "out.nii", .disabled = "zero-copy"},

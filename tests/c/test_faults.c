@@ -145,7 +145,7 @@ static int remove_folder(void **state) {
 }
 
 int main(int argc, char **argv) {
-    struct CMUnitTest tests[32] = {cmocka_unit_test(a_late_allocation_failure_halves_the_pieces)};
+    struct CMUnitTest tests[64] = {cmocka_unit_test(a_late_allocation_failure_halves_the_pieces)};
     size_t count = 1;
     for (const fault_job *job = fault_jobs; job->name; job++)
         tests[count++] = (struct CMUnitTest){

@@ -11,7 +11,7 @@
 enum {
     TITLE_HEIGHT = VX_LETTER_HEIGHT + 8,
     TITLE_LEFT = 6,
-    TITLE_WIDTH = 2 * TITLE_LEFT + 6 * (VX_LETTER_WIDTH + 2)
+    TITLE_WIDTH = 2 * TITLE_LEFT + 6 * VX_LETTER_STEP
 };
 
 static bool show(vx_shown *shown, voxcl_image *image, const voxcl_preview_options *options,

@@ -7,6 +7,7 @@
 
 enum {
     VX_LETTER_WIDTH = 10,
+    VX_LETTER_STEP = VX_LETTER_WIDTH + 2,
     VX_LETTER_HEIGHT = 14
 };
 
@@ -27,7 +28,8 @@ typedef struct vx_sheet {
 vx_sheet vx_sheet_plan(const voxcl_grid *grid, const double *at, int64_t size);
 void vx_sheet_draw_letters(const vx_sheet *sheet, const voxcl_pixels *picture);
 
-/* From the letters of BEFORE and AFTER. `left` is that of the first, and `y` their middle. */
+/* letters.c: in capitals, with ? for what the font lacks. `y` is the letters' middle. */
+void vx_draw_letter(const voxcl_pixels *picture, char letter, int64_t middle_x, int64_t middle_y);
 void vx_draw_word(const voxcl_pixels *picture, const char *word, int64_t left, int64_t y);
 
 /* One frame of an image, mapped for reading at world points. */

@@ -129,42 +129,14 @@ vx_sheet vx_sheet_plan(const voxcl_grid *grid, const double *at, int64_t size) {
     return sheet;
 }
 
-/* Seven rows of five dots, each drawn as 2 x 2 pixels. */
-static const char letters[] = "LRAPSIBEFOT";
-static const uint8_t dots[][7] = {
-    {0x10, 0x10, 0x10, 0x10, 0x10, 0x10, 0x1f}, {0x1e, 0x11, 0x11, 0x1e, 0x14, 0x12, 0x11},
-    {0x04, 0x0a, 0x11, 0x11, 0x1f, 0x11, 0x11}, {0x1e, 0x11, 0x11, 0x1e, 0x10, 0x10, 0x10},
-    {0x0f, 0x10, 0x10, 0x0e, 0x01, 0x01, 0x1e}, {0x0e, 0x04, 0x04, 0x04, 0x04, 0x04, 0x0e},
-    {0x1e, 0x11, 0x11, 0x1e, 0x11, 0x11, 0x1e}, {0x1f, 0x10, 0x10, 0x1e, 0x10, 0x10, 0x1f},
-    {0x1f, 0x10, 0x10, 0x1e, 0x10, 0x10, 0x10}, {0x0e, 0x11, 0x11, 0x11, 0x11, 0x11, 0x0e},
-    {0x1f, 0x04, 0x04, 0x04, 0x04, 0x04, 0x04}};
-
-static void draw_letter(const voxcl_pixels *picture, char letter, int64_t middle_x,
-                        int64_t middle_y) {
-    static const uint8_t amber[3] = {255, 200, 60};
-    const uint8_t *rows = dots[strchr(letters, letter) - letters];
-    for (int y = 0; y < VX_LETTER_HEIGHT; y++) {
-        uint8_t *row = (uint8_t *)picture->data +
-                       (size_t)(middle_y - VX_LETTER_HEIGHT / 2 + y) * picture->row_stride;
-        for (int x = 0; x < VX_LETTER_WIDTH; x++)
-            if (rows[y / 2] & (0x10 >> (x / 2)))
-                memcpy(row + 3 * (middle_x - VX_LETTER_WIDTH / 2 + x), amber, sizeof amber);
-    }
-}
-
 void vx_sheet_draw_letters(const vx_sheet *sheet, const voxcl_pixels *picture) {
     for (const vx_panel *p = sheet->panels; p < sheet->panels + sheet->panel_count; p++) {
         if (!p->sides)
             continue;
         const int64_t x = p->left + p->width / 2, y = p->top + p->height / 2;
-        draw_letter(picture, p->sides[0], p->left - MARGIN / 2, y);
-        draw_letter(picture, p->sides[1], p->left + p->width + MARGIN / 2, y);
-        draw_letter(picture, p->sides[2], x, p->top - MARGIN / 2);
-        draw_letter(picture, p->sides[3], x, p->top + p->height + MARGIN / 2);
+        vx_draw_letter(picture, p->sides[0], p->left - MARGIN / 2, y);
+        vx_draw_letter(picture, p->sides[1], p->left + p->width + MARGIN / 2, y);
+        vx_draw_letter(picture, p->sides[2], x, p->top - MARGIN / 2);
+        vx_draw_letter(picture, p->sides[3], x, p->top + p->height + MARGIN / 2);
     }
-}
-
-void vx_draw_word(const voxcl_pixels *picture, const char *word, int64_t left, int64_t y) {
-    for (int64_t x = left + VX_LETTER_WIDTH / 2; *word; word++, x += VX_LETTER_WIDTH + 2)
-        draw_letter(picture, *word, x, y);
 }

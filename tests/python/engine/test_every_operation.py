@@ -63,6 +63,7 @@ CALLS = {
         {"b": voxcl.Image(CELLS * (np.asarray(SPECKLE) > 0), **OBLIQUE)},
     ),
     "surface": (voxcl.Image(noise(*SHAPE) // 90, **OBLIQUE), {}),
+    "dvh": (VOLUME, {"labels": voxcl.Image(noise(*SHAPE) // 90, **OBLIQUE)}),
     "render": (PHANTOM, {"scan": SCAN}),
     "voxelize": (PHANTOM, {"size": SHAPE[::-1], "spacing": 5}),
     "project": (CENTRED, {"scan": SCAN, "precision": "exact"}),
@@ -106,6 +107,9 @@ def test_a_tiny_budget_gives_the_result_of_one_piece(name):
         return
     if isinstance(whole, voxcl.Surfaces):
         assert_array_equal(cut.meshes[1].vertices, whole.meshes[1].vertices)
+        return
+    if isinstance(whole, voxcl.Dvh):
+        assert_array_equal(cut.curves, whole.curves)
         return
     if isinstance(whole, list):
         cut, whole = cut[0], whole[0]

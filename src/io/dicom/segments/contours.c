@@ -9,7 +9,6 @@
 #include "io/dicom/segments/segments.h"
 
 #define ROUNDING_MM 0.2 /* some planning systems write one decimal */
-#define ON_A_CENTRE 0.01
 
 enum {
     MOST_ORIENTATIONS = 64
@@ -140,7 +139,7 @@ static bool project(const work *w, const contour *c, int64_t z, int64_t box[2][2
         for (int a = 0; a < 2; a++) {
             low[a] = fmin(low[a], corner[a]);
             high[a] = fmax(high[a], corner[a]);
-            on_centres &= fabs(corner[a] - round(corner[a])) < ON_A_CENTRE;
+            on_centres &= fabs(corner[a] - round(corner[a])) < VX_ON_A_CENTRE;
         }
     }
     for (int a = 0; a < 2; a++) {
@@ -155,7 +154,7 @@ static void draw_contour(const work *w, contour *c, int64_t z) {
     int64_t(*box)[2] = c->box, voxels = 0, covered = 0;
     /* The standard counts the path as inside, which matters where it was traced through the centres
      * of a mask's rim. voxcl's own paths run between voxels. */
-    const bool has_rim = project(w, c, z, box) && !w->from->recorded;
+    const bool has_rim = project(w, c, z, box) && !w->from->recorded && !w->canvas->is_fitted;
     if (box[0][0] == box[1][0] || box[0][1] == box[1][1])
         return;
     for (int32_t n = 0; has_rim && n < 2 * c->count; n++)
@@ -256,8 +255,11 @@ static void choose_plane(work *w) {
     vx_cross(n, w->plane.m[0], w->plane.m[1]);
 }
 
-/* Draws the largest contour and all that are parallel to it, and drops them from the list. */
-static bool draw_stack(work *w, const voxcl_listener *listener, voxcl_error *err) {
+/* Of the largest contour and all that are parallel to it. It is empty if none has an area. */
+static bool find_stack(work *w, voxcl_error *err) {
+    vx_stack *stack = &w->stack;
+    stack->count = 0;
+    stack->step = 0;
     contour *largest = w->contours;
     for (contour *c = w->contours; c < w->contours + w->count; c++)
         largest = c->area > largest->area ? c : largest;
@@ -266,21 +268,24 @@ static bool draw_stack(work *w, const voxcl_listener *listener, voxcl_error *err
         return largest->area == 0 || vx_blame_segment(&w->from->segments[largest->segment],
                                                       "damaged: a contour is not planar", err);
     }
-    vx_stack *stack = &w->stack;
-    stack->count = 0;
-    stack->step = 0;
     for (size_t n = 0; n < w->count; n++) {
         contour *c = &w->contours[n];
         vx_slab slab = {.segment = c->segment, .part = (int32_t)n};
         if ((c->is_stacked = is_flat(c, stack->normal, stack->tolerance, &slab.height)))
             stack->slabs[stack->count++] = slab;
     }
-    if (!vx_stack_measure(stack, w->from, err))
+    choose_plane(w);
+    return vx_stack_measure(stack, w->from, err);
+}
+
+/* Draws that stack, and drops its contours from the list. */
+static bool draw_stack(work *w, const voxcl_listener *listener, voxcl_error *err) {
+    const vx_stack *stack = &w->stack;
+    if (!find_stack(w, err))
         return false;
     for (size_t s = 0; s < stack->count; s++)
         w->contours[stack->slabs[s].part].slab = stack->slabs[s];
     qsort(w->contours, w->count, sizeof *w->contours, in_drawing_order);
-    choose_plane(w);
     contour *all = w->contours, *end = all + stack->count;
     for (contour *first = all, *next = all; first < end; first = next) {
         while (next < end && next->segment == first->segment && next->slab.low == first->slab.low)
@@ -294,29 +299,48 @@ static bool draw_stack(work *w, const voxcl_listener *listener, voxcl_error *err
     return true;
 }
 
+/* Its contours and its stack's slabs are to free(), after a failure too. */
+static work begin(const vx_segmentation *from, vx_canvas *canvas, const voxcl_grid *fallback,
+                  voxcl_error *err) {
+    const size_t count = (size_t)from->list.parts;
+    work w = {from, canvas, vx_allocate(count * sizeof(contour), err), .count = count};
+    for (size_t n = 0, point = 0; w.contours && n < count; n++) {
+        const vx_segment_part *part = &from->parts[n];
+        w.contours[n] =
+            (contour){from->points + point, part->points, part->segment, .is_xor = part->is_xor};
+        point += (size_t)part->points;
+        if (!measure(&w.contours[n]))
+            vx_blame_segment(&from->segments[part->segment], "damaged: a point is absurd", err);
+    }
+    const voxcl_grid *grid = from->recorded ? from->recorded
+                             : from->series ? &from->series->grid
+                                            : fallback;
+    double spacing[3] = {1, 1, 1};
+    if (grid)
+        voxcl_grid_split(grid, spacing, NULL, NULL);
+    w.stack.tolerance = fmin(ROUNDING_MM, 0.4 * fmin(spacing[0], fmin(spacing[1], spacing[2])));
+    w.stack.slabs = vx_allocate(count * sizeof(vx_slab), err);
+    return w;
+}
+
+bool vx_contours_place(const vx_segmentation *from, vx_canvas *canvas, voxcl_error *err) {
+    work w = begin(from, canvas, NULL, err);
+    canvas->grid = voxcl_grid_make((const int64_t[]){1, 1, 1}, NULL, NULL, NULL);
+    if (err->code == VOXCL_OK && w.count && find_stack(&w, err) && w.stack.count)
+        vx_canvas_fit(canvas, from, &w.stack, &w.plane, err);
+    free(w.contours);
+    free(w.stack.slabs);
+    return err->code == VOXCL_OK;
+}
+
 bool vx_contours_draw(const vx_segmentation *from, vx_canvas *canvas,
                       const voxcl_listener *listener, voxcl_error *err) {
     const int64_t *size = canvas->grid.size;
-    const size_t count = (size_t)from->list.parts;
-    contour *contours = vx_allocate(count * sizeof *contours, err);
-    work w = {from, canvas, contours, .count = count};
+    work w = begin(from, canvas, canvas->is_fitted ? NULL : &canvas->grid, err);
+    contour *contours = w.contours;
     int32_t longest = 0;
-    for (size_t n = 0, point = 0; contours && n < count; n++) {
-        const vx_segment_part *part = &from->parts[n];
-        contours[n] =
-            (contour){from->points + point, part->points, part->segment, .is_xor = part->is_xor};
-        point += (size_t)part->points;
-        longest = VX_MAX(longest, part->points);
-        if (!measure(&contours[n]))
-            vx_blame_segment(&from->segments[part->segment], "damaged: a point is absurd", err);
-    }
-    double spacing[3];
-    voxcl_grid_split(from->recorded ? from->recorded
-                     : from->series ? &from->series->grid
-                                    : &canvas->grid,
-                     spacing, NULL, NULL);
-    w.stack.tolerance = fmin(ROUNDING_MM, 0.4 * fmin(spacing[0], fmin(spacing[1], spacing[2])));
-    w.stack.slabs = vx_allocate(count * sizeof(vx_slab), err);
+    for (int32_t n = 0; n < from->list.parts; n++)
+        longest = VX_MAX(longest, from->parts[n].points);
     w.corners = vx_allocate((size_t)longest * sizeof *w.corners, err);
     w.spans = vx_allocate((size_t)VX_MAX(size[1], size[2]) * sizeof *w.spans, err);
     w.mask =

@@ -110,6 +110,7 @@ static bool find_like(reading *r, voxcl_error *err) {
 /* A series that cannot be read matters only where nothing else gives a grid. */
 static bool find_source(reading *r, voxcl_error *err) {
     vx_segmentation *from = &r->from;
+    from->like = r->options->own_grid ? NULL : from->like;
     if (vx_grid_check(&from->list.recorded, &(voxcl_error){0}))
         from->recorded = &from->list.recorded;
     if (r->like.series && strcmp(r->like.series->shown.uid, from->list.series_uid) == 0) {
@@ -123,7 +124,7 @@ static bool find_source(reading *r, voxcl_error *err) {
     if (problem.code == VOXCL_ERROR_CANCELLED || problem.code == VOXCL_ERROR_MEMORY)
         *err = problem;
     else if (r->entry->file.kind == VX_DICOM_RTSTRUCT && !from->series && !from->like &&
-             !from->recorded)
+             !from->recorded && !r->options->own_grid)
         vx_fail(err, VOXCL_ERROR_ARGUMENT,
                 "%s: contours need a grid, such as convert --like gives, since %s%s",
                 r->entry->path,
@@ -215,7 +216,9 @@ static voxcl_image *draw(reading *r, bool header_only, voxcl_error *err) {
     r->fractions =
         from->list.type == VX_SEG_FRACTIONAL && r->options->reading == VOXCL_READING_STORED;
     r->frames = (vx_frames){from, .entry = r->entry};
-    if (!is_seg)
+    if (!is_seg && r->options->own_grid)
+        vx_contours_place(from, canvas, err);
+    else if (!is_seg)
         canvas->grid = from->like     ? *from->like
                        : from->series ? from->series->grid
                                       : from->list.recorded;

@@ -11,7 +11,8 @@
 #include "io/dicom/segment_protocol.h"
 
 #define VX_FARTHEST_MM 1e9
-#define VX_TIE 1e-8 /* of a voxel: rounding must not decide on a boundary */
+#define VX_ON_A_CENTRE 0.01 /* of a voxel */
+#define VX_TIE 1e-8         /* of a voxel: rounding must not decide on a boundary */
 
 static inline int64_t vx_index_within(double value, int64_t low, int64_t high) {
     return (int64_t)fmin(fmax(value, (double)low), (double)high);
@@ -103,6 +104,7 @@ typedef struct vx_canvas {
     voxcl_grid grid;
     int32_t segments;
     struct vx_runs *runs;
+    bool is_fitted; /* to contours, whose corners then fall on its centres only by chance */
 } vx_canvas;
 
 /* `value` is a fractional SEG's. */
@@ -123,6 +125,13 @@ voxcl_image *vx_canvas_labels(const vx_canvas *canvas, vx_segment *segments, vox
 /* A component for each segment. */
 voxcl_image *vx_canvas_fractions(const vx_canvas *canvas, int32_t full, voxcl_error *err);
 void vx_canvas_clear(vx_canvas *canvas);
+
+/* Gives the canvas a fine grid that holds all contours. */
+bool vx_contours_place(const vx_segmentation *from, vx_canvas *canvas, voxcl_error *err);
+
+/* fitted_grid.c does that, for the stack of the largest contour and two axes in its `plane`. */
+bool vx_canvas_fit(vx_canvas *canvas, const vx_segmentation *from, const vx_stack *stack,
+                   const vx_affine *plane, voxcl_error *err);
 
 bool vx_contours_draw(const vx_segmentation *from, vx_canvas *canvas,
                       const voxcl_listener *listener, voxcl_error *err);

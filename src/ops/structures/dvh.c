@@ -1,0 +1,297 @@
+/* Dose-volume histograms: their parameters, and the tables of curves and of metrics. */
+#include "ops/structures/dvh.h"
+
+#include <float.h>
+#include <math.h>
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/listener.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "engine/operation.h"
+#include "model/table.h"
+
+enum {
+    MOST_STRUCTURES = 4096,
+    MOST_POINTS = 1 << 23, /* of all curves */
+    USUAL_POINTS = 1000,   /* of one, at most */
+    NUMBER_WIDTH = 11      /* in the summary */
+};
+
+/* The rows of both tables begin with this. */
+typedef struct row_key {
+    int32_t label, name;
+} row_key;
+
+typedef struct point {
+    row_key key;
+    double dose, volume_ml, volume_percent;
+} point;
+
+typedef struct measures {
+    row_key key;
+    double known_ml; /* of which the curve has percentages */
+    double volume_ml, missing_ml, minimum, mean, maximum, metrics[];
+} measures;
+
+typedef struct work {
+    vx_structures map;
+    vx_dose dose;
+    vx_metric metrics[VX_MOST_METRICS];
+    size_t metric_count;
+    vx_curves curves;
+} work;
+
+/* To the digits of a float32, so that a file says 50.4 and not 50.400001525878906. */
+static double tidy(double value) {
+    char text[32];
+    vx_format(text, sizeof text, "%.7g", value);
+    return vx_strtod(text, NULL);
+}
+
+static double dose_of_point(const vx_curves *curves, size_t n) {
+    const double bins = (double)(curves->first + (int64_t)n), per_unit = 1 / curves->bin;
+    return fabs(per_unit - rint(per_unit)) < 1e-12 * per_unit ? bins / rint(per_unit)
+                                                              : bins * curves->bin;
+}
+
+#define NUMBER(row, field) \
+    { .info = {.name = #field, .type = VOXCL_FLOAT64}, .offset = offsetof(row, field) }
+
+static voxcl_table *create_table(const vx_structures *map, const vx_column *columns, size_t count,
+                                 size_t row_size, voxcl_error *err) {
+    voxcl_table *table = vx_table_create(row_size, 2 + count + VX_MOST_METRICS, err);
+    const size_t name_size = sizeof map->all->name;
+    char **names = table ? vx_allocate((map->count + 1) * (sizeof *names + name_size), err) : NULL;
+    if (!names)
+        return table;
+    table->texts = names;
+    for (size_t s = 0; s < map->count; s++)
+        names[s] =
+            memcpy((char *)(names + map->count + 1) + s * name_size, map->all[s].name, name_size);
+    vx_table_add_column(table, (vx_column){.info = {.name = "label", .type = VOXCL_INT32}});
+    vx_table_add_column(table,
+                        (vx_column){{"name", VOXCL_INT32, .names = (const char *const *)names},
+                                    .offset = offsetof(row_key, name)});
+    for (size_t c = 0; c < count; c++)
+        vx_table_add_column(table, columns[c]);
+    return table;
+}
+
+static bool add_metrics(const work *w, voxcl_result *result, voxcl_error *err) {
+    static const vx_column columns[] = {NUMBER(measures, volume_ml), NUMBER(measures, missing_ml),
+                                        NUMBER(measures, minimum), NUMBER(measures, mean),
+                                        NUMBER(measures, maximum)};
+    result->metrics = create_table(&w->map, columns, VX_COUNT(columns),
+                                   sizeof(measures) + w->metric_count * sizeof(double), err);
+    for (size_t m = 0; result->metrics && m < w->metric_count; m++) {
+        vx_column column = {.info.type = VOXCL_FLOAT64,
+                            .offset = offsetof(measures, metrics) + m * sizeof(double)};
+        memcpy(column.info.name, w->metrics[m].name, sizeof column.info.name);
+        vx_table_add_column(result->metrics, column);
+    }
+    return err->code == VOXCL_OK && vx_table_add_rows(result->metrics, w->map.count, err);
+}
+
+/* The last point lies above every dose. */
+static bool plan_curves(work *w, double bin, voxcl_error *err) {
+    const double lowest = w->dose.lowest, highest = w->dose.highest;
+    if (bin == 0)
+        bin = highest > lowest ? pow(10, ceil(log10((highest - lowest) / USUAL_POINTS))) : 1;
+    const double first = floor(lowest / bin), length = floor(highest / bin) - first + 3;
+    if (w->map.count > MOST_STRUCTURES)
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED, "the limit is %d structures", MOST_STRUCTURES);
+    if (!(length * (double)w->map.count <= MOST_POINTS))
+        return vx_fail(err, VOXCL_ERROR_UNSUPPORTED,
+                       "the curves would have more than the limit of %d points: use a larger `bin`",
+                       MOST_POINTS);
+    w->curves = (vx_curves){(int64_t)first, bin, (size_t)length,
+                            vx_allocate((size_t)length * w->map.count * sizeof(double), err)};
+    return w->curves.percent != NULL;
+}
+
+static void measure(const work *w, size_t s, const vx_histogram *h, measures *row) {
+    *row = (measures){{w->map.all[s].label, (int32_t)s},
+                      (double)h->samples * h->sample_ml,
+                      tidy(h->volume_ml),
+                      tidy(h->missing_ml),
+                      tidy(h->minimum),
+                      tidy(h->mean),
+                      tidy(h->maximum)};
+    for (size_t m = 0; m < w->metric_count; m++)
+        row->metrics[m] = tidy(vx_metric_of(&w->metrics[m], h));
+    for (size_t n = 0; h->samples && n + 1 < w->curves.length; n++)
+        w->curves.percent[s * w->curves.length + n] =
+            100 * (double)vx_histogram_above(h, dose_of_point(&w->curves, n)) / (double)h->samples;
+}
+
+static bool measure_all(const work *w, void **rows, const voxcl_listener *listener,
+                        voxcl_error *err) {
+    atomic_size_t next = 0;
+#pragma omp parallel num_threads(vx_threads((int64_t)w->map.count))
+    {
+        vx_histogram histogram = {0};
+        voxcl_error own = {0};
+        for (size_t s; own.code == VOXCL_OK && (s = next++) < w->map.count;) {
+            if (vx_histogram_fill(&histogram, &w->dose, &w->map.all[s], &own))
+                measure(w, s, &histogram, rows[s]);
+            if (omp_get_thread_num() == 0 && own.code == VOXCL_OK)
+                vx_progress(listener, "dvh", (double)s / (double)w->map.count, &own);
+        }
+        free(histogram.levels);
+#pragma omp critical(vx_dvh_failure)
+        if (own.code != VOXCL_OK) {
+            atomic_store(&next, w->map.count);
+            *err = own;
+        }
+    }
+    return err->code == VOXCL_OK && vx_progress(listener, "dvh", 1, err);
+}
+
+static bool check_missing(const work *w, void **rows, voxcl_error *err) {
+    char list[1000] = "", item[320];
+    for (size_t s = 0; s < w->map.count; s++) {
+        const measures *row = rows[s];
+        vx_format(item, sizeof item, "%.3g%% of %s", 100 * row->missing_ml / row->volume_ml,
+                  w->map.all[s].name);
+        if (row->missing_ml > 0)
+            vx_append_item(list, sizeof list, ", ", item);
+    }
+    return !list[0] ||
+           vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                   "structures reach outside the dose's grid, or where it is not finite; set "
+                   "`missing` to zero or ignore, or leave them out. The dose is unknown in %s",
+                   list);
+}
+
+static bool add_curves(const work *w, voxcl_result *result, voxcl_error *err) {
+    static const vx_column columns[] = {NUMBER(point, dose), NUMBER(point, volume_ml),
+                                        NUMBER(point, volume_percent)};
+    result->table = create_table(&w->map, columns, VX_COUNT(columns), sizeof(point), err);
+    for (size_t s = 0; s < w->map.count && err->code == VOXCL_OK; s++) {
+        const measures *whole = result->metrics->rows[s];
+        const double *percent = w->curves.percent + s * w->curves.length;
+        /* From a dose of 0, or below that if it has to, until no volume is left. */
+        size_t first = 0, last = 0;
+        while ((int64_t)first < -w->curves.first && percent[first + 1] == 100)
+            first++;
+        while (percent[last] > 0)
+            last++;
+        void **rows = last ? vx_table_add_rows(result->table, last + 1 - first, err) : NULL;
+        for (size_t n = first; rows && n <= last; n++)
+            *(point *)*rows++ = (point){whole->key, dose_of_point(&w->curves, n),
+                                        tidy(percent[n] / 100 * whole->known_ml), tidy(percent[n])};
+    }
+    return err->code == VOXCL_OK;
+}
+
+/* The metrics in columns, with the name last, since names differ in length. */
+static char *summarise(const voxcl_table *table, voxcl_error *err) {
+    const size_t cell = sizeof table->columns->info.name + 1;
+    const size_t name_size = sizeof((vx_structure *)NULL)->name;
+    char *text =
+        vx_allocate((table->row_count + 1) * (table->column_count * cell + name_size), err);
+    for (size_t line = 0, at = 0; text && line <= table->row_count; line++) {
+        for (size_t c = 2; c < table->column_count; c++, at += strlen(text + at)) {
+            const char *heading = table->columns[c].info.name;
+            const int width = VX_MAX(NUMBER_WIDTH, (int)strlen(heading) + 1);
+            if (line)
+                vx_format(text + at, cell, "%*.5g", width,
+                          *(const double *)voxcl_table_cell(table, line - 1, c));
+            else
+                vx_format(text + at, cell, "%*s", width, heading);
+        }
+        at = (size_t)(stpcpy(text + at, "  ") - text);
+        for (const char *c = line ? table->columns[1].info.names[line - 1] : "name"; *c; c++)
+            text[at++] = (char)((unsigned char)*c < ' ' ? ' ' : *c);
+        text[at++] = '\n';
+    }
+    return text;
+}
+
+static bool make(vx_job *job, voxcl_result *result, voxcl_error *err) {
+    const voxcl_dvh_params *params = job->params;
+    const voxcl_listener *listener = vx_listener(job->ctx);
+    const char *unit = voxcl_image_meta(job->inputs[0], VX_META_UNIT);
+    if (job->output.frames > 1 || job->output.components > 1)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "the dose must have one frame and one component");
+    work w = {0};
+    w.metric_count = vx_metrics_parse(params, unit, w.metrics, err);
+    const bool made =
+        err->code == VOXCL_OK && vx_structures_find(&w.map, params->labels, -1, listener, err) &&
+        vx_dose_open(&w.dose, job->inputs[0], &w.map, params, err) &&
+        plan_curves(&w, params->bin, err) && add_metrics(&w, result, err) &&
+        measure_all(&w, result->metrics->rows, listener, err) &&
+        (params->missing != VOXCL_MISSING_REFUSE ||
+         check_missing(&w, result->metrics->rows, err)) &&
+        add_curves(&w, result, err) && (result->summary = summarise(result->metrics, err)) &&
+        vx_result_add_image(result, vx_curves_plot(&w.curves, &w.map, unit, err), err);
+    free(w.curves.percent);
+    free(w.dose.values);
+    vx_structures_clear(&w.map);
+    return made;
+}
+
+static bool check(const void *given, voxcl_error *err) {
+    const voxcl_dvh_params *params = given;
+    if (params->bin > 0 && params->bin < FLT_MIN)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT, "bin is %g, which no float32 dose resolves",
+                       params->bin);
+    vx_metric metrics[VX_MOST_METRICS];
+    vx_metrics_parse(params, NULL, metrics, err);
+    return err->code == VOXCL_OK;
+}
+
+static void *plot_of(voxcl_context *ctx, voxcl_image *input, const void *params,
+                     const voxcl_result *result, voxcl_error *err) {
+    return voxcl_image_retain(result->images[0]);
+}
+
+static const voxcl_param_info params[] = {
+    {VX_PARAM(dvh, labels, IMAGE), .required = true, .reach = VOXCL_READS_STREAM,
+     .role = VOXCL_ROLE_STRUCTURES, .help = "a label map, SEG or RTSTRUCT, on any grid"},
+    {VX_PARAM(dvh, metrics, TEXT), .placeholder = "M[,M...]",
+     .help = "such as D0.03cc, V20_ml or V95%; default: D98,D95,D50,D2,D2cc,V20"},
+    {VX_PARAM(dvh, prescription, NUMBER), .maximum = 1e30, .placeholder = "DOSE",
+     .help = "the dose that is 100%, for a metric such as V95%"},
+    {VX_PARAM(dvh, bin, NUMBER), .maximum = 1e30, .placeholder = "DOSE",
+     .help = "between the curves' points; 0: a power of ten that gives up to 1000"},
+    {VX_PARAM(dvh, interp, CHOICE),
+     .choices = (const char *const[]){"auto", "linear", "nearest", NULL},
+     .help = "of the dose; auto is linear, unless the labels' voxels are the dose's"},
+    {VX_PARAM(dvh, missing, CHOICE),
+     .choices = (const char *const[]){"refuse", "zero", "ignore", NULL},
+     .help = "for a structure's part that is outside the dose's grid, or in NaN"},
+};
+
+static const vx_extra extras[] = {
+    {VX_EXTRA("report", TABLE, "write the metrics, as .csv or .json")},
+    {VX_EXTRA("plot", IMAGE, "draw the curves, as .png"), .make = plot_of},
+};
+
+const vx_operation vx_dvh_operation = {
+    .info = {"dvh", "Find each structure's dose-volume histogram, and D95, V20 and the like",
+             "It writes cumulative curves, and prints the metrics. Doses are in the image's unit. "
+             "D95 is the\nlowest dose in the hottest 95% of a structure, and V20 the percentage of "
+             "it that gets 20 or more.",
+             sizeof(voxcl_dvh_params), VOXCL_GROUP_LABELS,
+             .input = {"DOSE", VOXCL_PORT_IMAGE, VOXCL_READS_STREAM},
+             .output = {.name = "OUT.csv", .kind = VOXCL_PORT_TABLE}},
+    .params = params,
+    .param_count = VX_COUNT(params),
+    .defaults = &(const voxcl_dvh_params){0},
+    .check = check,
+    .extras = extras,
+    .extra_count = VX_COUNT(extras),
+    .make = make,
+};
+
+voxcl_result *voxcl_dvh(voxcl_context *ctx, voxcl_image *dose, const voxcl_dvh_params *given,
+                        voxcl_error *err) {
+    return voxcl_operation_make(ctx, &vx_dvh_operation.info, dose, given, err);
+}
