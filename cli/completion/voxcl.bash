@@ -5,7 +5,7 @@ _voxcl() {
     [[ $word == "=" ]] && word=
     [[ $flag == "=" ]] && flag=${COMP_WORDS[COMP_CWORD - 2]}
     case "${COMP_WORDS[1]} $flag" in
-    'help help') words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close components fill-holes distance margin compare mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask' ;;
+    'help help') words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close argmax components fill-holes distance margin compare surface dvh mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window normalise add subtract multiply divide minimum maximum mask' ;;
     'convert --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
     'convert --rounding') words='nearest truncate' ;;
     'convert --dicom-as') words='auto series seg rtstruct' ;;
@@ -67,6 +67,7 @@ _voxcl() {
     'resample --rounding') words='nearest truncate' ;;
     'resample --ties') words='nearest lowest' ;;
     'resample --directions') words='auto keep vectors tensors' ;;
+    'resample --border') words='fill edge' ;;
     'resample --nifti-form') words='auto sform qform' ;;
     'resample --reading') words='auto itk stored' ;;
     'resample --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
@@ -196,6 +197,15 @@ _voxcl() {
     'close --raw-endian') words='little big' ;;
     'close --compress') words='auto on off' ;;
     'close --device') words='cpu gpu' ;;
+    'argmax --interp') words='auto nearest linear cubic label' ;;
+    'argmax --border') words='fill edge' ;;
+    'argmax --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64 auto' ;;
+    'argmax --nifti-form') words='auto sform qform' ;;
+    'argmax --reading') words='auto itk stored' ;;
+    'argmax --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'argmax --raw-endian') words='little big' ;;
+    'argmax --compress') words='auto on off' ;;
+    'argmax --device') words='cpu gpu' ;;
     'components --nifti-form') words='auto sform qform' ;;
     'components --reading') words='auto itk stored' ;;
     'components --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
@@ -226,6 +236,20 @@ _voxcl() {
     'compare --raw-endian') words='little big' ;;
     'compare --compress') words='auto on off' ;;
     'compare --device') words='cpu gpu' ;;
+    'surface --nifti-form') words='auto sform qform' ;;
+    'surface --reading') words='auto itk stored' ;;
+    'surface --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'surface --raw-endian') words='little big' ;;
+    'surface --compress') words='auto on off' ;;
+    'surface --device') words='cpu gpu' ;;
+    'dvh --interp') words='auto linear nearest' ;;
+    'dvh --missing') words='refuse zero ignore' ;;
+    'dvh --nifti-form') words='auto sform qform' ;;
+    'dvh --reading') words='auto itk stored' ;;
+    'dvh --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'dvh --raw-endian') words='little big' ;;
+    'dvh --compress') words='auto on off' ;;
+    'dvh --device') words='cpu gpu' ;;
     'mesh --device') words='cpu gpu' ;;
     'phantom --device') words='cpu gpu' ;;
     'scan --beam') words='cone parallel' ;;
@@ -316,6 +340,12 @@ _voxcl() {
     'window --raw-endian') words='little big' ;;
     'window --compress') words='auto on off' ;;
     'window --device') words='cpu gpu' ;;
+    'normalise --nifti-form') words='auto sform qform' ;;
+    'normalise --reading') words='auto itk stored' ;;
+    'normalise --raw-type') words='uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64' ;;
+    'normalise --raw-endian') words='little big' ;;
+    'normalise --compress') words='auto on off' ;;
+    'normalise --device') words='cpu gpu' ;;
     'add --type') words='same uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64 auto' ;;
     'add --rounding') words='nearest truncate' ;;
     'add --nifti-form') words='auto sform qform' ;;
@@ -372,7 +402,7 @@ _voxcl() {
     'mask --device') words='cpu gpu' ;;
     esac
     if ((COMP_CWORD == 1)); then
-        words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close components fill-holes distance margin compare mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window add subtract multiply divide minimum maximum mask help --help --version'
+        words='convert devices info preview stats batch kernel run points transformix resample register realign displacement jacobian crop pad reorient shrink pyramid gaussian gradient coefficients bilateral median erode dilate open close argmax components fill-holes distance margin compare surface dvh mesh phantom scan spectrum render voxelize project backproject fdk colour threshold cast clamp rescale window normalise add subtract multiply divide minimum maximum mask help --help --version'
     elif [[ $word == -* ]]; then
         case ${COMP_WORDS[1]} in
         convert) words='--type --rounding --like --inverse --moving --dicom-like --dicom-series --dicom-as --dicom-names --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
@@ -385,12 +415,12 @@ _voxcl() {
         run) words='--series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         points) words='--transform --inverse --fixed --moving --device --memory --allow-outside --profile --quiet --help' ;;
         transformix) words='--tp --out --in --def --jac --jacmat --threads --priority --interp --rounding --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
-        resample) words='--like --spacing --size --transform --inverse --interp --order --antialias --fill --type --rounding --ties --round-size --keep-shear --directions --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        resample) words='--like --spacing --size --transform --inverse --interp --order --antialias --fill --type --rounding --ties --round-size --keep-shear --directions --border --straighten --no-overshoot --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         register) words='--model --metric --fixed-mask --moving-mask --initial --smoothness --force --save-warped --save-inverse --report --preview --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         realign) words='--reference --reference-frame --mask --interp --save-transform --report --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         displacement) words='--transform --inverse --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         jacobian) words='--transform --inverse --matrix --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
-        crop) words='--start --size --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        crop) words='--start --size --around --margin --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         pad) words='--before --after --fill --mode --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         reorient) words='--to --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         shrink) words='--factor --sigma --pick --type --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
@@ -404,11 +434,14 @@ _voxcl() {
         dilate) words='--radius --shape --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         open) words='--radius --shape --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         close) words='--radius --shape --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        argmax) words='--like --spacing --size --transform --inverse --interp --border --type --float16 --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         components) words='--connectivity --largest --min-volume --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         fill-holes) words='--series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         distance) words='--signed --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         margin) words='--by --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         compare) words='--tolerance --csv --json --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        surface) words='--label --smooth --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        dvh) words='--labels --metrics --prescription --bin --interp --missing --report --plot --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         mesh) words='--time --segments --label --device --memory --allow-outside --profile --quiet --help' ;;
         phantom) words='--scene --json --device --memory --allow-outside --profile --quiet --help' ;;
         scan) words='--views --arc --short --start --sad --sdd --detector --pixel --offset --beam --isocenter --feed --time --from --device --memory --allow-outside --profile --quiet --help' ;;
@@ -424,6 +457,7 @@ _voxcl() {
         clamp) words='--lower --upper --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         rescale) words='--scale --offset --from-min --from-max --to-min --to-max --type --rounding --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         window) words='--level --width --to-min --to-max --type --rounding --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
+        normalise) words='--mask --percentiles --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         add) words='--other --value --type --rounding --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         subtract) words='--other --value --type --rounding --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;
         multiply) words='--other --value --type --rounding --series --suv --segments --nifti-form --reading --raw-size --raw-type --raw-spacing --raw-offset --raw-endian --compress --device --memory --allow-outside --profile --quiet --help' ;;

@@ -47,7 +47,7 @@ voxcl_reading = ('auto', 'itk', 'stored')
 voxcl_byte_order = ('little', 'big')
 [COMPRESSION_AUTO, COMPRESSION_ON, COMPRESSION_OFF] = range(3)
 voxcl_compression = ('auto', 'on', 'off')
-class voxcl_read_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('nifti_form', c_int), ('reserved', c_int32), ('series', c_char_p), ('raw_size', c_int64 * 4), ('raw_spacing', c_double * 3), ('raw_offset', c_int64), ('raw_type', c_int), ('raw_endian', c_int), ('allow_outside', c_int32), ('reading', c_int), ('like_grid', POINTER(voxcl_grid)), ('like', c_char_p), ('segments', c_char_p), ('suv', c_int32), ('reserved2', c_int32)]
+class voxcl_read_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('nifti_form', c_int), ('reserved', c_int32), ('series', c_char_p), ('raw_size', c_int64 * 4), ('raw_spacing', c_double * 3), ('raw_offset', c_int64), ('raw_type', c_int), ('raw_endian', c_int), ('allow_outside', c_int32), ('reading', c_int), ('like_grid', POINTER(voxcl_grid)), ('like', c_char_p), ('segments', c_char_p), ('suv', c_int32), ('own_grid', c_int32)]
 [DICOM_AUTO, DICOM_SERIES, DICOM_SEG, DICOM_RTSTRUCT] = range(4)
 voxcl_dicom_kind = ('auto', 'series', 'seg', 'rtstruct')
 class voxcl_write_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('compress', c_int), ('reserved', c_int32), ('dicom_like', c_char_p), ('dicom_series', c_char_p), ('dicom_names', c_char_p), ('dicom_as', c_int), ('reserved2', c_int32)]
@@ -61,17 +61,25 @@ class voxcl_result_hints(Structure): _fields_ = [('grid', voxcl_grid), ('fill', 
 class TransformHandle(Handle): release = 'voxcl_transform_release'
 [NUMBER, NUMBERS, COUNTS, CHOICE, GRID, TRANSFORM, WHOLE, SWITCH, TEXT, IMAGE, SCAN, SPECTRUM, PHANTOM, LIST, SIZE, RANGE, LEVEL_NUMBERS, LEVEL_COUNTS] = range(18)
 voxcl_param_kind = ('number', 'numbers', 'counts', 'choice', 'grid', 'transform', 'whole', 'switch', 'text', 'image', 'scan', 'spectrum', 'phantom', 'list', 'size', 'range', 'level_numbers', 'level_counts')
-[ROLE_NONE, ROLE_OPERAND, ROLE_SMOOTHING, ROLE_INTERPOLATION, ROLE_PICTURE, ROLE_INVERSE, ROLE_DETECTOR, ROLE_LEVELS, ROLE_SECOND, ROLE_OUTPUT, ROLE_OR_FRAME, ROLE_PREPARED] = range(12)
-voxcl_param_role = ('none', 'operand', 'smoothing', 'interpolation', 'picture', 'inverse', 'detector', 'levels', 'second', 'output', 'or_frame', 'prepared')
+[ROLE_NONE, ROLE_OPERAND, ROLE_SMOOTHING, ROLE_INTERPOLATION, ROLE_PICTURE, ROLE_INVERSE, ROLE_DETECTOR, ROLE_LEVELS, ROLE_SECOND, ROLE_OUTPUT, ROLE_OR_FRAME, ROLE_PREPARED, ROLE_STRUCTURES] = range(13)
+voxcl_param_role = ('none', 'operand', 'smoothing', 'interpolation', 'picture', 'inverse', 'detector', 'levels', 'second', 'output', 'or_frame', 'prepared', 'structures')
 [READS_VOXEL, READS_BOX, READS_STREAM, READS_WHOLE, READS_GRID] = range(5)
 voxcl_reach = ('voxel', 'box', 'stream', 'whole', 'grid')
-[PORT_IMAGE, PORT_PHANTOM, PORT_IMAGES, PORT_TABLE, PORT_TRANSFORM] = range(5)
-voxcl_port_kind = ('image', 'phantom', 'images', 'table', 'transform')
+[PORT_IMAGE, PORT_PHANTOM, PORT_IMAGES, PORT_TABLE, PORT_TRANSFORM, PORT_MESH] = range(6)
+voxcl_port_kind = ('image', 'phantom', 'images', 'table', 'transform', 'mesh')
 class voxcl_port(Structure): _fields_ = [('name', c_char_p), ('kind', c_int), ('reach', c_int)]
 class voxcl_param_info(Structure): _fields_ = [('name', c_char_p), ('help', c_char_p), ('unit', c_char_p), ('kind', c_int), ('offset', c_size_t), ('minimum', c_double), ('maximum', c_double), ('choices', POINTER(c_char_p)), ('required', c_bool), ('reach', c_int), ('role', c_int), ('placeholder', c_char_p), ('like', c_char_p)]
 class voxcl_operation(Structure): _fields_ = [('name', c_char_p), ('summary', c_char_p), ('help', c_char_p), ('params_size', c_size_t), ('group', c_char_p), ('input', voxcl_port), ('output', voxcl_port)]
-class voxcl_result(Structure): _fields_ = [('images', P), ('image_count', c_size_t), ('table', P), ('transform', P), ('summary', c_char_p), ('files', P)]
+class voxcl_result(Structure): _fields_ = [('images', P), ('image_count', c_size_t), ('table', P), ('transform', P), ('summary', c_char_p), ('files', P), ('meshes', P), ('metrics', P)]
 class ResultHandle(Handle): release = 'voxcl_result_release'
+[INTERP_AUTO, INTERP_NEAREST, INTERP_LINEAR, INTERP_CUBIC, INTERP_LABEL] = range(5)
+voxcl_interp = ('auto', 'nearest', 'linear', 'cubic', 'label')
+[BORDER_FILL, BORDER_EDGE] = range(2)
+voxcl_border = ('fill', 'edge')
+[TIES_NEAREST, TIES_LOWEST] = range(2)
+voxcl_ties = ('nearest', 'lowest')
+[DIRECTIONS_AUTO, DIRECTIONS_KEEP, DIRECTIONS_VECTORS, DIRECTIONS_TENSORS] = range(4)
+voxcl_directions = ('auto', 'keep', 'vectors', 'tensors')
 [PAD_FILL, PAD_EDGE] = range(2)
 voxcl_pad_mode = ('fill', 'edge')
 [VERDICT_RIGHT, VERDICT_FALLBACK, VERDICT_REFUSED] = range(3)
@@ -81,6 +89,10 @@ class voxcl_check_result(Structure): _fields_ = [('verdict', c_int), ('fault', c
 voxcl_yuv = ('bt601', 'bt709', 'jpeg')
 [CONTENT_OTHER, CONTENT_LABELS, CONTENT_CT] = range(3)
 voxcl_content = ('other', 'labels', 'ct')
+[DOSE_AUTO, DOSE_LINEAR, DOSE_NEAREST] = range(3)
+voxcl_dose_interp = ('auto', 'linear', 'nearest')
+[MISSING_REFUSE, MISSING_ZERO, MISSING_IGNORE] = range(3)
+voxcl_missing_dose = ('refuse', 'zero', 'ignore')
 class ProgramHandle(Handle): release = 'voxcl_program_release'
 [ARG_VALUE, ARG_IMAGE, ARG_ARRAY, ARG_GEOMETRY, ARG_LOCAL] = range(5)
 voxcl_arg_kind = ('value', 'image', 'array', 'geometry', 'local')
@@ -90,6 +102,7 @@ class voxcl_launch(Structure): _fields_ = [('struct_size', c_size_t), ('size', c
 [RANK_BOX, RANK_BALL] = range(2)
 voxcl_rank_shape = ('box', 'ball')
 class PhantomHandle(Handle): release = 'voxcl_phantom_release'
+class voxcl_mesh(Structure): _fields_ = [('vertex_count', c_size_t), ('triangle_count', c_size_t), ('vertices', POINTER(c_double)), ('triangles', POINTER(c_uint32))]
 class voxcl_step_options(Structure): _fields_ = [('struct_size', c_size_t), ('listener', voxcl_listener), ('number', c_size_t), ('folder', c_char_p), ('expand', P), ('user', P)]
 class voxcl_flag(Structure): _fields_ = [('name', c_char_p), ('value', c_char_p)]
 class StepHandle(Handle): release = 'voxcl_step_release'
@@ -119,12 +132,6 @@ voxcl_truncation = ('extend', 'zero')
 [UNSEEN_AIR, UNSEEN_KEEP] = range(2)
 voxcl_unseen = ('air', 'keep')
 class EventHandle(Handle): release = 'voxcl_event_release'
-[INTERP_AUTO, INTERP_NEAREST, INTERP_LINEAR, INTERP_CUBIC, INTERP_LABEL] = range(5)
-voxcl_interp = ('auto', 'nearest', 'linear', 'cubic', 'label')
-[TIES_NEAREST, TIES_LOWEST] = range(2)
-voxcl_ties = ('nearest', 'lowest')
-[DIRECTIONS_AUTO, DIRECTIONS_KEEP, DIRECTIONS_VECTORS, DIRECTIONS_TENSORS] = range(4)
-voxcl_directions = ('auto', 'keep', 'vectors', 'tensors')
 [MODEL_RIGID, MODEL_AFFINE, MODEL_DEFORMABLE] = range(3)
 voxcl_model = ('rigid', 'affine', 'deformable')
 [METRIC_AUTO, METRIC_NCC, METRIC_MI, METRIC_MIND] = range(4)
@@ -233,7 +240,9 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_operation_check': [c_bool, P, P, P],
     'voxcl_operation_make': [ResultHandle, P, P, P, P, P],
     'voxcl_result_release': [None, P],
+    'voxcl_result_write': [c_bool, P, c_char_p, P],
     'voxcl_operation_run': [ImageHandle, P, P, P, P, P],
+    'voxcl_interp_name': [c_char_p, c_int],
     'voxcl_check_family': [c_char_p, c_size_t],
     'voxcl_check': [c_bool, P, c_char_p, P, P],
     'voxcl_content_name': [c_char_p, c_int],
@@ -264,6 +273,7 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_phantom_shape_material': [c_char_p, P, c_size_t],
     'voxcl_phantom_shape_density': [c_double, P, c_size_t],
     'voxcl_phantom_shape_label': [c_int, P, c_size_t],
+    'voxcl_phantom_shape_mesh': [c_bool, P, c_size_t, P],
     'voxcl_phantom_material': [c_char_p, P, c_size_t],
     'voxcl_phantom_bounds': [None, P, P, P],
     'voxcl_step_parse': [StepHandle, c_char_p, P, P],
@@ -330,7 +340,6 @@ PROTOTYPES: dict[str, list[Any]] = {  # the result's type, then the arguments'
     'voxcl_event_is_done': [c_bool, P],
     'voxcl_event_wait': [c_bool, P, P],
     'voxcl_event_release': [None, P],
-    'voxcl_interp_name': [c_char_p, c_int],
     'voxcl_register': [TransformHandle, P, P, P, P, P],
     'voxcl_atlas_create': [AtlasHandle, P, P, P, P],
     'voxcl_atlas_register': [TransformHandle, P, P, P, P],

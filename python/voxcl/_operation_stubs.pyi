@@ -5,6 +5,7 @@ from typing import Literal
 
 from ._comparison import Comparison
 from ._context import Context
+from ._dvh import Dvh
 from ._grid import Grid
 from ._image import Image
 from ._phantom import Phantoms
@@ -12,6 +13,7 @@ from ._registration import Realignment, Registration
 from ._scan import Scan
 from ._spectrum import Spectrum
 from ._stats import Stats
+from ._surface import Surfaces
 from ._transform import Transforms
 from ._values import Counts, Numbers, Path, PixelType
 
@@ -47,7 +49,7 @@ def resample(
     spacing: Numbers | None = None,
     size: Counts | None = None,
     transform: Transforms | None = None,
-    interp: Literal["auto", "nearest", "linear", "cubic", "label"] = "auto",
+    interp: Literal["auto", "nearest", "linear", "cubic", "label"] | Sequence[str] = "auto",
     order: int | None = None,
     antialias: bool = False,
     fill: float | None = None,
@@ -57,6 +59,9 @@ def resample(
     round_size: bool = False,
     keep_shear: bool = False,
     directions: Literal["auto", "keep", "vectors", "tensors"] = "auto",
+    border: Literal["fill", "edge"] = "fill",
+    straighten: bool = False,
+    no_overshoot: bool = False,
     device: int | str | None = None,
     context: Context | None = None,
 ) -> Image:
@@ -70,7 +75,7 @@ def resample(
     spacing: the output's voxel spacing, in mm: one number, or (x, y, z)
     size: the output's size, in voxels: one number, or (x, y, z)
     transform: maps output points to input points; of several, the first acts first
-    interp: the interpolation; auto is label for label maps, else linear. One of: auto, nearest, linear, cubic, label
+    interp: the interpolation, for all of the input's axes or for each; auto is label for label maps, else linear. One of: auto, nearest, linear, cubic, label; or one for each of (x, y, z)
     order: the B-spline's order, in place of interp: 0 is nearest and 3 is cubic
     antialias: smooth the input along the axes where the output is coarser
     fill: the value outside the input; default: -1000 for a CT, else 0
@@ -80,6 +85,9 @@ def resample(
     round_size: round the size for a new spacing to the nearest, though the grid may not cover the input
     keep_shear: leave a sheared grid sheared at a new spacing or size
     directions: auto turns marked vectors, tensors and diffusion gradients with the anatomy; keep turns none; the others say what the components are. One of: auto, keep, vectors, tensors
+    border: whether points outside the input get the fill value, or that of the nearest voxel. One of: fill, edge
+    straighten: turn the grid to the nearest of the world's axes, and grow it to cover as much
+    no_overshoot: clamp a spline to the range of the input, or of each slice if one axis is not cubic
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """
@@ -122,7 +130,7 @@ def realign(
     reference: int | Image | Path | None = None,
     reference_frame: int | None = None,
     mask: Image | Path | None = None,
-    interp: Literal["auto", "nearest", "linear", "cubic", "label"] = "auto",
+    interp: Literal["auto", "nearest", "linear", "cubic", "label"] | Sequence[str] = "auto",
     device: int | str | None = None,
     context: Context | None = None,
 ) -> Realignment:
@@ -138,7 +146,7 @@ def realign(
     reference: the frame, from 0, or the image to align to; default: frame 0
     reference_frame: which frame of that image; default: 0
     mask: match only these voxels of the reference, on its grid
-    interp: the interpolation; auto is label for label maps, else cubic. One of: auto, nearest, linear, cubic, label
+    interp: the interpolation; auto is label for label maps, else cubic. One of: auto, nearest, linear, cubic, label; or one for each of (x, y, z)
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """
@@ -175,6 +183,38 @@ def jacobian(
 
     transform: maps the grid's points; of several, the first acts first
     matrix: give the whole matrix, row by row, in place of its determinant
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def argmax(
+    image: Image,
+    *,
+    like: Image | Grid | Path | None = None,
+    spacing: Numbers | None = None,
+    size: Counts | None = None,
+    transform: Transforms | None = None,
+    interp: Literal["auto", "nearest", "linear", "cubic", "label"] | Sequence[str] = "auto",
+    border: Literal["fill", "edge"] = "fill",
+    type: PixelType = "auto",
+    float16: bool = False,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Turn the scores of classes into a label map, on any grid.
+
+    The classes are the frames, or else the components, numbered from 0. Each voxel gets
+    the class with the highest interpolated score; of equals, the lowest. The grid is
+    chosen as for resample, and the resampled scores are never held.
+
+    like: take the output grid from this image
+    spacing: the output's voxel spacing, in mm: one number, or (x, y, z)
+    size: the output's size, in voxels: one number, or (x, y, z)
+    transform: maps output points to input points; of several, the first acts first
+    interp: how scores are interpolated, for all of their axes or for each; auto is linear. One of: auto, nearest, linear, cubic, label; or one for each of (x, y, z)
+    border: whether points outside the scores get label 0, or the label at the nearest edge. One of: fill, edge
+    type: the labels' integer type; auto is the smallest unsigned one that holds them. One of: same, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float32, float64, auto
+    float16: the scores are uint16, and hold the bits of half floats
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """
@@ -366,6 +406,25 @@ def window(
     context: the context to work in, in place of a device's default one
     """
 
+def normalise(
+    image: Image,
+    *,
+    mask: Image | Path | None = None,
+    percentiles: Numbers | None = None,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Image:
+    """Give values a mean of 0 and a deviation of 1.
+
+    Each frame and each component is measured on its own, within the mask and without
+    NaN and infinities. All voxels are then mapped, also those outside the mask.
+
+    mask: measure only the voxels where this image is not 0
+    percentiles: first clip to these percentiles, such as 0.5,99.5
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
 def add(
     image: Image,
     *,
@@ -526,6 +585,8 @@ def crop(
     *,
     start: Counts | None = None,
     size: Counts | None = None,
+    around: Image | Path | None = None,
+    margin: Numbers | None = None,
     device: int | str | None = None,
     context: Context | None = None,
 ) -> Image:
@@ -535,6 +596,8 @@ def crop(
 
     start: the first voxel to keep, counted from 0, in voxels: one number, or (x, y, z)
     size: how many to keep; default: all the rest, in voxels: one number, or (x, y, z)
+    around: keep the box of this image's non-zero voxels: a mask on any grid, or the input
+    margin: keep so much more around them, in mm: one number, or (x, y, z)
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """
@@ -883,6 +946,53 @@ def compare(
     and infinite distances, which JSON gives as null.
 
     tolerance: how near the other surface counts as a match, for surface Dice; default: 1, in mm
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def surface(
+    image: Image,
+    *,
+    label: int | None = None,
+    smooth: bool = False,
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Surfaces:
+    """Make a closed mesh of each label.
+
+    The meshes follow the voxels' faces, in LPS millimetres. One STL file holds them all, unless
+    its name has {label} in it, as in 'organ_{label}.stl'. A .json file is a scene, which keeps
+    labels and names. A 2D image gives slabs that are one voxel thick.
+
+    label: only this label; default: all
+    smooth: round off the voxels' steps, by under half a voxel and keeping the volume
+    device: an index in devices(), 'gpu', 'cpu', or part of a name
+    context: the context to work in, in place of a device's default one
+    """
+
+def dvh(
+    image: Image,
+    *,
+    labels: Image | Path,
+    metrics: str | None = None,
+    prescription: float = 0.0,
+    bin: float = 0.0,
+    interp: Literal["auto", "linear", "nearest"] = "auto",
+    missing: Literal["refuse", "zero", "ignore"] = "refuse",
+    device: int | str | None = None,
+    context: Context | None = None,
+) -> Dvh:
+    """Find each structure's dose-volume histogram, and D95, V20 and the like.
+
+    It writes cumulative curves, and prints the metrics. Doses are in the image's unit. D95 is the
+    lowest dose in the hottest 95% of a structure, and V20 the percentage of it that gets 20 or more.
+
+    labels: a label map, SEG or RTSTRUCT, on any grid
+    metrics: such as D0.03cc, V20_ml or V95%; default: D98,D95,D50,D2,D2cc,V20
+    prescription: the dose that is 100%, for a metric such as V95%
+    bin: between the curves' points; 0: a power of ten that gives up to 1000
+    interp: of the dose; auto is linear, unless the labels' voxels are the dose's. One of: auto, linear, nearest
+    missing: for a structure's part that is outside the dose's grid, or in NaN. One of: refuse, zero, ignore
     device: an index in devices(), 'gpu', 'cpu', or part of a name
     context: the context to work in, in place of a device's default one
     """

@@ -78,7 +78,8 @@ static void formulas_of_two(void **state) {
 static void arrangements_undo_each_other(void **state) {
     voxcl_image *steps[5] = {noise(4, VOXCL_FLOAT32, 2, FRAMES, 100)};
     const voxcl_pad_params pad = {sizeof pad, {2, 0, 1}, {1, 3, 0}, .fill = -1};
-    const voxcl_crop_params crop = {sizeof crop, {2, 0, 1}, {NX, NY, NZ}};
+    const voxcl_crop_params crop = {
+        .struct_size = sizeof crop, .start = {2, 0, 1}, .size = {NX, NY, NZ}};
     const voxcl_reorient_params turn = {sizeof turn, "IAL"}, back = {sizeof back, "LPS"};
     steps[1] = voxcl_pad(*state, steps[0], &pad, NULL);
     steps[2] = voxcl_reorient(*state, steps[1], &turn, NULL);

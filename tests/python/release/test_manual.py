@@ -94,6 +94,7 @@ def inputs(tmp_path_factory):
     for stem in ("heart", "labels", "mask"):
         voxcl.write(voxcl.Image(np.int16(values > 0), like=ct), folder / f"{stem}.nii.gz")
     voxcl.write(voxcl.Image(np.stack([values, -values]), like=ct), folder / "scores.nii.gz")
+    voxcl.write(voxcl.Image(abs(values) / 16, like=ct), folder / "dose.nii.gz")
     for name in ("cd", "dicom_folder"):
         write_dicom(voxcl.Image(np.uint16(abs(values)), like=ct), folder / name)
     save_frames(folder / "dwi", [{"DiffusionBValue": b} for b in (0, 1000)])
@@ -193,6 +194,20 @@ def test_the_advice_for_astra_puts_a_ball_in_its_place(folder):
     reversed_views = voxcl.Image(sinogram.transpose(1, 0, 2)[:, ::-1, ::-1])
     same = voxcl.fdk(reversed_views, scan=orbit, size=32, spacing=1)
     assert np.asarray(same)[inside] == pytest.approx(volume[inside], abs=1e-3)
+
+
+def test_the_segmentation_job_ends_in_scipys_organ_as_a_seg_and_an_stl(folder):
+    ndimage, trimesh = pytest.importorskip("scipy.ndimage"), pytest.importorskip("trimesh")
+    shell(blocks(ROOT / "docs/segment.md")[0][1])
+    given = np.asarray(voxcl.read("input.nii.gz"))
+    assert (given.mean(), given.std()) == pytest.approx((0, 1), abs=1e-4)
+
+    parts, _ = ndimage.label(np.asarray(voxcl.read("scores.nii.gz")).argmax(0))
+    organ = ndimage.binary_fill_holes(parts == 1 + np.bincount(parts.ravel())[1:].argmax())
+    assert np.array_equal(voxcl.read("organs.dcm", like=voxcl.read("ct.nii.gz")), organ)
+    mesh = trimesh.load("organ_1.stl")
+    assert mesh.is_watertight
+    assert mesh.volume == pytest.approx(organ.sum() * 1.5 * 1.5 * 2, rel=0.01)
 
 
 def anchors(page):
