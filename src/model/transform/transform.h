@@ -160,6 +160,14 @@ void vx_each_live_field(const voxcl_transform *transform,
 /* Of a transform that is not shared yet: replaces its live fields with their vectors of now. */
 bool vx_transform_freeze(voxcl_transform *transform, voxcl_error *err);
 
+/* The matrix from a lattice's index to its vector that fits it best. */
+vx_affine vx_lattice_trend(const vx_lattice *lattice);
+
+/* Of a bound transform with no inverse: itself with every lattice zeroed; and the inverse of itself
+ * with a matrix fitted to every lattice. */
+vx_affine vx_transform_matrices(const voxcl_transform *transform);
+vx_affine vx_transform_inverse_trend(const voxcl_transform *transform);
+
 /* In double, for a bound transform. Returns an inverse's residual in mm, else 0. */
 double vx_transform_apply(const voxcl_transform *transform, const double in[3], double out[3]);
 

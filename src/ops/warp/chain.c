@@ -61,22 +61,10 @@ static bool add_lattice(vx_chain *chain, const vx_stage *stage, bool inner, vx_f
     if (lattice->grid.size[2] == 1)
         memset(to_index.m[2], 0, sizeof to_index.m[2]);
     map_form(&to_index, point, &chain->rows[s]);
+    if (inner)
+        chain->rows[s].mix[s] = linear_part(vx_lattice_trend(lattice));
     point->mix[s] = vx_affine_identity();
     return true;
-}
-
-/* The transform with every lattice zeroed. */
-static vx_affine affine_part(const voxcl_transform *transform) {
-    vx_affine points[VX_MOST_STAGES + 1] = {vx_affine_identity()};
-    for (int i = 0; i < transform->count; i++) {
-        const vx_stage *stage = &transform->stages[i];
-        points[i + 1] = points[i];
-        if (stage->kind == VX_STAGE_MATRIX) {
-            const vx_affine moved = vx_affine_compose(&stage->affine, &points[stage->from]);
-            add_difference(&points[i + 1], &moved, &points[stage->from]);
-        }
-    }
-    return points[transform->count];
 }
 
 /* Widens `sum` by a mix of any vector within `range`, and by what float may add to that. */
@@ -94,20 +82,26 @@ static bool add_stages(vx_chain *chain, const voxcl_transform *transform, bool i
                        vx_form *point, voxcl_error *err);
 
 /* With G the inner transform's affine part, the solution for a target z is G^-1 z + w, where w
- * undoes what the inner lattices add. */
+ * undoes what the inner lattices add. The position of its row is the w that their trend gives. */
 static bool add_inverse(vx_chain *chain, const voxcl_transform *inner, vx_form *point,
                         voxcl_error *err) {
     const int s = chain->count;
-    const vx_affine forward = affine_part(inner);
+    const vx_affine forward = vx_transform_matrices(inner);
     vx_affine backward;
     if (!vx_affine_invert(&forward, &backward))
         return vx_fail(err, VOXCL_ERROR_ARGUMENT,
                        "the transform cannot be inverted: its matrices add up to a singular one");
     if (!add_step(chain, (vx_step){.kind = VX_STEP_INVERSE}, err))
         return false;
+    const vx_affine trend = vx_transform_inverse_trend(inner);
+    vx_affine to_start = {0};
+    add_difference(&to_start, &trend, &backward);
+    vx_form *row = &chain->rows[s];
+    map_form(&to_start, point, row);
+    chain->steps[s].first_guess = vx_affine_compose(&trend, &forward);
     map_form(&backward, point, point);
     point->mix[s] = vx_affine_identity();
-    vx_form image = *point, *row = &chain->rows[s];
+    vx_form image = *point;
     if (!add_stages(chain, inner, true, &image, err))
         return false;
     map_form(&backward, &image, &image);

@@ -36,6 +36,7 @@ typedef row_t rows_parameter;
     }
 
 #define MOST_ITERATIONS 60
+#define SETTLED 1e-5f /* of a negligible square */
 
 /* Rounds a tie up, as ITK does, also where fixed point has left it a little short. */
 #define HALF_UP (LATTICE_ONE / 2 + LATTICE_ONE / 250000)
@@ -130,9 +131,8 @@ VX_INLINE place place_of(const chain *c, int row) {
                     exact_part(c, row, 2) + to_fixed(offset.z)}};
 }
 
-VX_INLINE float4 look_up(chain *c, int s) {
+VX_INLINE float4 look_up_at(chain *c, int s, place q) {
     row_t row = c->rows + s;
-    const place q = place_of(c, s);
     if (KIND(s) == VX_STEP_VOXEL)
         return field_voxel(row, c->lattices[s], q);
     if (!covers(row, q))
@@ -147,6 +147,10 @@ VX_INLINE float4 look_up(chain *c, int s) {
     return spline_at(row, c->lattices[s], KIND(s), q, -1);
 }
 
+VX_INLINE float4 look_up(chain *c, int s) {
+    return look_up_at(c, s, place_of(c, s));
+}
+
 /* Past the last inner step of an inverse. */
 VX_INLINE int inner_end(int inverse) {
     int end = inverse + 1;
@@ -158,34 +162,67 @@ VX_INLINE int inner_end(int inverse) {
 
 #if INVERSES
 
+typedef struct solution {
+    float4 vector;
+    float square; /* of its error in mm */
+    bool covered; /* by all inner lattices */
+} solution;
+
+VX_INLINE float4 to_float(place q) {
+    return (float4)((float)q.at[0], (float)q.at[1], (float)q.at[2], 0) * 0x1p-32f;
+}
+
+/* Whether all of their lattices cover the point. Beyond one that is `extended`, its trend goes on.
+ */
+VX_INLINE bool take_inner_steps(chain *c, int s, bool extended, bool *displaced) {
+    bool covered = true;
+    EACH_STEP(inner) {
+        if (inner > s && inner < inner_end(s)) {
+            row_t row = c->rows + inner;
+            const place given = place_of(c, inner);
+            place q = given;
+            covered &= covers(row, q);
+            VX_EACH(a, 3) {
+                if (extended)
+                    q.at[a] = clamp(q.at[a], row->low[a], row->high[a]);
+            }
+            c->vectors[inner] = look_up_at(c, inner, q);
+            if (extended)
+                c->vectors[inner] = add_product(matrix_at(row->mix[inner]),
+                                                to_float(given) - to_float(q), c->vectors[inner]);
+            *displaced |= inner_product(c->vectors[inner], c->vectors[inner]) != 0;
+        }
+    }
+    return covered;
+}
+
 /* Broyden's method: `guess` approximates the inverse Jacobian from the steps taken, so the
  * lattices need no derivatives. Backtracking halves a step that raises the error.
  *
  * A warp jumps to zero at the edge of its grid, which leaves some points with no solution. They
  * come from beyond that edge, so they get the first trial that left the grid. */
-VX_INLINE void invert(chain *c, int s) {
+VX_INLINE solution search(chain *c, int s, bool from_trend) {
     row_t row = c->rows + s;
     const float4 least = vector_at(row->least), most = vector_at(row->most);
     const int end = inner_end(s);
-    matrix guess = identity();
-    float4 best = 0, best_error = 0, trial = 0, beyond = 0;
+    matrix guess = from_trend ? matrix_at(row->slope) : identity();
+    float4 best_error = 0, trial = from_trend ? to_float(place_of(c, s)) : (float4)0, beyond = 0;
+    solution best = {(float4)0, INFINITY, false};
     bool left_grid = false;
-    float best_square = INFINITY, length = 1;
+    float length = 1;
 #pragma unroll 1
     for (int n = 0; n < MOST_ITERATIONS; n++) {
+        /* Clamps to the range that holds every solution, for which the pieces are sized. */
+        trial = trial > least ? trial : least;
+        trial = trial < most ? trial : most;
         c->vectors[s] = trial;
         bool displaced = false;
-        EACH_STEP(inner) {
-            if (inner > s && inner < end) {
-                c->vectors[inner] = look_up(c, inner);
-                displaced |= inner_product(c->vectors[inner], c->vectors[inner]) != 0;
-            }
-        }
+        const bool covered = take_inner_steps(c, s, from_trend, &displaced);
         beyond = left_grid ? beyond : trial;
         left_grid |= !displaced;
-        const float4 error = trial - mixed(c, s, s + 1, end), moved = trial - best;
+        const float4 error = trial - mixed(c, s, s + 1, end), moved = trial - best.vector;
         const float4 expected = add_product(guess, error - best_error, 0);
-        const float agreement = inner_product(moved, expected);
+        const float agreement = n ? inner_product(moved, expected) : 0;
         if (agreement > 0.01f * inner_product(moved, moved) && agreement < INFINITY) {
             const float4 change = (moved - expected) / agreement;
 #pragma unroll
@@ -195,33 +232,45 @@ VX_INLINE void invert(chain *c, int s) {
         }
         const float4 in_mm = add_product(matrix_at(row->mix[s]), error, 0);
         const float square = inner_product(in_mm, in_mm);
-        if (square < best_square) {
-            best = trial;
+        if (square < best.square) {
+            best = (solution){trial, square, covered};
             best_error = error;
-            best_square = square;
             length = 1;
             /* Converged, to the precision of float. */
-            if (inner_product(error, error) <= VX_MADD(inner_product(best, best), 1e-12f, 1e-12f))
+            if (inner_product(error, error) <= VX_MADD(inner_product(trial, trial), 1e-12f, 1e-12f))
                 break;
         } else if ((length *= 0.5f) < 1e-3f) {
             break;
         } else if (length == 0.125f) {
-            guess = identity();
+            guess = from_trend ? matrix_at(row->slope) : identity();
         }
-        trial = SCALED_ADD(add_product(guess, best_error, 0), -length, best);
-        /* Clamps to the range that holds every solution, for which the pieces are sized. */
-        trial = trial > least ? trial : least;
-        trial = trial < most ? trial : most;
+        trial = SCALED_ADD(add_product(guess, best_error, 0), -length, best.vector);
     }
-    if (left_grid && best_square > c->negligible)
-        best = beyond;
-    c->vectors[s] = best_square < INFINITY ? best : (float4)NAN;
+    if (left_grid && best.square > c->negligible)
+        best.vector = beyond;
+    return best;
+}
+
+/* Beyond a warp, each point is a solution for itself. One within the warp comes first, and is
+ * sought from the trend, since a field may hold a large matrix. */
+VX_INLINE void invert(chain *c, int s) {
+    solution best;
+#pragma unroll 1
+    for (int from_trend = 0; from_trend < 2; from_trend++) {
+        const solution found = search(c, s, from_trend);
+        const bool is_within = found.covered && found.square <= c->negligible;
+        if (!from_trend || (is_within && (!best.covered || found.square < best.square)))
+            best = found;
+        if (is_within && found.square <= SETTLED * c->negligible)
+            break;
+    }
+    c->vectors[s] = best.square < INFINITY ? best.vector : (float4)NAN;
     EACH_STEP(inner) {
-        if (inner > s && inner < end)
+        if (inner > s && inner < inner_end(s))
             c->vectors[inner] = 0;
     }
-    if (best_square < INFINITY && best_square > c->residual)
-        c->residual = best_square;
+    if (best.square < INFINITY && best.square > c->residual)
+        c->residual = best.square;
 }
 
 #endif

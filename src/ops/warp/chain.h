@@ -17,6 +17,7 @@ typedef struct vx_step {
     bool inner;
     vx_lattice *lattice;      /* the transform's; NULL for an inverse */
     double least[3], most[3]; /* of an inverse's vector */
+    vx_affine first_guess;    /* at the inverse Jacobian of an inverse's error, by the trend */
 } vx_step;
 
 typedef struct vx_chain {

@@ -25,7 +25,8 @@
 
 /* Matrices are three columns of four floats. */
 typedef struct vx_chain_row {
-    float slope[3][4];       /* of the position, by the output point in world space */
+    float slope[3][4]; /* of the position, by the output point in world space. An inverse has its
+                          first guess here */
     float least[4], most[4]; /* of an inverse's vector */
     int64_t position[3];     /* of the launch's first voxel */
     int64_t step[3][3];      /* [output axis][axis of the position] */
@@ -33,7 +34,8 @@ typedef struct vx_chain_row {
     int64_t offset;          /* of the lattice in its buffer, in floats */
     int64_t stride[3];
     int32_t size[4];
-    float mix[VX_MIXES][3][4]; /* an inverse's own entry turns its error into millimetres */
+    /* An inverse's own entry turns its error into millimetres. An inner step's is its trend. */
+    float mix[VX_MIXES][3][4];
 } vx_chain_row;
 
 typedef struct vx_warp_args {

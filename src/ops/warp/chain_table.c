@@ -81,8 +81,10 @@ void vx_fill_step_row(vx_chain_row *row, const vx_chain *chain, int s, const vox
         row->least[a] = (float)step->least[a];
         row->most[a] = (float)step->most[a];
     }
-    if (step->lattice && step->kind < VX_STEP_FIELD)
+    if (!step->lattice)
+        set_columns(row->slope, &step->first_guess);
+    else if (step->kind < VX_STEP_FIELD)
         describe_spline(row, step->lattice, held);
-    else if (step->lattice)
+    else
         describe_field(row, step->lattice, &points);
 }

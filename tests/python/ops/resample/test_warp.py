@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import voxcl
 from samples import noise, save, sitk
+from sampling_support import random_grid
 
 SHAPE = (45, 38, 27)
 
@@ -108,3 +109,29 @@ def test_each_component_is_warped(source, tmp_path):
         voxcl.read(tmp_path / "vectors.mha"), transform=as_ours(chain, tmp_path)
     )
     assert np.abs(np.asarray(result) - expected).max() <= 1e-4 * np.ptp(expected)
+
+
+@pytest.mark.filterwarnings("ignore:the inverse misses", "ignore:.*lie outside a displacement")
+@pytest.mark.parametrize("seed", range(6))
+def test_the_inverse_of_a_field_that_holds_a_matrix_finds_all_that_it_covers(seed):
+    """Many of the moved points lie outside the field, and so are also their own inverses."""
+    rng = np.random.default_rng(seed)
+    grid = random_grid(rng, (23, 19, 17) if seed else (31, 27))
+    lacks_z = np.array([1, 1, seed > 0])
+    index = np.indices(grid.size[::-1])[::-1].reshape(3, -1).T
+    points = index @ grid.affine[:3, :3].T + grid.origin
+    angles = rng.uniform(-30, 30, 3) * seed if seed else (0, 0, 130)
+    matrix = voxcl.Transform.euler(angles, rng.uniform(-20, 20, 3) * lacks_z, points.mean(0))
+    moved = matrix.points(points) + 1.5 * np.sin(points[:, ::-1] / 7) * lacks_z
+    vectors = (moved - points).reshape(*grid.size[::-1], 3)
+    field = voxcl.Transform.field(vectors if seed else vectors[0, ..., :2], grid)
+    # Past its outer centres a field is constant, which after a wide turn folds it back.
+    inner = (slice(1, -1),) * 3 if seed else (0, slice(1, -1), slice(1, -1))
+    rank = 3 if seed else 2
+    back = field.inverse().points(moved[:, :rank]) - points[:, :rank]
+    assert np.abs(back.reshape(*grid.size[::-1], rank)[inner]).max() < 1e-3
+    small = voxcl.Context(memory=250_000)
+    for context in (None, small):
+        there_and_back = field.chain(field.inverse())
+        misses = voxcl.displacement(voxcl.zeros(grid), transform=there_and_back, context=context)
+        assert np.abs(misses)[inner[-rank:]].max() < 1e-3
