@@ -75,6 +75,13 @@ bool vx_is_whole_number(const char *text) {
     return *text && !text[strspn(text, "0123456789")];
 }
 
+static bool is_frame_of_reference(const vx_operation *op, const voxcl_param_info *flag) {
+    for (size_t p = 1; p < op->param_count; p++)
+        if (flag == &op->params[p])
+            return op->params[p - 1].role == VOXCL_ROLE_OR_FRAME;
+    return false;
+}
+
 static bool copy_flags(voxcl_step *step, const voxcl_flag *flags, size_t count, voxcl_error *err) {
     if (!(step->flags = vx_allocate((count + 1) * sizeof *flags, err)))
         return false;
@@ -88,6 +95,9 @@ static bool copy_flags(voxcl_step *step, const voxcl_flag *flags, size_t count, 
             return vx_fail(err, VOXCL_ERROR_ARGUMENT, "--%s needs a value", flag->name);
         if (flag->role == VOXCL_ROLE_OR_FRAME && vx_is_whole_number(value))
             flag++;
+        if (is_frame_of_reference(step->op, flag) && vx_step_value(step, flag->name))
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT, "--%s and --%s both name a frame: give one",
+                           flag[-1].name, flag->name);
         if (!(value = vx_copy_text(value, err)))
             return false;
         step->flags[step->flag_count++] = (voxcl_flag){flag->name, value};

@@ -20,6 +20,7 @@ enum {
 
 /* Of local correlation over that of self-similarity, above which two contrasts are alike. */
 #define SAME_CONTRAST 0.68
+#define CLOSE_CORRELATION 0.98
 #define SLIGHT_TURN 0.2 /* radians */
 
 /* It serves any two contrasts. */
@@ -35,6 +36,11 @@ int vx_level_with(const vx_matcher *matcher, double voxels) {
     return level;
 }
 
+/* Mutual information is not greatest at a perfect match, so it gives way as correlation nears 1. */
+static float information_share(const vx_registration *work) {
+    return (float)fmin(fmax(1 - work->correlation, 0) / (1 - CLOSE_CORRELATION), 1);
+}
+
 /* Structure holds the edges together, and mutual information tells the tissues apart. The weights
  * are against a field's stiffness. */
 vx_cost vx_cost_of(const vx_registration *work) {
@@ -46,8 +52,9 @@ vx_cost vx_cost_of(const vx_registration *work) {
     case VOXCL_METRIC_MIND:
         return (vx_cost){VX_SELF_SIMILARITY, 4, 0};
     default:
-        return work->same_contrast ? (vx_cost){VX_LOCAL_CONTRAST, 1, 0.06f}
-                                   : (vx_cost){VX_SELF_SIMILARITY, 1.8f, 0.2f};
+        return work->same_contrast
+                   ? (vx_cost){VX_LOCAL_CONTRAST, 1, 0.06f * information_share(work)}
+                   : (vx_cost){VX_SELF_SIMILARITY, 1.8f, 0.2f};
     }
 }
 
@@ -85,16 +92,17 @@ void vx_find_start(vx_registration *work, voxcl_error *err) {
 /* Local correlation agrees nearly as well as self-similarity only if the contrasts are alike. It
  * needs the closer match of the two, so the question is put again on each level. */
 static void compare_contrasts(vx_registration *work, int level, voxcl_error *err) {
-    if (work->metric != VOXCL_METRIC_AUTO || work->same_contrast)
+    if (work->metric != VOXCL_METRIC_AUTO)
         return;
-    double similarity[2];
-    for (int n = 0; n < 2; n++) {
+    double similarity[2] = {0};
+    for (int n = work->same_contrast; n < 2; n++) {
         vx_matcher_enter(work->matcher, level,
                          (vx_cost){n ? VX_LOCAL_CONTRAST : VX_SELF_SIMILARITY, 1, 0}, err);
         similarity[n] =
             vx_matcher_score(work->matcher, &work->pose, work->deformation.field, err).similarity;
     }
-    work->same_contrast = similarity[1] > SAME_CONTRAST * similarity[0];
+    work->same_contrast |= similarity[1] > SAME_CONTRAST * similarity[0];
+    work->correlation = similarity[1];
 }
 
 vx_match vx_fit_matrix(vx_registration *work, voxcl_error *err) {
@@ -110,7 +118,7 @@ vx_match vx_fit_matrix(vx_registration *work, voxcl_error *err) {
     vx_cost cost = vx_cost_of(work);
     /* A matrix cannot fit noise, so it can afford all the information there is. */
     if (work->metric == VOXCL_METRIC_AUTO)
-        cost.information = 0.12f * cost.structure;
+        cost.information = 0.12f * cost.structure * information_share(work);
     for (int level = VX_MAX(middle - 1, matcher->finest);
          work->model != VOXCL_MODEL_DEFORMABLE && level >= matcher->finest; level--) {
         vx_matcher_enter(matcher, level, cost, err);

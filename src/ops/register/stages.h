@@ -21,6 +21,7 @@ typedef struct vx_registration {
     vx_affine start;    /* of the headers, or the initial one */
     vx_affine pose;     /* from the fixed image's space to the moving one's */
     bool same_contrast; /* so that local correlation serves */
+    double correlation; /* local, on the last level that it was measured on */
     double runner_up;   /* the similarity of the best other pose, over that of the start; or 0 */
     vx_deformation deformation;
 } vx_registration;

@@ -165,3 +165,11 @@ def test_the_command_writes_the_series_the_matrices_and_the_table(command, tmp_p
     assert [tuple(row.values()) for row in rows] == motion.tolist()
     refusal = command("realign", "series.nii", "x.nii", "--save-transform", "t.mat", status=1)
     assert "a matrix for each frame needs" in refusal.stderr
+
+
+def test_two_reference_frames_are_refused():
+    series = voxcl.Image(np.zeros((4, 8, 8, 8), np.float32))
+    with pytest.raises(voxcl.ArgumentError, match="both name a frame"):
+        voxcl.realign(series, reference=2, reference_frame=3)
+    with pytest.raises(voxcl.ArgumentError, match="both name a frame"):
+        voxcl.run(series, "realign --reference 2 --reference-frame 3")

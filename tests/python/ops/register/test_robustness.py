@@ -222,3 +222,21 @@ def test_unrelated_images_are_refused(data, names, model):
     ]
     with pytest.raises(voxcl.NoMatchError, match="no credible match"):
         voxcl.register(*images, model=model)
+
+
+@pytest.mark.parametrize("model", ["rigid", "deformable"])
+def test_an_image_against_itself_stays_as_it_is(data, model):
+    image = Head(data).fixed
+    report = voxcl.register(image, image, model=model).report
+    assert (report.least_jacobian, report.greatest_jacobian) == pytest.approx((1, 1), abs=0.002)
+
+
+def test_a_match_on_a_sliver_warns():
+    values = voxcl.Image(texture((70, 40, 40), 1.5, 0))
+    with pytest.warns(match="rests on only 1\\d%"):
+        voxcl.register(
+            part(values, slice(38), slice(None), slice(None)),
+            part(values, slice(32, None), slice(None), slice(None)),
+            model="rigid",
+            initial=voxcl.Transform.euler((0, 0, 0)),
+        )
