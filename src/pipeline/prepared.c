@@ -198,15 +198,19 @@ voxcl_image *voxcl_prepared_enqueue(voxcl_prepared *prepared, voxcl_image *input
     const bool holds = still_holds(prepared, err);
     if (err->code != VOXCL_OK)
         return NULL;
-    if (holds || schedule_anew(prepared, err)) {
+    /* Without a replay, the values of a step's image may decide the result's grid, as in a crop. */
+    const bool keeps_schedule =
+        holds && (prepared->recording || prepared->port_count == FIRST_STEP_PORT);
+    if (keeps_schedule || schedule_anew(prepared, err)) {
         const voxcl_image_desc *result = voxcl_image_describe(prepared->schedule.result);
         output = !output                                ? voxcl_image_create(result, err)
                  : vx_check_output(output, result, err) ? voxcl_image_retain(output)
                                                         : NULL;
         prepared->ports[OUTPUT_PORT] = output;
-        if (output && (!holds                ? record(prepared, err) && keep_models(prepared, err)
-                       : prepared->recording ? replay(prepared, err)
-                                             : run_jobs(prepared, false, err)))
+        const bool ran = output && (!holds                ? record(prepared, err)
+                                    : prepared->recording ? replay(prepared, err)
+                                                          : run_jobs(prepared, false, err));
+        if (ran && (keeps_schedule || keep_models(prepared, err)))
             return output;
         voxcl_image_release(output);
     }

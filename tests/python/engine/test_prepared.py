@@ -274,3 +274,15 @@ def test_a_live_field_names_what_it_cannot_follow():
         voxcl.Transform.live_field(noise(1, dtype=float, shape=(*SHAPE, 3)))
     with pytest.raises(voxcl.ArgumentError, match="change this image unseen"):
         voxcl.Transform.live_field(voxcl.Image(np.zeros((*SHAPE, 3), np.float32)))
+
+
+def test_a_crop_follows_its_mask():
+    image, mask = noise(0), voxcl.Image(np.zeros(SHAPE, np.uint8), **GRID, copy=True)
+    with mask.edit() as marks:
+        marks[2, 3, 4] = 1
+    prepared = voxcl.prepare(image, ("crop", {"around": mask}))
+    for last in ((3, 5, 6), (6, 8, 9)):
+        with mask.edit() as marks:
+            marks[last] = 1
+        box = tuple(slice(first, end + 1) for first, end in zip((2, 3, 4), last, strict=True))
+        assert_array_equal(prepared.run(image), np.asarray(image)[box])
