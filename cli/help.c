@@ -53,7 +53,7 @@ static void print_axes(const voxcl_param_info *param, const void *field) {
 static void print_default(const voxcl_param_info *param, const void *field) {
     const voxcl_param_kind kind = param->kind;
     if (kind == VOXCL_PARAM_NUMBER && isfinite(*(const double *)field) &&
-        *(const double *)field >= param->minimum)
+        *(const double *)field >= param->minimum && *(const double *)field != VOXCL_AUTO)
         printf(" (default %g)", *(const double *)field);
     if (kind == VOXCL_PARAM_NUMBERS || kind == VOXCL_PARAM_COUNTS)
         print_axes(param, field);

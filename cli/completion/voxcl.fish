@@ -653,7 +653,7 @@ complete -c voxcl -n '__fish_seen_subcommand_from argmax' -l help -d 'print this
 complete -c voxcl -n __fish_use_subcommand -f -a components -d 'Number connected components, or keep each label'"'"'s large ones'
 complete -c voxcl -n '__fish_seen_subcommand_from components' -l connectivity -x -d 'voxels touch by faces (6), also by edges (18), or also by corners (26); default: 6'
 complete -c voxcl -n '__fish_seen_subcommand_from components' -l largest -x -d 'keep only so many components of each label, the largest'
-complete -c voxcl -n '__fish_seen_subcommand_from components' -l min-volume -x -d 'keep only components of at least this volume (default -1e+308)'
+complete -c voxcl -n '__fish_seen_subcommand_from components' -l min-volume -x -d 'keep only components of at least this volume'
 complete -c voxcl -n '__fish_seen_subcommand_from components' -l series -x -d 'the DICOM series to read, as `voxcl info` lists it, or the OME image'
 complete -c voxcl -n '__fish_seen_subcommand_from components' -l suv -d 'read a DICOM PET series as body-weight SUV'
 complete -c voxcl -n '__fish_seen_subcommand_from components' -l segments -x -d 'the segments of a DICOM SEG or structure set, by name or number'

@@ -46,7 +46,7 @@ typedef enum voxcl_param_role {
     VOXCL_ROLE_INVERSE,       /* a flag that adds a file's inverse to the transform */
     VOXCL_ROLE_DETECTOR,      /* a flag with two axes, whose field is in voxcl_scan_options */
     VOXCL_ROLE_LEVELS,        /* a WHOLE that counts them; the LEVEL_ parameters come next */
-    VOXCL_ROLE_SECOND,        /* the first parameter: an image that is the second operand */
+    VOXCL_ROLE_SECOND,        /* the first parameter: the second operand, read with `keep_whole` */
     VOXCL_ROLE_OUTPUT,        /* a flag with no field, which names a file for a secondary output */
     VOXCL_ROLE_OR_FRAME,      /* an image; a whole number in its place sets the next parameter */
     VOXCL_ROLE_PREPARED,      /* an image that a step prepares once for each device */

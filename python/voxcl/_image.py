@@ -27,7 +27,7 @@ class Image:
     Arrays are indexed (frames, z, y, x, components), without the axes that an image lacks: two
     axes are (y, x), three are (z, y, x) and four are (frames, z, y, x). `axes` names any other
     order with the letters t, z, y, x and c, such as "yxc" or "xyz". With a `colour` of several
-    components, the last axis holds them.
+    components, the last axis holds them. With a 2D `like`, three axes are (frames, y, x).
 
     `spacing`, `origin` and `direction` are in (x, y, z) order, in LPS millimetres, as in ITK.
     `affine` or `like`, an image or a grid of the same size, replaces those three.
@@ -57,7 +57,10 @@ class Image:
         colour_code = _values.choice("colour", colour, _abi.COLOURS)
         colour = _abi.COLOURS[colour_code]
         several = colour not in _ONE_COMPONENT and not colour.startswith("bayer")
-        full, axes = _arrays.arrange(_arrays.as_array(array), axes, several)
+        array = _arrays.as_array(array)
+        if like is not None and axes is None and not several and array.ndim == 3 and len(array) > 1:
+            axes = "tyx" if grid_of("like", like).size[2] == 1 else None
+        full, axes = _arrays.arrange(array, axes, several)
         grid = placed(full.shape[3:0:-1], axes, like, spacing, origin, direction, affine)
         desc = _arrays.describe(full, grid, colour_code)
         store = Store(call(lib.voxcl_image_create, ctypes.byref(desc)), full)

@@ -32,6 +32,7 @@ class ReadOptions(TypedDict, total=False):
     allow_outside: bool | None
     suv: bool | None
     own_grid: bool | None
+    keep_whole: bool | None
     like: "Image | Grid | Path | None"
     segments: "str | int | Sequence[str | int] | None"
 
@@ -79,7 +80,7 @@ def _set_option(options: _abi.voxcl_read_options, name: str, value: Any) -> None
         if not all(step > 0 for step in steps):
             raise ArgumentError(f"raw_spacing is {value}; it must be above 0")
         options.raw_spacing = steps
-    elif name in ("allow_outside", "suv", "own_grid"):
+    elif name in ("allow_outside", "suv", "own_grid", "keep_whole"):
         setattr(options, name, _values.switch(name, value))
     elif name == "raw_offset":
         options.raw_offset = _values.integer(name, value, minimum=-1)
@@ -118,14 +119,16 @@ def read(path: Path, **options: "Unpack[ReadOptions]") -> Image:
     suv: whether a DICOM PET series gives body-weight SUV
     like: the grid for a DICOM SEG or structure set, in place of its series'
     own_grid: whether a structure set gets a fine grid that holds all of it, as `dvh` needs
+    keep_whole: whether a segment that reaches beyond `like` is an error, as in `compare`
     segments: which of their segments to read, by name or number
     """
     return Image._adopt(Store(read_with(lib.voxcl_image_read, path, options)))
 
 
-def as_image(name: str, value: object, like: Image | None = None, own_grid: bool = False) -> Image:
+def as_image(name: str, value: object, like: Image | None = None, role: int = 0) -> Image:
     if isinstance(value, _values.PATH_TYPES):
-        return read(_values.path(name, value), like=like, own_grid=own_grid)
+        own_grid, keep_whole = role == _abi.ROLE_STRUCTURES, role == _abi.ROLE_SECOND
+        return read(_values.path(name, value), like=like, own_grid=own_grid, keep_whole=keep_whole)
     return _image.checked(name, value)
 
 

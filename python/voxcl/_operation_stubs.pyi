@@ -974,7 +974,7 @@ def dvh(
     image: Image,
     *,
     labels: Image | Path,
-    metrics: str | None = None,
+    metrics: str | Sequence[str] | None = None,
     prescription: float = 0.0,
     bin: float = 0.0,
     interp: Literal["auto", "linear", "nearest"] = "auto",

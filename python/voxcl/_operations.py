@@ -148,6 +148,9 @@ class Parameter:
         if self.role == _abi.ROLE_INTERPOLATION:
             self.annotation += " | Sequence[str]"
             self.help += "; or one for each of (x, y, z)"
+        self._is_text_list = self.kind == _abi.TEXT and b"," in (info.placeholder or b"")
+        if self._is_text_list:
+            self.annotation += " | Sequence[str]"
         if self.role == _abi.ROLE_OR_FRAME:
             self.annotation = f"int | {self.annotation}"
         if self.default is None:
@@ -226,6 +229,8 @@ class Parameter:
             return _values.integer(name, value, self.minimum, self.maximum)
         if kind == _abi.SWITCH:
             return _values.switch(name, value)
+        if self._is_text_list and isinstance(value, (list, tuple)):
+            value = ",".join(value)
         _values.text(name, value)
         return value
 
@@ -347,6 +352,10 @@ class Operation:
                 known = ", ".join(keyword[0] for keyword in self.keywords())
                 raise TypeError(f"{self.name}() has no keyword {name!r}; it takes {known}")
             if name in self._frames and isinstance(value, (int, np.integer)):
+                if keywords.get(self._frames[name]) is not None:
+                    raise ArgumentError(
+                        f"{name} and {self._frames[name]} both name a frame: give one"
+                    )
                 given[self._frames[name]] = value
             elif value is not None:
                 given[name] = value
@@ -385,8 +394,7 @@ class Operation:
         given = self._given(keywords)
         for name in filter(given.__contains__, self._images):
             like = given.get(self._like.get(name, ""), image)
-            own_grid = self.parameters[name].role == _abi.ROLE_STRUCTURES
-            given[name] = _io.as_image(name, given[name], like, own_grid)
+            given[name] = _io.as_image(name, given[name], like, self.parameters[name].role)
         if self._scan_options:
             self._load_scan(self._of_kind[_abi.SCAN], given)
         for name, value in given.items():

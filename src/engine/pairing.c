@@ -94,7 +94,9 @@ static voxcl_image *match_voxels(voxcl_context *ctx, const voxcl_image *image, v
                            *theirs = voxcl_image_describe(other);
     const voxcl_grid turned = along_axes_of(&ours->grid, &theirs->grid);
     const bool fits = check_grids(&ours->grid, &theirs->grid, name, &(voxcl_error){0});
-    if ((!fits && !check_grids(&ours->grid, &turned, name, err)) ||
+    /* An error speaks of the axes as they are, unless only the turned ones have the right size. */
+    const bool is_turnable = memcmp(turned.size, ours->grid.size, sizeof turned.size) == 0;
+    if ((!fits && !check_grids(&ours->grid, is_turnable ? &turned : &theirs->grid, name, err)) ||
         !check_count(ours->frames, theirs->frames, "frames", name, err) ||
         !check_count(ours->components, theirs->components, "components", name, err))
         return NULL;

@@ -116,11 +116,14 @@ static voxcl_image *read_any(const char *path, const voxcl_read_options *options
     return vx_read_result(image, err);
 }
 
+static bool is_label_map(voxcl_image *image) {
+    voxcl_content content;
+    return voxcl_image_content(image, &content, NULL) && content == VOXCL_CONTENT_LABELS;
+}
+
 static bool is_suv_or_labels(voxcl_image *image) {
     const char *unit = voxcl_image_meta(image, VX_META_UNIT);
-    voxcl_content content;
-    return (unit && vx_same_text(unit, "SUVbw")) ||
-           (voxcl_image_content(image, &content, NULL) && content == VOXCL_CONTENT_LABELS);
+    return (unit && vx_same_text(unit, "SUVbw")) || is_label_map(image);
 }
 
 static voxcl_image *read_file(const char *path, const voxcl_read_options *given, bool header_only,
@@ -139,6 +142,11 @@ static voxcl_image *read_file(const char *path, const voxcl_read_options *given,
     if (image && options.suv && !header_only && !is_suv_or_labels(image))
         vx_warn(&options.listener, "%s: its values are not made SUV, which needs DICOM's tags",
                 path);
+    if (image && options.segments && !header_only && format_named(path) && is_label_map(image))
+        vx_warn(
+            &options.listener,
+            "%s: all of its labels are read, since `segments` is for a DICOM SEG or structure set",
+            path);
     if (image && vx_directions_settle(image, options.reading, err))
         vx_report_time(&options.listener, "read", started);
     return vx_read_result(image, err);

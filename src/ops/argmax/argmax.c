@@ -48,11 +48,14 @@ static bool plan_labels(vx_job *job, voxcl_error *err) {
                        "are %s: leave it out",
                        voxcl_type_name(output->type));
     if ((output->frames > 1) == (output->components > 1))
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "the scores have %" PRId64 " frame(s) and %d component(s), but exactly one "
-                       "of those must hold the classes%s",
-                       output->frames, output->components,
-                       output->frames > 1 ? "" : "; for a single score, use threshold");
+        return vx_fail(
+            err, VOXCL_ERROR_ARGUMENT,
+            "the scores have %" PRId64 " frame(s) and %d component(s), but exactly one "
+            "of those must hold the classes%s",
+            output->frames, output->components,
+            output->frames > 1
+                ? ""
+                : "; 2D scores in Python need axes=\"tyx\", and for a single score use threshold");
     const int64_t classes = VX_MAX(output->frames, output->components);
     vx_job_set_type(job, params->type,
                     classes <= 1 << 8    ? VOXCL_UINT8
@@ -117,6 +120,25 @@ static void plan_memory(vx_job *job) {
     job->passes = state->in_turns ? state->classes : 1;
 }
 
+/* A network gives a bare array, which is easily wrapped without the grid of its input. */
+static void warn_if_unplaced(const vx_job *job, const voxcl_grid *scores) {
+    const voxcl_argmax_params *params = job->params;
+    const voxcl_grid bare = voxcl_grid_make(scores->size, NULL, NULL, NULL);
+    if (!params->like || params->transform || !vx_grid_equal(scores, &bare))
+        return;
+    const vx_affine to_world = vx_grid_affine(params->like);
+    const voxcl_box whole = vx_grid_box(params->like);
+    double low[3], high[3];
+    vx_box_bounds(&whole, &to_world, low, high);
+    for (int a = 0; a < 3; a++)
+        if (fabs(low[a]) > 1 || fabs(high[a] + 1 - (double)scores->size[a]) > 1) {
+            vx_warn(vx_listener(job->ctx),
+                    "the scores have no spacing or origin, and `like` covers another region: give "
+                    "them the grid of the network's input");
+            return;
+        }
+}
+
 static bool plan(vx_job *job, voxcl_error *err) {
     const voxcl_argmax_params *params = job->params;
     const voxcl_image_desc *input = voxcl_image_describe(job->inputs[0]);
@@ -129,6 +151,7 @@ static bool plan(vx_job *job, voxcl_error *err) {
         !vx_chains_build(job, params->transform, &input->grid, &state->chains, err) ||
         !vx_chains_upload(job, &state->chains, err) || !plan_sampler(job, err))
         return false;
+    warn_if_unplaced(job, &input->grid);
     plan_memory(job);
     state->nan_flag = vx_buffer_from_table(job->ctx, &(uint32_t){0}, sizeof(uint32_t), err);
     return state->nan_flag != NULL;

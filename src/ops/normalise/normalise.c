@@ -10,6 +10,7 @@
 #include "base/sizes.h"
 #include "engine/pairing.h"
 #include "engine/pixel_io.h"
+#include "model/pixel.h"
 #include "ops/normalise/normalise_args.h"
 #include "ops/stats/columns.h"
 #include "voxcl/pointwise.h"
@@ -38,17 +39,34 @@ static bool all_fits(const vx_job *job) {
            job->budget;
 }
 
-/* 1 where the mask is not 0. */
-static voxcl_image *labels_of_mask(const vx_job *job, voxcl_error *err) {
+/* `inside` where the mask is from -`reach` to `reach`, and else 1 - `inside`. */
+static voxcl_image *tested_mask(const vx_job *job, double reach, double inside, voxcl_error *err) {
     voxcl_image *mask = job->inputs[1];
     const bool may_stay = all_fits(job) || vx_image_device_bytes(job->ctx, mask) > 0;
-    voxcl_threshold_params not_zero = voxcl_threshold_defaults();
-    not_zero.lower = not_zero.upper = not_zero.inside = 0;
-    not_zero.outside = 1;
-    not_zero.type = VOXCL_UINT8;
-    voxcl_image *labels = voxcl_threshold(job->ctx, mask, &not_zero, err);
+    voxcl_threshold_params test = voxcl_threshold_defaults();
+    test.lower = -reach;
+    test.upper = reach;
+    test.inside = inside;
+    test.outside = 1 - inside;
+    test.type = VOXCL_UINT8;
+    voxcl_image *labels = voxcl_threshold(job->ctx, mask, &test, err);
     if (!may_stay)
         vx_image_drop_buffer(mask);
+    if (!all_fits(job))
+        voxcl_image_evict(labels, err);
+    return labels;
+}
+
+/* 1 where the mask is neither 0 nor NaN. */
+static voxcl_image *labels_of_mask(const vx_job *job, voxcl_error *err) {
+    voxcl_image *not_zero = tested_mask(job, 0, 0, err);
+    if (!vx_type(voxcl_image_describe(job->inputs[1])->type)->is_float)
+        return not_zero;
+    voxcl_mask_params not_nan = voxcl_mask_defaults();
+    not_nan.mask = tested_mask(job, INFINITY, 1, err);
+    voxcl_image *labels = voxcl_mask(job->ctx, not_zero, &not_nan, err);
+    voxcl_image_release(not_nan.mask);
+    voxcl_image_release(not_zero);
     if (!all_fits(job))
         voxcl_image_evict(labels, err);
     return labels;
@@ -149,6 +167,9 @@ static bool plan(vx_job *job, voxcl_error *err) {
     if (params->mask && voxcl_image_describe(params->mask)->components > 1)
         return vx_fail(err, VOXCL_ERROR_ARGUMENT, "`mask` must have one component, not %d",
                        voxcl_image_describe(params->mask)->components);
+    if (params->percentiles && params->percentiles[1] <= 1)
+        vx_warn(vx_listener(job->ctx), "percentiles run to 100, so %g clips nearly all values",
+                params->percentiles[1]);
     vx_warn_if_imprecise(job->ctx, job->output.type);
     vx_job_set_type(job, VOXCL_TYPE_AUTO, vx_type_for_fractions(job->output.type));
     job->reach[1] = VOXCL_READS_STREAM;

@@ -110,14 +110,14 @@ static void summarise(const histogram *all, double zeros, double tolerance, vx_a
 
 /* Leaves them in the scratch. */
 static vx_box_args find_surfaces(const vx_distance_transform *transform, const vx_side sides[2],
-                                 voxcl_box box, int32_t label, uint32_t *counts) {
+                                 voxcl_box box, uint32_t *counts) {
     vx_workspace *work = transform->work;
     vx_box_args args;
     for (int s = 0; s < 2; s++) {
         box.frame = sides[s].frame;
         const vx_window input = vx_window_open(work, sides[s].image, &box, VOXCL_READ);
         args = vx_box_args_of(&input);
-        args.label = label;
+        args.label = sides[s].value;
         vx_pack_rows(work, sides[s].program, &input, &args, WORDS + s);
         vx_scratch(work, SURFACES + s, (uint64_t)vx_word_count(&args) * sizeof(vx_word));
     }
@@ -141,7 +141,7 @@ void vx_measure_agreement(const vx_distance_transform *transform, const vx_side 
     if (!vx_workspace_cut(work, &box, box.size, &(vx_pieces){0}))
         return;
     uint32_t counts[VX_OVERLAP_COUNTS] = {0};
-    const vx_box_args args = find_surfaces(transform, sides, box, row->label, counts);
+    const vx_box_args args = find_surfaces(transform, sides, box, counts);
     const vx_affine affine = vx_grid_affine(&work->job->output.grid);
     const double voxel_ml = fabs(vx_affine_determinant(&affine)) / 1000;
     row->volume_a_ml = counts[VX_IN_A] * voxel_ml;

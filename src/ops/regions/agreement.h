@@ -16,6 +16,7 @@ typedef struct vx_side {
     voxcl_image *image;
     vx_program *program; /* from vx_agreement_program */
     int64_t frame;       /* that holds the label */
+    int32_t value;       /* of its voxels there; 0 if the map lacks it */
 } vx_side;
 
 vx_program *vx_agreement_program(vx_workspace *work, const voxcl_image *image);

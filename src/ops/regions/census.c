@@ -13,7 +13,7 @@ enum {
     GPU_SHARE = 16
 };
 
-static int by_label(const void *a, const void *b) {
+int vx_by_label(const void *a, const void *b) {
     const int32_t first = ((const vx_label_box *)a)->label,
                   second = ((const vx_label_box *)b)->label;
     return (first > second) - (first < second);
@@ -65,7 +65,7 @@ static void read_table(vx_workspace *work, vx_buffer *table, int64_t frame, labe
     const bool is_read = found && vx_buffer_to_table(table, found, work->err);
     for (size_t s = 0; is_read && s < slots; s++) {
         vx_label_box *next = &labels[list->count];
-        *next = (vx_label_box){found[s].label, {.frame = frame}};
+        *next = (vx_label_box){found[s].label, found[s].label, {.frame = frame}};
         for (int a = 0; a < 3; a++) {
             next->box.start[a] = INT32_MAX - found[s].inverted_start[a];
             next->box.size[a] = found[s].end[a] - next->box.start[a];
@@ -100,6 +100,6 @@ vx_label_box *vx_census(vx_workspace *work, voxcl_image *image, int64_t first_fr
     for (int f = 0; f < frames; f++)
         add_frame(work, image, first_frame + f, &list);
     if ((*count = vx_working(work) ? list.count : 0) > 0)
-        qsort(list.labels, list.count, sizeof *list.labels, by_label);
+        qsort(list.labels, list.count, sizeof *list.labels, vx_by_label);
     return list.labels;
 }

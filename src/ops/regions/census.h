@@ -5,9 +5,11 @@
 #include "ops/regions/workspace.h"
 
 typedef struct vx_label_box {
-    int32_t label;
+    int32_t label, value; /* the same, until a caller renumbers the label */
     voxcl_box box;
 } vx_label_box;
+
+int vx_by_label(const void *a, const void *b);
 
 /* One for each frame that has the label, in rising order and without 0, to free(). After an error
  * there are none. */

@@ -10,12 +10,14 @@
 #include "model/table.h"
 #include "ops/regions/agreement.h"
 #include "ops/regions/census.h"
+#include "ops/regions/label_pairs.h"
 #include "ops/regions/layers.h"
 
 typedef struct comparison {
     vx_distance_transform transform;
     vx_side sides[2]; /* with their layers as frames */
     int layers[2];
+    vx_label_pairs pairs;
     voxcl_table *table;
 } comparison;
 
@@ -51,11 +53,16 @@ static int64_t first_layer(const comparison *all, int side, int64_t frame) {
     return voxcl_image_describe(all->sides[side].image)->frames > layers ? frame * layers : 0;
 }
 
-/* A label may lie in another layer on each side, but in only one. */
+/* By the rows' labels. A label may lie in another layer on each side, but in only one. */
 static vx_label_box *labels_of(const comparison *all, int side, int64_t frame, size_t *count) {
     vx_workspace *work = all->transform.work;
     vx_label_box *labels = vx_census(work, all->sides[side].image, first_layer(all, side, frame),
                                      all->layers[side], count);
+    if (side == 1 && *count > 0) {
+        for (size_t l = 0; l < *count; l++)
+            labels[l].label = vx_paired_label(&all->pairs, labels[l].value);
+        qsort(labels, *count, sizeof *labels, vx_by_label);
+    }
     for (size_t l = 1; l < *count; l++)
         if (labels[l].label == labels[l - 1].label)
             vx_fail(work->err, VOXCL_ERROR_ARGUMENT,
@@ -77,10 +84,11 @@ static void add_frame(comparison *all, int64_t frame) {
             (next[1] < count[1] && labels[1][next[1]].label < labels[0][next[0]].label);
         vx_label_box both = labels[lower][next[lower]];
         for (int s = 0; s < 2; s++) {
-            /* A side that lacks the label lacks it in every layer of this frame. */
             all->sides[s].frame = first_layer(all, s, frame);
+            all->sides[s].value = 0;
             if (next[s] < count[s] && labels[s][next[s]].label == both.label) {
                 all->sides[s].frame = labels[s][next[s]].box.frame;
+                all->sides[s].value = labels[s][next[s]].value;
                 widen(&both.box, &labels[s][next[s]++].box);
             }
         }
@@ -108,7 +116,8 @@ static bool make(vx_job *job, voxcl_result *result, voxcl_error *err) {
     const voxcl_compare_params *params = job->params;
     comparison all = {.table = result->table = create_table(err)};
     if (!all.table || !vx_distance_plan(&all.transform, job, VX_GIVES_DISTANCE, err) ||
-        !pair(job, params->other, err))
+        !pair(job, params->other, err) ||
+        !vx_pair_labels(&all.pairs, job->ctx, job->inputs[0], params->other, err))
         return false;
     for (int s = 0; s < 2 && err->code == VOXCL_OK; s++) {
         all.layers[s] = voxcl_image_describe(job->inputs[s])->components;
@@ -131,6 +140,7 @@ static bool make(vx_job *job, voxcl_result *result, voxcl_error *err) {
     const bool done = vx_workspace_close(&work);
     for (int s = 0; s < 2; s++)
         voxcl_image_release(all.sides[s].image);
+    free(all.pairs.all);
     return done;
 }
 

@@ -2,6 +2,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/listener.h"
+#include "base/text.h"
 #include "image/content.h"
 #include "model/grid.h"
 #include "ops/regions/layers.h"
@@ -97,6 +99,14 @@ static bool move_borders(vx_job *job, voxcl_image *input, voxcl_image *output, v
 }
 
 static bool make_margin(vx_job *job, voxcl_result *result, voxcl_error *err) {
+    const char *modality = voxcl_image_meta(job->inputs[0], "dicom.modality");
+    const bool has_rois = modality && vx_same_text(modality, "RTSTRUCT") &&
+                          voxcl_image_meta(job->inputs[0], "Segment1_ID");
+    if (((const voxcl_margin_params *)job->params)->by > 0 &&
+        (has_rois || job->output.components > 1))
+        vx_warn(vx_listener(job->ctx),
+                "the segments of one layer stop where they meet; to grow one through the others, "
+                "as for a PTV, read it alone with `segments`");
     job->makes_labels = job->copies_values = true;
     return vx_make_by_layers(job, move_borders, result, err) != NULL;
 }

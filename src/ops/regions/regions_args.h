@@ -13,12 +13,16 @@
 /* How the values of an image fall into classes, of which 0 is the background. */
 #define VX_BY_LABEL 0
 #define VX_BY_MASK 1      /* any value but 0 */
-#define VX_BY_ONE_LABEL 2 /* the launch's label */
+#define VX_BY_ONE_LABEL 2 /* the launch's label; no voxel, if that is 0 */
 #define VX_BY_THE_REST 3  /* any value but that */
 
 /* The words of the flags' buffer. */
 #define VX_FOUND_BAD_VALUE 0
 #define VX_FOUND_TABLE_FULL 1
+
+/* The bits of VX_FOUND_BAD_VALUE. */
+#define VX_NO_LABEL 1
+#define VX_FRACTION 2 /* in a mask */
 
 /* What a distance transform gives. */
 #define VX_GIVES_DISTANCE 0

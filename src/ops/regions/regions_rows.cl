@@ -70,14 +70,17 @@ VX_INLINE int label_of(in_t value, int *bad) {
 /* In a mask, only NaN is bad. */
 VX_INLINE int class_of(in_t value, int label, int *bad) {
 #if CLASSES == VX_BY_MASK && IN_FLOAT
-    *bad |= (value & ~SIGN_BIT) > (((in_t)1 << EXPONENT_BITS) - 1) << MANTISSA_BITS;
-    return (value & ~SIGN_BIT) != 0;
+    const in_t size = value & ~SIGN_BIT,
+               infinity = (((in_t)1 << EXPONENT_BITS) - 1) << MANTISSA_BITS,
+               one = infinity >> 1 & infinity;
+    *bad |= (size > infinity ? VX_NO_LABEL : 0) | ((size != 0) & (size < one) ? VX_FRACTION : 0);
+    return size != 0;
 #elif CLASSES == VX_BY_MASK
     return value != 0;
 #elif CLASSES == VX_BY_LABEL
     return label_of(value, bad);
 #else
-    return (label_of(value, bad) == label) == (CLASSES == VX_BY_ONE_LABEL);
+    return ((label_of(value, bad) == label) & (label != 0)) == (CLASSES == VX_BY_ONE_LABEL);
 #endif
 }
 
@@ -112,7 +115,7 @@ kernel void regions_pack(global const in_t *restrict input, global vx_word *rest
         words[w] = (vx_word){word.foreground & inside, word.edges & inside};
     }
     if (bad)
-        atomic_or(flags + VX_FOUND_BAD_VALUE, 1);
+        atomic_or(flags + VX_FOUND_BAD_VALUE, bad);
 }
 
 /* The bits at which a word's parts of runs begin. A run is a stretch of one class in a row. */

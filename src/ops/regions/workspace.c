@@ -75,7 +75,11 @@ bool vx_workspace_close(vx_workspace *work) {
         vx_move_numbers(work, work->flags, VX_FOUND_BAD_VALUE, 1, &bad, false);
     release_scratch(work);
     vx_buffer_release(work->flags);
-    if (bad && vx_working(work))
+    if (bad == VX_FRACTION)
+        vx_warn(vx_listener(work->job->ctx),
+                "the mask has values between 0 and 1, and all of them count as inside; `threshold` "
+                "makes a mask of probabilities");
+    else if (bad && vx_working(work))
         vx_fail(work->err, VOXCL_ERROR_ARGUMENT, "%s needs %s", work->job->op->info.name,
                 work->takes_masks
                     ? "a mask, and the image has NaN; `threshold` makes one"

@@ -4,18 +4,20 @@ typedef struct summaries {
     real numbers[VX_COLUMN_NUMBERS(KIND)][RUN];
 } summaries;
 
+/* Neither 0 nor NaN. */
 VX_INLINE bool is_set(MASK_T value) {
 #if MASK_FLOAT && MASK_BYTES == 8 && !VX_FLOAT64
-    return value << 1 != 0;
+    return ((ulong)value << 1) - 1 < 0xffe0000000000000UL;
 #else
-    return value != 0;
+    return (value < 0) | (value > 0);
 #endif
 }
 
 VX_INLINE void add_value(summaries *s, int lane, real value, int step, bool counts, real low,
                          real high) {
     real(*n)[RUN] = s->numbers;
-    counts &= KIND == VX_COLUMN_EXTENT ? value != 0 : !IN_FLOAT || !NOT_FINITE(value);
+    counts &=
+        KIND == VX_COLUMN_EXTENT ? (value < 0) | (value > 0) : !IN_FLOAT || !NOT_FINITE(value);
 #if KIND == VX_COLUMN_MOMENTS
     value = value < low ? low : value > high ? high : value;
     const real pivot = n[0][lane] == 0 && counts ? value : n[1][lane];

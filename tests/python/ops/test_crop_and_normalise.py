@@ -56,7 +56,8 @@ def test_a_mask_on_another_grid_is_held_in_the_world(seed):
 
 def test_an_image_is_its_own_mask_in_all_frames_and_components():
     values = np.zeros((2, 9, 13, 17, 2), np.float32)
-    values[0, 2, 7, 3, 1], values[1, 6, 4, 11, 0], values[0, 0, 0, 0, 0] = -1e-20, np.nan, -0.0
+    values[0, 2, 7, 3, 1], values[1, 6, 4, 11, 0], values[0, 0, 0, 0, 0] = -1e-20, np.inf, -0.0
+    values[1, 8, 12, 16] = np.nan
     image = voxcl.Image(values, **OBLIQUE)
     assert_array_equal(voxcl.crop(image, around=image), values[:, 2:7, 4:8, 3:12])
 
@@ -114,6 +115,20 @@ def test_each_frame_and_component_is_its_own_and_gaps_are_left_out(disabled):
     small = context_without(disabled, memory=64 << 10)
     assert_array_equal(voxcl.normalise(image, **options, context=small), result)
     assert small.counters["bytes_peak"] <= 64 << 10
+
+
+@pytest.mark.parametrize("percentiles", [None, (2, 98)])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_nan_in_a_mask_is_outside(dtype, percentiles):
+    values, inside = noise(9, 11, 13), noise(9, 11, 13, seed=1) > 50
+    marks = np.where(inside, -0.5, np.nan).astype(dtype)
+    result = voxcl.normalise(voxcl.Image(values), mask=voxcl.Image(marks), percentiles=percentiles)
+    assert_allclose(result, z_scores(values, inside, percentiles), 0, 1e-5)
+
+
+def test_percentiles_given_as_fractions_warn():
+    with pytest.warns(match="percentiles run to 100"):
+        voxcl.normalise(VOLUME, percentiles=(0.005, 0.995))
 
 
 def test_a_large_offset_costs_no_digits():

@@ -18,6 +18,7 @@ typedef struct run {
 typedef struct vx_runs {
     run *all;
     size_t count;
+    bool is_cut;
 } runs;
 
 bool vx_blame_segment(const vx_segment *segment, const char *problem, voxcl_error *err) {
@@ -29,10 +30,30 @@ static int64_t stride_of(const vx_canvas *canvas, int axis) {
     return (axis > 0 ? canvas->grid.size[0] : 1) * (axis > 1 ? canvas->grid.size[1] : 1);
 }
 
+static bool has_runs(vx_canvas *canvas, voxcl_error *err) {
+    return canvas->runs ||
+           (canvas->runs = vx_allocate((size_t)canvas->segments * sizeof(runs), err));
+}
+
+bool vx_canvas_holds(const vx_canvas *canvas, const double index[3]) {
+    for (int a = 0; a < 3; a++)
+        if (index[a] < VX_ON_A_CENTRE - 1 ||
+            index[a] > (double)canvas->grid.size[a] - VX_ON_A_CENTRE)
+            return false;
+    return true;
+}
+
+bool vx_canvas_mark_cut(vx_canvas *canvas, int32_t segment, voxcl_error *err) {
+    return has_runs(canvas, err) && (canvas->runs[segment].is_cut = true);
+}
+
+bool vx_canvas_cuts(const vx_canvas *canvas, int32_t segment) {
+    return canvas->runs && canvas->runs[segment].is_cut;
+}
+
 bool vx_canvas_add(vx_canvas *canvas, int32_t segment, const vx_sweep *sweep, const int64_t at[3],
                    int64_t length, uint16_t value, voxcl_error *err) {
-    if (!canvas->runs &&
-        !(canvas->runs = vx_allocate((size_t)canvas->segments * sizeof(runs), err)))
+    if (!has_runs(canvas, err))
         return false;
     runs *own = &canvas->runs[segment];
     if ((own->count & (own->count + 1)) == 0) {

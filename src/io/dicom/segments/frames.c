@@ -187,6 +187,32 @@ static bool find_bounds(const uint16_t *pixels, int32_t width, const int32_t row
     return bounds[1][0] >= 0;
 }
 
+static bool mark_cut_segments(const vx_frames *frames, const vx_slab *slab, const uint16_t *pixels,
+                              int32_t box[2][2], vx_canvas *canvas, voxcl_error *err) {
+    const vx_segment_list *list = &frames->from->list;
+    const vx_affine place = place_of(frames, slab->part);
+    vx_affine to_index = vx_grid_affine(&canvas->grid);
+    vx_affine_invert(&to_index, &to_index);
+    to_index = vx_affine_compose(&to_index, &place);
+    for (int32_t y = box[0][1]; y <= box[1][1]; y++)
+        for (int end = 0; end < 2; end++)
+            for (int32_t x = box[end][0]; x >= box[0][0] && x <= box[1][0]; x += end ? -1 : 1) {
+                double index[3];
+                vx_affine_apply(&to_index, (double[]){x, y, 0}, index);
+                if (vx_canvas_holds(canvas, index))
+                    break;
+                const uint16_t value = pixels[(int64_t)y * frames->entry->file.picture_size[0] + x];
+                const bool is_map = list->type == VX_SEG_LABELMAP;
+                if (is_map ? value == list->background : 2 * value < list->full)
+                    continue;
+                const int32_t segment =
+                    is_map ? segment_numbered(frames->from, value, err) : slab->segment;
+                if (segment < 0 || !vx_canvas_mark_cut(canvas, segment, err))
+                    return false;
+            }
+    return true;
+}
+
 bool vx_frame_draw(const vx_frames *frames, const vx_slab *slab, const uint16_t *pixels,
                    const int32_t rows[2], bool fractions, vx_canvas *canvas, voxcl_error *err) {
     const vx_segment_list *list = &frames->from->list;
@@ -196,6 +222,8 @@ bool vx_frame_draw(const vx_frames *frames, const vx_slab *slab, const uint16_t 
     int32_t box[2][2];
     if (!find_bounds(pixels, width, rows, empty, box))
         return true;
+    if (frames->from->like && !mark_cut_segments(frames, slab, pixels, box, canvas, err))
+        return false;
     vx_affine plane = place_of(frames, slab->part);
     vx_affine_invert(&plane, &plane);
     plane.m[0][3] += 0.5 + VX_TIE;

@@ -207,6 +207,42 @@ static void warn_of_missed_contours(const reading *r) {
     }
 }
 
+static bool mark_cut_contours(reading *r, voxcl_error *err) {
+    vx_affine to_index = vx_grid_affine(&r->canvas.grid);
+    vx_affine_invert(&to_index, &to_index);
+    double(*point)[3] = r->from.points, index[3];
+    for (const vx_segment_part *part = r->from.parts; part < r->from.parts + r->from.list.parts;
+         part++)
+        for (int32_t n = 0; n < part->points; n++) {
+            vx_affine_apply(&to_index, *point++, index);
+            if (part->segment >= 0 && !vx_canvas_holds(&r->canvas, index) &&
+                !vx_canvas_mark_cut(&r->canvas, part->segment, err))
+                return false;
+        }
+    return true;
+}
+
+/* What lies beyond the series itself is in no image, and so is not missed. */
+static bool report_cuts(const reading *r, voxcl_error *err) {
+    if (r->from.series && vx_grid_equal(&r->from.series->grid, &r->canvas.grid))
+        return true;
+    int32_t count = 0;
+    const vx_segment *first = NULL;
+    for (int32_t s = 0; s < r->from.list.segments; s++)
+        if (vx_canvas_cuts(&r->canvas, s) && count++ == 0)
+            first = &r->from.segments[s];
+    if (first && r->options->keep_whole)
+        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                       "%d segment(s), such as %d (%s), reach beyond the other image's grid; pad "
+                       "that image, or cut them with `convert --like`",
+                       count, first->label, first->name);
+    if (first)
+        vx_warn(&r->options->listener,
+                "%s: %d segment(s), such as %d (%s), reach beyond the grid, and are cut",
+                r->entry->path, count, first->label, first->name);
+    return true;
+}
+
 static voxcl_image *draw(reading *r, bool header_only, voxcl_error *err) {
     const vx_segmentation *from = &r->from;
     const bool is_seg = r->entry->file.kind == VX_DICOM_SEG;
@@ -234,6 +270,8 @@ static voxcl_image *draw(reading *r, bool header_only, voxcl_error *err) {
                  : vx_contours_draw(from, canvas, &r->options->listener, err)))
         return NULL;
     if (r->options->segments && !vx_segments_choose(&r->from, canvas, r->options->segments, err))
+        return NULL;
+    if ((!is_seg && from->like && !mark_cut_contours(r, err)) || !report_cuts(r, err))
         return NULL;
     if (!is_seg)
         warn_of_missed_contours(r);

@@ -112,6 +112,11 @@ bool vx_canvas_add(vx_canvas *canvas, int32_t segment, const vx_sweep *sweep, co
                    int64_t length, uint16_t value, voxcl_error *err);
 bool vx_canvas_has(const vx_canvas *canvas, int32_t segment);
 
+/* A segment is cut if it reaches the centre of a voxel beyond the grid. */
+bool vx_canvas_holds(const vx_canvas *canvas, const double index[3]);
+bool vx_canvas_mark_cut(vx_canvas *canvas, int32_t segment, voxcl_error *err);
+bool vx_canvas_cuts(const vx_canvas *canvas, int32_t segment);
+
 /* choice.c: keeps the segments that `wanted` lists. The others' parts get the segment -1. */
 bool vx_segments_choose(vx_segmentation *from, vx_canvas *canvas, const char *wanted,
                         voxcl_error *err);

@@ -141,3 +141,50 @@ def test_the_command_prints_json_csv_and_a_table(command, tmp_path):
     assert (listed[2]["label"], listed[2]["dice"], listed[2]["hausdorff95"]) == (5, 0, None)
     lines = [line.split() for line in command(*arguments).stdout.splitlines()]
     assert (lines[0][:3], lines[3][:3]) == (["label", "dice", "hausdorff"], ["5", "0", "inf"])
+
+
+def named(values, names):
+    image = oblique(values)
+    for index, (label, name) in enumerate(names.items()):
+        image.meta.update({f"Segment{index}_Name": name, f"Segment{index}_LabelValue": str(label)})
+    return image
+
+
+def test_segments_go_together_by_name():
+    a, b = (random_labels((7, 9, 11), seed) for seed in (1, 2))
+    first = named(a, {1: "liver", 2: "spleen", 3: "aorta"})
+    second = named(np.uint8([0, 9, 1, 3])[b], {9: "Liver", 1: "spleen", 3: "aorta"})
+    assert_like_medpy(voxcl.compare(first, second), a, b)
+
+    # As a SEG that voxcl wrote reads without its private tags.
+    renumbered = named(b, {1: "Label 5", 2: "Label 1", 3: "Label 17"})
+    lookup = np.uint8([0, 5, 1, 17])
+    assert_like_medpy(voxcl.compare(oblique(lookup[a]), renumbered), lookup[a], lookup[b])
+    assert_like_medpy(voxcl.compare(renumbered, oblique(lookup[a])), b, a)
+
+
+def test_segments_with_no_namesake():
+    a, b = (random_labels((7, 9, 11), seed) for seed in (1, 2))
+    first = named(a, {1: "liver", 2: "spleen", 3: "aorta"})
+    second = named(b, {1: "kidney", 2: "liver", 3: "vessel"})
+    with pytest.warns(match='label 3 compares A\'s "aorta" with B\'s "vessel"'):
+        rows = voxcl.compare(first, second)
+    assert_like_medpy(rows, a, np.int16([0, -1, 1, 3])[b])
+
+
+@pytest.mark.parametrize("kind", ["seg", "rtstruct"])
+def test_a_dicom_reference_is_not_cut_to_fit(kind, tmp_path, data):
+    folder = data / "dicom/ct_tiny"
+    series = voxcl.read(folder)
+    values = np.zeros(series.shape, np.uint8)
+    values[:2, 2:6, 3:8], values[1:, 9:13, 3:12] = 1, 2
+    labels, path = voxcl.Image(values, like=series), tmp_path / "reference.dcm"
+    voxcl.write(labels, path, dicom_like=folder, dicom_as=kind)
+    assert [row.dice for row in voxcl.compare(voxcl.crop(labels, around=labels), path)] == [1, 1]
+    for size in ((16, 16, 4), (11, 16, 5)):
+        part = voxcl.crop(labels, size=size)
+        with pytest.raises(voxcl.ArgumentError, match=r"1 segment.*such as 2 .* reach beyond"):
+            voxcl.compare(part, path)
+        with pytest.warns(match="are cut"):
+            assert np.array_equal(voxcl.read(path, like=part), part)
+        assert np.array_equal(voxcl.read(path, like=part, segments=1), np.asarray(part) == 1)

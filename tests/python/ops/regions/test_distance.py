@@ -127,6 +127,7 @@ def test_other_types(dtype):
         assert_array_equal(voxcl.margin(oblique(lookup[values]), by=by), expected, strict=True)
 
 
+@pytest.mark.filterwarnings("ignore:the mask has values between")
 def test_a_mask_may_have_fractions_but_no_nan():
     values = np.zeros((4, 5, 6), np.float32)
     values[1, 2, 3], values[3, 4, 5], values[0, 0, 0] = 0.25, -np.inf, 1e-40
@@ -168,3 +169,20 @@ def test_the_commands_and_a_pipeline(command, tmp_path):
         voxcl.read(tmp_path / "closed.nii"), distance_to(distance_to(values) > 1.5) > 1.5
     )
     assert "--by" in command("margin", "in.nrrd", "no.nii", status=2).stderr
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_probabilities_are_no_mask(dtype):
+    values = np.zeros((3, 5, 40), dtype)
+    values[1, 2, 3], values[2, 4, 38] = 1, -1.5
+    assert_allclose(voxcl.distance(oblique(values)), distance_to(values), 1e-6)
+    values[0, 0, 20] = 0.99
+    with pytest.warns(match="between 0 and 1"):
+        assert_allclose(voxcl.distance(oblique(values)), distance_to(values), 1e-6)
+
+
+def test_rois_that_grow_against_each_other_warn():
+    rois = oblique(random_labels((5, 6, 7), 0))
+    rois.meta.update({"dicom.modality": "RTSTRUCT", "Segment0_ID": "1", "Segment1_ID": "2"})
+    with pytest.warns(match="read it alone"):
+        voxcl.margin(rois, by=2)

@@ -135,6 +135,7 @@ def test_infinite_scores_win_and_lose(disabled):
 
 @both_shapes
 @pytest.mark.parametrize("interp", ["nearest", "linear", "cubic"])
+@pytest.mark.filterwarnings("ignore:the scores have no spacing")
 def test_nan_is_an_error_only_where_it_is_compared(disabled, interp):
     scores = SCORES.copy()
     scores[6, 8, 12, 16] = np.nan
@@ -169,6 +170,7 @@ def test_refusals(scores, keywords, message):
         voxcl.argmax(voxcl.Image(scores), spacing=0.7, **keywords)
 
 
+@pytest.mark.filterwarnings("ignore:the scores have no spacing")
 def test_a_grid_that_misses_the_scores_is_background_with_a_warning():
     with pytest.warns(voxcl.VoxclWarning, match="entirely outside"):
         result = voxcl.argmax(voxcl.Image(SCORES), like=voxcl.Grid((5, 5, 5), 1, 900))
@@ -198,3 +200,17 @@ def test_a_prepared_pipeline_takes_new_scores():
     prepared = voxcl.prepare(first, "argmax --spacing 0.9")
     for image in (first, second, first):
         assert_array_equal(prepared.run(image), voxcl.argmax(image, spacing=0.9))
+
+
+def test_scores_that_were_never_placed_warn():
+    scan = voxcl.Grid((34, 26, 18), spacing=1.5, origin=-3)
+    with pytest.warns(match="grid of the network's input"):
+        voxcl.argmax(voxcl.Image(SCORES), like=scan)
+    voxcl.argmax(voxcl.Image(SCORES), like=voxcl.Grid((34, 26, 18), spacing=0.5, origin=-0.25))
+
+
+def test_the_scores_of_a_slice_take_its_grid():
+    picture = voxcl.Image(SCORES[0, 0], spacing=(0.5, 2))
+    assert_array_equal(
+        voxcl.argmax(voxcl.Image(SCORES[:, 0], like=picture)), SCORES[:, 0].argmax(0)
+    )

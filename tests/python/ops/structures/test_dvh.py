@@ -136,7 +136,9 @@ def test_an_unknown_dose_is_refused_unless_told_what_it_is(fault):
         "labels": voxcl.Image(labels, origin=0.5),
         "interp": "nearest",
     }
-    with pytest.raises(voxcl.ArgumentError, match=r"66.7% of Label 2, 100% of Label 3"):
+    # 8.02 of 12 mm, but the grid's edge has a hundredth of a voxel to spare.
+    share = "66.7" if fault == "grid" else "66.8"
+    with pytest.raises(voxcl.ArgumentError, match=f"{share}% of Label 2, 100% of Label 3"):
         voxcl.dvh(**given | {"labels": voxcl.Image(labels, origin=(0.52, 0.5, 0.5))}, bin=1)
     zero, ignored = (voxcl.dvh(**given, missing=each) for each in ("zero", "ignore"))
     for dvh in (zero, ignored):
@@ -255,8 +257,10 @@ def test_the_command_writes_curves_metrics_and_a_plot(command, tmp_path):
     assert_array_equal(plot, dvh.plot)
     rows, columns = np.nonzero((plot[:, :784] == (40, 200, 3)).all(axis=-1))
     top = np.asarray(ALONG).max()
-    assert (rows.min(), rows.max()) == (44, 485)
-    assert (columns[rows == 264].mean() - 64) / 720 * top == pytest.approx(40.15, abs=0.3)
+    assert (rows.min(), rows.max()) == (46, 485)  # At 100%, rows 44 and 45, a later curve hides it.
+    # 80% of a disc lies beyond -0.492 of its radius.
+    at_80 = 40.15 - 0.492 * 25 * 0.5
+    assert (columns[rows == 132].mean() - 64) / 720 * top == pytest.approx(at_80, abs=0.3)
 
     step = "dvh --labels rs.dcm --report m.csv --metrics D50"
     command("run", "dose.nrrd", "b.csv", "multiply --value 2", step)
@@ -302,3 +306,12 @@ ONES = voxcl.Image(np.ones((3, 4, 5), np.uint8))
 def test_bad_input_is_refused(given, cause):
     with pytest.raises(voxcl.Error, match=cause):
         voxcl.dvh(**{"image": ALONG, "labels": ONES} | given)
+
+
+def test_metrics_may_be_a_list_and_segments_of_a_plain_map_warn(tmp_path):
+    dose = voxcl.Image(np.full((3, 4, 5), 30, np.float32))
+    voxcl.write(voxcl.Image(np.uint8(np.indices((3, 4, 5))[0])), tmp_path / "labels.nii")
+    with pytest.warns(match="all of its labels are read"):
+        labels = voxcl.read(tmp_path / "labels.nii", segments=1)
+    row = voxcl.dvh(dose, labels=labels, metrics=["D95", "V20"])[2]
+    assert (row["D95"], row["V20"]) == (30, 100)
