@@ -17,7 +17,11 @@ CLASSES = 25
 
 
 def milliseconds(bench: Bench, context: voxcl.Context, work: Callable[..., object]) -> float:
-    return 1e3 * bench.time(lambda: (work(context=context), context.finish()))
+    def finish() -> None:
+        work(context=context)
+        context.finish()
+
+    return 1e3 * bench.time(finish)
 
 
 def once(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -76,8 +80,8 @@ def run_resampling(bench: Bench, context: voxcl.Context, ct: Any) -> None:
     """As nnU-Net brings a scan to its network's spacing."""
     shape = tuple(n * 5 // 4 for n in ct.shape)
     image = voxcl.Image(ct).to_device(context)
-    options = {"size": shape[::-1], "border": "edge", "no_overshoot": True}
-    skimage = None if bench.on_gpu else bench.peer("skimage.transform")
+    options: dict[str, Any] = {"size": shape[::-1], "border": "edge", "no_overshoot": True}
+    skimage: Any = None if bench.on_gpu else bench.peer("skimage.transform")
 
     def resize(values: Any) -> Any:
         return skimage.resize(values, shape[-values.ndim :], 3, "edge", anti_aliasing=False)
@@ -103,7 +107,7 @@ def run_crop_and_normalise(bench: Bench, context: voxcl.Context, ct: Any) -> Non
     image, mask = (voxcl.Image(each).to_device(context) for each in (ct, ball))
     # CuPy has NumPy's interface.
     xp = bench.peer("cupy") if bench.on_gpu else np
-    values, inside = (xp.asarray(each) if xp else None for each in (ct, ball > 0))
+    values, inside = map((xp or np).asarray, (ct, ball > 0))
 
     def cropped() -> Any:
         held = [xp.flatnonzero(inside.any(others)) for others in ((1, 2), (0, 2), (0, 1))]

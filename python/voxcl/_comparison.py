@@ -1,7 +1,7 @@
 """How well two label maps agree."""
 
 import ctypes
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import _abi
 from ._abi import lib
@@ -34,7 +34,7 @@ class Comparison(tuple[Agreement, ...]):
         raise KeyError(f"neither map has label {label} in frame {frame}")
 
 
-_CELLS = (ctypes.c_int64, ctypes.c_int32, *[ctypes.c_double] * 7)
+_CELLS: tuple[Any, ...] = (ctypes.c_int64, ctypes.c_int32, *[ctypes.c_double] * 7)
 
 
 def read(result: _abi.voxcl_result, *_: object) -> Comparison:

@@ -150,7 +150,7 @@ static void compare(vx_matcher *matcher, const vx_affine *pose, const vx_buffer 
                          .channels = channels[cost.features],
                          .structure = cost.structure,
                          .information = cost.information,
-                         .outlier = cost.features == VX_SELF_SIMILARITY};
+                         .outlier = cost.features == VX_SELF_SIMILARITY ? 1.0f : 0.0f};
     set_per_mm(matcher->level, args.per_mm);
     const int32_t *size = matcher->nodes.size;
     VX_REGISTER_LAUNCH(ctx, VX_METRIC_PROGRAM, "sum_cells",
