@@ -70,7 +70,7 @@ typedef struct voxcl_read_options {
     /* Not 0: `like` gives no grid. A SEG keeps its own, and contours get a fine one that holds them
      * all, which needs no series. */
     int32_t own_grid;
-    /* Not 0: a segment that reaches beyond the grid of `like` is an error, not a warning. */
+    /* Not 0: a segment that reaches beyond the grid of `like` is an error, and is not cut. */
     int32_t keep_whole;
     int32_t reserved2;
 } voxcl_read_options;

@@ -222,7 +222,7 @@ bool vx_frame_draw(const vx_frames *frames, const vx_slab *slab, const uint16_t 
     int32_t box[2][2];
     if (!find_bounds(pixels, width, rows, empty, box))
         return true;
-    if (frames->from->like && !mark_cut_segments(frames, slab, pixels, box, canvas, err))
+    if (frames->from->keeps_whole && !mark_cut_segments(frames, slab, pixels, box, canvas, err))
         return false;
     vx_affine plane = place_of(frames, slab->part);
     vx_affine_invert(&plane, &plane);

@@ -111,6 +111,7 @@ static bool find_like(reading *r, voxcl_error *err) {
 static bool find_source(reading *r, voxcl_error *err) {
     vx_segmentation *from = &r->from;
     from->like = r->options->own_grid ? NULL : from->like;
+    from->keeps_whole = from->like && r->options->keep_whole;
     if (vx_grid_check(&from->list.recorded, &(voxcl_error){0}))
         from->recorded = &from->list.recorded;
     if (r->like.series && strcmp(r->like.series->shown.uid, from->list.series_uid) == 0) {
@@ -223,23 +224,17 @@ static bool mark_cut_contours(reading *r, voxcl_error *err) {
 }
 
 /* What lies beyond the series itself is in no image, and so is not missed. */
-static bool report_cuts(const reading *r, voxcl_error *err) {
+static bool are_whole(reading *r, bool is_seg, voxcl_error *err) {
     if (r->from.series && vx_grid_equal(&r->from.series->grid, &r->canvas.grid))
         return true;
-    int32_t count = 0;
-    const vx_segment *first = NULL;
+    if (!is_seg && !mark_cut_contours(r, err))
+        return false;
     for (int32_t s = 0; s < r->from.list.segments; s++)
-        if (vx_canvas_cuts(&r->canvas, s) && count++ == 0)
-            first = &r->from.segments[s];
-    if (first && r->options->keep_whole)
-        return vx_fail(err, VOXCL_ERROR_ARGUMENT,
-                       "%d segment(s), such as %d (%s), reach beyond the other image's grid; pad "
-                       "that image, or cut them with `convert --like`",
-                       count, first->label, first->name);
-    if (first)
-        vx_warn(&r->options->listener,
-                "%s: %d segment(s), such as %d (%s), reach beyond the grid, and are cut",
-                r->entry->path, count, first->label, first->name);
+        if (vx_canvas_cuts(&r->canvas, s))
+            return vx_fail(err, VOXCL_ERROR_ARGUMENT,
+                           "segment %d (%s) reaches beyond the other image's grid; pad that image, "
+                           "or cut the segments with `convert --like`",
+                           r->from.segments[s].label, r->from.segments[s].name);
     return true;
 }
 
@@ -271,7 +266,7 @@ static voxcl_image *draw(reading *r, bool header_only, voxcl_error *err) {
         return NULL;
     if (r->options->segments && !vx_segments_choose(&r->from, canvas, r->options->segments, err))
         return NULL;
-    if ((!is_seg && from->like && !mark_cut_contours(r, err)) || !report_cuts(r, err))
+    if (from->keeps_whole && !are_whole(r, is_seg, err))
         return NULL;
     if (!is_seg)
         warn_of_missed_contours(r);

@@ -57,6 +57,7 @@ typedef struct vx_segmentation {
     /* Each may be NULL. */
     const vx_dicom_layout *series;
     const voxcl_grid *recorded, *like;
+    bool keeps_whole; /* no segment may reach beyond `like` */
 } vx_segmentation;
 
 /* "segment 2 (liver): ..." */

@@ -183,8 +183,8 @@ def test_a_dicom_reference_is_not_cut_to_fit(kind, tmp_path, data):
     assert [row.dice for row in voxcl.compare(voxcl.crop(labels, around=labels), path)] == [1, 1]
     for size in ((16, 16, 4), (11, 16, 5)):
         part = voxcl.crop(labels, size=size)
-        with pytest.raises(voxcl.ArgumentError, match=r"1 segment.*such as 2 .* reach beyond"):
+        with pytest.raises(voxcl.ArgumentError, match=r"segment 2 .* reaches beyond"):
             voxcl.compare(part, path)
-        with pytest.warns(match="are cut"):
-            assert np.array_equal(voxcl.read(path, like=part), part)
-        assert np.array_equal(voxcl.read(path, like=part, segments=1), np.asarray(part) == 1)
+        assert np.array_equal(voxcl.read(path, like=part), part)
+        first = voxcl.read(path, like=part, segments=1, keep_whole=True)
+        assert np.array_equal(first, np.asarray(part) == 1)
