@@ -1,10 +1,8 @@
 """How well two label maps agree."""
 
-import ctypes
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from . import _abi
-from ._abi import lib
+from . import _abi, _table
 
 
 class Agreement(NamedTuple):
@@ -34,15 +32,5 @@ class Comparison(tuple[Agreement, ...]):
         raise KeyError(f"neither map has label {label} in frame {frame}")
 
 
-_CELLS: tuple[Any, ...] = (ctypes.c_int64, ctypes.c_int32, *[ctypes.c_double] * 7)
-
-
 def read(result: _abi.voxcl_result, *_: object) -> Comparison:
-    table = result.table
-    return Comparison(
-        Agreement._make(
-            kind.from_address(lib.voxcl_table_cell(table, row, column)).value
-            for column, kind in enumerate(_CELLS)
-        )
-        for row in range(lib.voxcl_table_row_count(table))
-    )
+    return Comparison(map(Agreement._make, _table.records(result.table).tolist()))

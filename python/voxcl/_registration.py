@@ -1,12 +1,9 @@
 """What registration and realignment give."""
 
 import ctypes
-import functools
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from . import _abi, _preview
+from . import _abi, _preview, _table
 from ._abi import lib
 from ._calls import call
 from ._context import Context
@@ -154,16 +151,9 @@ class Realignment(NamedTuple):
 
 
 def realignment(result: _abi.voxcl_result, series: Image, _: object) -> Realignment:
-    table = result.table
-    columns = [each[0] for each in _abi.listed(functools.partial(lib.voxcl_table_column_at, table))]
-    fields = [(column.name.decode(), _abi.TYPES[column.type]) for column in columns]
-    cells = bytearray()
-    for row in range(lib.voxcl_table_row_count(table)):
-        for index in range(len(columns)):
-            cells += ctypes.string_at(lib.voxcl_table_cell(table, row, index), 8)
     image = lib.voxcl_image_retain(ctypes.cast(result.images, ctypes.POINTER(_abi.P))[0])
     return Realignment(
         Image._adopt(Store(image), series),
         Transform._adopt(call(lib.voxcl_transform_between, result.transform, None, None)),
-        np.frombuffer(cells, fields),
+        _table.records(result.table),
     )

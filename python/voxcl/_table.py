@@ -1,0 +1,28 @@
+"""The library's tables as structured arrays."""
+
+import ctypes
+import functools
+
+import numpy as np
+
+from . import _abi
+from ._abi import lib
+from ._values import Array
+
+
+def records(table: int) -> Array:
+    """A column of names becomes text."""
+    rows = range(lib.voxcl_table_row_count(table))
+    fields: dict[str, Array] = {}
+    for index, each in enumerate(_abi.listed(functools.partial(lib.voxcl_table_column_at, table))):
+        column, kind = each[0], np.dtype(_abi.TYPES[each[0].type])
+        cells = (lib.voxcl_table_cell(table, row, index) for row in rows)
+        values = np.frombuffer(b"".join(ctypes.string_at(at, kind.itemsize) for at in cells), kind)
+        if column.names:
+            names = _abi.listed(column.names.__getitem__)
+            values = np.array([name.decode(errors="replace") for name in names])[values]
+        fields[column.name.decode()] = values
+    array = np.empty(len(rows), [(name, values.dtype) for name, values in fields.items()])
+    for name, values in fields.items():
+        array[name] = values
+    return array
