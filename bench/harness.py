@@ -51,6 +51,13 @@ class Process:
     peak_megabytes: float
 
 
+def once(work: Callable[[], Any]) -> tuple[float, Any]:
+    """The milliseconds and the result of a peer that is too slow to repeat."""
+    started = time.perf_counter()
+    result = work()
+    return 1e3 * (time.perf_counter() - started), result
+
+
 @dataclass
 class Bench:
     """One run. VOXCL_DEVICE is set, so contexts and child processes open the chosen device."""

@@ -1,12 +1,11 @@
 """Label interpolation of a resident map of 100 labels, turned by 10 degrees about each axis."""
 
-import time
 from functools import partial
 from typing import Any
 
 import numpy as np
 import voxcl
-from harness import Bench, Row
+from harness import Bench, Row, once
 
 from suites.resample import rotation
 
@@ -46,9 +45,6 @@ def run(bench: Bench) -> None:
             continue
         source = sitk.GetImageFromArray(values)
         turn = sitk.AffineTransform(matrix[:3, :3].ravel(), matrix[:3, 3])
-        # Once, since it takes seconds.
-        started = time.perf_counter()
-        expected = sitk.Resample(source, turn, sitk.sitkLabelLinear)
-        theirs = 1e3 * (time.perf_counter() - started)
+        theirs, expected = once(partial(sitk.Resample, source, turn, sitk.sitkLabelLinear))
         bench.record(Row(work, "ms", ours, "SimpleITK", theirs, "15x"), limit)
         bench.agree(work, np.asarray(resample(image)), sitk.GetArrayFromImage(expected), 0, 1e-4)

@@ -4,14 +4,13 @@ The scores are noise, 25 classes of 256x256x165 on a GPU and half that size on a
 have twice their size. The CT is noise of 512x512, in 304 slices on a GPU, and in 40 on a CPU.
 """
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import voxcl
-from harness import Bench, Row
+from harness import Bench, Row, once
 
 CLASSES = 25
 
@@ -24,13 +23,7 @@ def milliseconds(bench: Bench, context: voxcl.Context, work: Callable[..., objec
     return 1e3 * bench.time(finish)
 
 
-def once(work: Callable[[], Any]) -> tuple[Any, float]:
-    """The result and milliseconds of a peer that takes seconds."""
-    started = time.perf_counter()
-    return work(), 1e3 * (time.perf_counter() - started)
-
-
-def peer_argmax(bench: Bench, scores: Any, shape: tuple[int, ...]) -> tuple[str, Any, float | None]:
+def peer_argmax(bench: Bench, scores: Any, shape: tuple[int, ...]) -> tuple[str, float | None, Any]:
     if bench.on_gpu and (torch := bench.peer("torch")):
         held = torch.from_numpy(scores).cuda()[None]
 
@@ -39,7 +32,7 @@ def peer_argmax(bench: Bench, scores: Any, shape: tuple[int, ...]) -> tuple[str,
             torch.cuda.synchronize()
             return labels
 
-        found = "PyTorch", work().cpu().numpy(), 1e3 * bench.time(work)
+        found = "PyTorch", 1e3 * bench.time(work), work().cpu().numpy()
         torch.cuda.empty_cache()
         return found
     if not bench.on_gpu and (skimage := bench.peer("skimage.transform")):
@@ -56,7 +49,7 @@ def run_argmax(bench: Bench, context: voxcl.Context) -> None:
     turn = voxcl.Transform.euler((10, 10, 10), (0, 0, 0), np.divide(shape[::-1], 2))
     work = f"argmax of {CLASSES} classes of {'x'.join(map(str, shape[::-1]))}, doubled"
 
-    peer, expected, theirs = peer_argmax(bench, scores, tuple(2 * n for n in shape))
+    peer, theirs, expected = peer_argmax(bench, scores, tuple(2 * n for n in shape))
     ours, target = milliseconds(bench, context, doubled), "4 ms" if bench.on_gpu else "20x"
     # A separable blend, and a comparison.
     limit = bench.ceilings.resident(8 * scores.size, 4 / 8 + 1 / CLASSES, 2.75)
@@ -96,7 +89,7 @@ def run_resampling(bench: Bench, context: voxcl.Context, ct: Any) -> None:
         ours = partial(voxcl.resample, image, interp=interp, **options)
         row = Row(work, "ms", milliseconds(bench, context, ours))
         if skimage:
-            row.peer, row.target, (expected, row.peer_value) = "scikit-image", "3x", once(peer)
+            row.peer, row.target, (row.peer_value, expected) = "scikit-image", "3x", once(peer)
             bench.agree(work, np.asarray(ours(context=context)), expected, 0.01)
         bench.record(row, bench.ceilings.resident(ct.size, 4 * (2 + 1.25**3)))
 

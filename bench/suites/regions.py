@@ -1,6 +1,5 @@
 """Operations on the regions of resident masks and label maps, from blobs to the worst cases."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import voxcl
-from harness import Bench, Row
+from harness import Bench, Row, once
 
 from suites.labels import regions
 
@@ -101,12 +100,6 @@ INPUTS: dict[str, tuple[Callable[[int], Any], list[Case]]] = {
     "noise": (noise, [numbering(6), numbering(26), LARGEST, FILL, DISTANCE]),
     "100 labels": (regions, [Case("components", {}), LARGEST, Case("fill_holes", {}), *MARGINS]),
 }
-
-
-def once(work: Callable[[], Any]) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = work()
-    return 1e3 * (time.perf_counter() - started), result
 
 
 def peers(bench: Bench, case: Case, values: Any) -> list[tuple[str, float, Any]]:

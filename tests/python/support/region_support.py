@@ -1,12 +1,10 @@
 """What the tests of components, distances and comparisons share."""
 
-import os
-from unittest import mock
-
 import numpy as np
 import pytest
 import voxcl
 from python_support import OBLIQUE
+from sampling_support import context_without
 from scipy import ndimage
 
 # Along the array's axes.
@@ -14,13 +12,6 @@ SAMPLING = OBLIQUE["spacing"][::-1]
 
 # z, y, x: rows of one word, of several and of just over some, and images without an axis.
 SHAPES = [(19, 23, 45), (7, 9, 64), (5, 4, 161), (23, 21, 3), (1, 57, 97), (31, 1, 33), (1, 1, 150)]
-
-
-def open_context(disabled="", **options):
-    with mock.patch.dict(os.environ, VOXCL_DISABLE=disabled):
-        context = voxcl.Context(**options)
-        context.finish()
-    return context
 
 
 @pytest.fixture(scope="module", params=["", "cpu-kernels,zero-copy,float64"], ids=["usual", "gpu"])
@@ -31,7 +22,7 @@ def disabled(request):
 
 @pytest.fixture(scope="module")
 def context(disabled):
-    with open_context(disabled) as opened:
+    with context_without(disabled) as opened:
         yield opened
 
 

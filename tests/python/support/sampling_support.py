@@ -15,7 +15,9 @@ both_shapes = pytest.mark.parametrize("disabled", ["", "cpu-kernels,zero-copy"],
 
 def context_without(disabled, **options):
     with mock.patch.dict(os.environ, VOXCL_DISABLE=disabled):
-        return voxcl.Context(**options)
+        context = voxcl.Context(**options)
+        context.finish()
+    return context
 
 
 def random_grid(rng, size):

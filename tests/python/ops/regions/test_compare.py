@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import region_support
 import voxcl
-from region_support import SAMPLING, SHAPES, labels_of, oblique, open_context, random_labels
+from region_support import SAMPLING, SHAPES, labels_of, oblique, random_labels
+from sampling_support import context_without
 from scipy import ndimage
 
 binary = pytest.importorskip("medpy.metric.binary")
@@ -109,7 +110,7 @@ def test_only_each_labels_box_must_fit_the_budget(disabled):
     z, y, x = np.indices((40, 50, 60)) // 10
     a = np.uint8(1 + x + 6 * y + 30 * z) * (random_labels(z.shape, 3) > 0)
     b = np.roll(np.pad(a, 1), 1, (0, 2))[1:-1, 1:-1, 1:-1]
-    with open_context(disabled, memory=150_000) as small:
+    with context_without(disabled, memory=150_000) as small:
         rows = voxcl.compare(oblique(a), oblique(b), context=small)
         assert small.counters["bytes_peak"] <= 150_000
         with pytest.raises(voxcl.OutOfMemoryError, match="will do is"):

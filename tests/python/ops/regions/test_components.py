@@ -5,7 +5,8 @@ import pytest
 import region_support
 import voxcl
 from numpy.testing import assert_array_equal
-from region_support import SAMPLING, SHAPES, labels_of, oblique, open_context, random_labels
+from region_support import SAMPLING, SHAPES, labels_of, oblique, random_labels
+from sampling_support import context_without
 from scipy import ndimage
 
 context, disabled = region_support.context, region_support.disabled
@@ -118,7 +119,7 @@ def test_extreme_maps(disabled, kind, memory):
         "empty": np.zeros(shape, np.uint8),
         "full": np.ones(shape, np.uint8),
     }[kind]
-    with open_context(disabled, memory=memory) as own:
+    with context_without(disabled, memory=memory) as own:
         for connectivity in (6, 26):
             result = voxcl.components(oblique(values), connectivity=connectivity, context=own)
             assert_same(result, numbered(values, connectivity))
@@ -132,7 +133,7 @@ def test_extreme_maps(disabled, kind, memory):
 @pytest.mark.parametrize("shape", [(41, 17, 45), (1, 301, 97)])
 @pytest.mark.parametrize("memory", [60_000, 170_000])
 def test_slabs_give_the_result_of_one_piece(disabled, shape, memory):
-    with open_context(disabled, memory=memory) as small:
+    with context_without(disabled, memory=memory) as small:
         for seed in range(5):
             values = random_labels(shape, seed, labels=1 + seed % 2)
             image = oblique(values)

@@ -5,7 +5,8 @@ import pytest
 import region_support
 import voxcl
 from numpy.testing import assert_allclose, assert_array_equal
-from region_support import SAMPLING, SHAPES, labels_of, oblique, open_context, random_labels
+from region_support import SAMPLING, SHAPES, labels_of, oblique, random_labels
+from sampling_support import context_without
 from scipy import ndimage
 
 context, disabled = region_support.context, region_support.disabled
@@ -103,7 +104,7 @@ def test_lines_too_long_for_16_bits(context):
 @pytest.mark.parametrize("memory", [30_000, 170_000])
 def test_pieces_give_the_bits_of_the_whole(context, disabled, shape, memory):
     image = oblique(random_labels(shape, 4) * (random_labels(shape, 14) > 0))
-    with open_context(disabled, memory=memory) as small:
+    with context_without(disabled, memory=memory) as small:
         for operation, keywords in (
             (voxcl.distance, {}),
             (voxcl.distance, {"signed": True}),
