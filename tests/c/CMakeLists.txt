@@ -41,7 +41,7 @@ endif()
 file(STRINGS fault_layer.c wrappers REGEX "^(WRAP|CL_)[A-Z_]*\\(")
 list(TRANSFORM wrappers REPLACE "^[A-Z_]+\\(([A-Za-z_]+),.*" "LINKER:--wrap=\\1")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fault_layer.c)
-target_sources(test_faults PRIVATE fault_layer.c fault_jobs.c)
+target_sources(test_faults PRIVATE fault_layer.c fault_inputs.c fault_jobs.c fault_jobs_register.c)
 target_link_options(test_faults PRIVATE ${wrappers})
 
 add_library(faulty_driver MODULE faulty_driver.c)

@@ -1,113 +1,8 @@
 #include "fault_jobs.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/file.h"
-#include "support_images.h"
 #include "support_warps.h"
 
-static void write_noise(const char *path, int64_t nx, int64_t ny, int64_t nz) {
-    uint64_t seed = 1;
-    voxcl_error err = {0};
-    const voxcl_image_desc desc = {.grid = random_grid(&seed, nx, ny, nz), .type = VOXCL_FLOAT32};
-    voxcl_image *image = random_image(&seed, &desc, 0, 1);
-    voxcl_image_set_meta(image, "note", "noise", &err);
-    voxcl_image_write(image, path, NULL, &err);
-    voxcl_image_release(image);
-    assert_clear(err);
-}
-
-/* Waves that a registration can match, `shift` voxels along x, and further in each frame. */
-static void write_waves(const char *path, int slices, int frames, double shift) {
-    enum {
-        NX = 11,
-        NY = 10,
-        MOST_SLICES = 18
-    };
-    uint64_t seed = 1;
-    float values[MOST_SLICES * NY * NX], *next = values;
-    for (int f = 0; f < frames; f++)
-        for (int z = 0; z < slices; z++)
-            for (int y = 0; y < NY; y++)
-                for (int x = 0; x < NX; x++) {
-                    const double u = x - shift - 0.4 * f;
-                    *next++ = (float)(4 + sin(0.9 * u + 0.3 * y) + sin(0.8 * y - 0.4 * z) +
-                                      sin(0.7 * z + 0.05 * u * u));
-                }
-    const voxcl_image_desc desc = {
-        .grid = random_grid(&seed, NX, NY, slices), .type = VOXCL_FLOAT32, .frames = frames};
-    voxcl_error err = {0};
-    voxcl_image *image = image_of(&desc, values);
-    voxcl_image_write(image, path, NULL, &err);
-    voxcl_image_release(image);
-    assert_clear(err);
-}
-
-static void write_text(const char *path, const char *text) {
-    voxcl_error err = {0};
-    vx_file_save(path, text, strlen(text), &err);
-    assert_clear(err);
-}
-
-static void write_scan(const char *path, int views) {
-    voxcl_error err = {0};
-    voxcl_orbit orbit = voxcl_orbit_defaults();
-    orbit.detector[0] = 21;
-    orbit.detector[1] = 13;
-    orbit.views = views;
-    voxcl_scan *scan = voxcl_scan_orbit(&orbit, &err);
-    voxcl_scan_write(scan, path, &err);
-    voxcl_scan_release(scan);
-    assert_clear(err);
-}
-
-void write_job_inputs(void) {
-    write_noise("small.nii.gz", 21, 13, 11);
-    write_noise("small.mha", 21, 13, 11);
-    write_noise("large.nii", 129, 91, 91);
-    write_waves("fixed.nii", 9, 1, 0);
-    write_waves("moving.nii", 9, 1, 0.4);
-    write_waves("series.nii", 9, 2, 0);
-    write_waves("fixed_slice.nii", 1, 1, 0);
-    write_waves("moving_slice.nii", 1, 1, 0.4);
-    write_scan("scan.json", 11);
-    write_scan("pair.json", 2);
-    write_text("shift.tfm", "#Insight Transform File V1.0\n#Transform 0\n"
-                            "Transform: TranslationTransform_double_3_3\n"
-                            "Parameters: 0.3 -0.2 0.1\nFixedParameters:\n");
-    write_text("spectrum.txt", "40 1\n60 3\n80 2\n");
-    write_text("gain.h", "#define GAIN gain[0]\n");
-    write_text("gain.cl",
-               "#include \"gain.h\"\n"
-               "kernel void scale(global const float *in, global float *out, voxcl_geometry g,\n"
-               "                  global float *gain) {\n"
-               "    const int3 v = voxcl_voxel();\n"
-               "    if (voxcl_contains(g, v))\n"
-               "        out[voxcl_offset(g, v)] = in[voxcl_offset(g, v)] * GAIN;\n"
-               "}\n");
-    write_text("scene.json",
-               "{\"voxcl_scene\": 1, \"shapes\": ["
-               "{\"shape\": \"sphere\", \"radius\": 4, \"clips\": [[0, 0, 1, 2]]},"
-               "{\"shape\": \"curve\", \"radius\": 1, \"density\": 2, \"samples\": [4, 5],"
-               " \"points\": [[-5, 0, 0], [0, 1, 2], [5, 0, 0]]}]}");
-}
-
-bool close_to(voxcl_image *image, voxcl_image *expected) {
-    const size_t count = value_count(expected);
-    if (value_count(image) != count)
-        return false;
-    double *got = values_of(image), *wanted = values_of(expected), largest = 0;
-    for (size_t v = 0; v < count; v++)
-        largest = fmax(largest, fabs(wanted[v]));
-    bool close = largest > 0;
-    for (size_t v = 0; v < count; v++)
-        close = close && fabs(got[v] - wanted[v]) <= 1e-5 * largest;
-    free(got);
-    free(wanted);
-    return close;
-}
+#define TO_A_MASK "threshold --lower 0.4 --type uint8"
 
 static voxcl_image *shifted(voxcl_context *ctx, const char *path, voxcl_interp interp,
                             voxcl_error *err) {
@@ -156,21 +51,20 @@ static voxcl_image *warp(voxcl_context *ctx, voxcl_error *err) {
     return result;
 }
 
-/* Releases its input, so that steps nest. */
-static voxcl_image *then(voxcl_context *ctx, voxcl_image *input, const char *name,
-                         const void *params, voxcl_error *err) {
+voxcl_image *then(voxcl_context *ctx, voxcl_image *input, const char *name, const void *params,
+                  voxcl_error *err) {
     voxcl_image *result = voxcl_operation_run(ctx, voxcl_operation_find(name), input, params, err);
     voxcl_image_release(input);
     return result;
 }
 
-/* `steps` ends with NULL. */
-static voxcl_image *through_steps(voxcl_context *ctx, const char *const *steps, voxcl_error *err) {
+voxcl_image *through_steps(voxcl_context *ctx, const char *path, const char *const *steps,
+                           voxcl_error *err) {
     voxcl_pipeline *pipeline = voxcl_pipeline_create(err);
     for (; *steps; steps++)
         voxcl_pipeline_add_text(pipeline, *steps, NULL, err);
     voxcl_image *result =
-        voxcl_pipeline_consume(ctx, pipeline, voxcl_image_read("small.mha", NULL, err), err);
+        voxcl_pipeline_consume(ctx, pipeline, voxcl_image_read(path, NULL, err), err);
     voxcl_pipeline_release(pipeline);
     return result;
 }
@@ -179,7 +73,7 @@ static voxcl_image *network_input(voxcl_context *ctx, voxcl_error *err) {
     static const char *const steps[] = {
         "crop --around small.nii.gz", "normalise --mask small.nii.gz --percentiles 1,99",
         "resample --straighten --interp cubic,cubic,nearest --border edge --no-overshoot", NULL};
-    return through_steps(ctx, steps, err);
+    return through_steps(ctx, "small.mha", steps, err);
 }
 
 static voxcl_image *filters(voxcl_context *ctx, voxcl_error *err) {
@@ -189,7 +83,7 @@ static voxcl_image *filters(voxcl_context *ctx, voxcl_error *err) {
                                         "resample --like small.mha --inverse shift.tfm",
                                         "rescale",
                                         NULL};
-    return through_steps(ctx, steps, err);
+    return through_steps(ctx, "small.mha", steps, err);
 }
 
 /* A live field, a filter and two fused steps: recorded, replayed, and recorded anew. */
@@ -237,24 +131,14 @@ static voxcl_image *clamped_at_median(voxcl_context *ctx, voxcl_error *err) {
     return then(ctx, image, "clamp", &clamp, err);
 }
 
-static voxcl_image *steps_on_a_mask(voxcl_context *ctx, const char *first, const char *second,
-                                    voxcl_error *err) {
-    voxcl_pipeline *pipeline = voxcl_pipeline_create(err);
-    voxcl_pipeline_add_text(pipeline, "threshold --lower 0.4 --type uint8", NULL, err);
-    voxcl_pipeline_add_text(pipeline, first, NULL, err);
-    voxcl_pipeline_add_text(pipeline, second, NULL, err);
-    voxcl_image *result =
-        voxcl_pipeline_consume(ctx, pipeline, voxcl_image_read("small.mha", NULL, err), err);
-    voxcl_pipeline_release(pipeline);
-    return result;
-}
-
 static voxcl_image *components(voxcl_context *ctx, voxcl_error *err) {
-    return steps_on_a_mask(ctx, "fill-holes", "components --largest 2", err);
+    static const char *const steps[] = {TO_A_MASK, "fill-holes", "components --largest 2", NULL};
+    return through_steps(ctx, "small.mha", steps, err);
 }
 
 static voxcl_image *distances(voxcl_context *ctx, voxcl_error *err) {
-    return steps_on_a_mask(ctx, "margin --by 1", "distance --signed", err);
+    static const char *const steps[] = {TO_A_MASK, "margin --by 1", "distance --signed", NULL};
+    return through_steps(ctx, "small.mha", steps, err);
 }
 
 static voxcl_image *clamped_at_mean_distance(voxcl_context *ctx, voxcl_error *err) {
@@ -400,119 +284,6 @@ static voxcl_image *fdk(voxcl_context *ctx, voxcl_error *err) {
     return result;
 }
 
-static voxcl_image *after_step(voxcl_context *ctx, const char *path, const char *step,
-                               voxcl_error *err) {
-    voxcl_pipeline *pipeline = voxcl_pipeline_create(err);
-    voxcl_pipeline_add_text(pipeline, step, NULL, err);
-    voxcl_image *result =
-        voxcl_pipeline_consume(ctx, pipeline, voxcl_image_read(path, NULL, err), err);
-    voxcl_pipeline_release(pipeline);
-    return result;
-}
-
-/* Releases `transform`. */
-static voxcl_image *field_of(voxcl_context *ctx, voxcl_image *like, voxcl_transform *transform,
-                             voxcl_error *err) {
-    voxcl_displacement_params params = voxcl_displacement_defaults();
-    params.transform = transform;
-    voxcl_image *field = voxcl_displacement(ctx, like, &params, err);
-    voxcl_transform_release(transform);
-    return field;
-}
-
-/* In 2D, where the search has few poses to try. */
-static voxcl_image *pose_search(voxcl_context *ctx, voxcl_error *err) {
-    return after_step(ctx, "moving_slice.nii",
-                      "register --fixed fixed_slice.nii --model rigid --metric mi --force", err);
-}
-
-static voxcl_image *deformable(voxcl_context *ctx, voxcl_error *err) {
-    voxcl_image *fixed = voxcl_image_read("fixed.nii", NULL, err);
-    voxcl_transform *start = voxcl_transform_read("shift.tfm", NULL, err);
-    voxcl_register_params params = voxcl_register_defaults();
-    params.moving = voxcl_image_read("moving.nii", NULL, err);
-    params.initial = start;
-    params.force = true;
-    voxcl_image *field = field_of(ctx, fixed, voxcl_register(ctx, fixed, &params, NULL, err), err);
-    voxcl_transform_release(start);
-    voxcl_image_release(params.moving);
-    voxcl_image_release(fixed);
-    return field;
-}
-
-/* With masks, and from a start that is no matrix. */
-static voxcl_image *atlas(voxcl_context *ctx, voxcl_error *err) {
-    voxcl_image *fixed = voxcl_image_read("fixed.nii", NULL, err);
-    voxcl_atlas *prepared = voxcl_atlas_create(ctx, fixed, fixed, err);
-    voxcl_image *vectors = field_of(ctx, fixed, voxcl_transform_read("shift.tfm", NULL, err), err);
-    voxcl_transform *start = voxcl_transform_live_field(vectors, err);
-    voxcl_register_params params = voxcl_register_defaults();
-    params.moving = params.moving_mask = voxcl_image_read("moving.nii", NULL, err);
-    params.model = VOXCL_MODEL_RIGID;
-    params.metric = VOXCL_METRIC_MIND;
-    params.initial = start;
-    params.force = true;
-    voxcl_image *field =
-        field_of(ctx, fixed, voxcl_atlas_register(prepared, &params, NULL, err), err);
-    voxcl_atlas_release(prepared);
-    voxcl_transform_release(start);
-    voxcl_image_release(vectors);
-    voxcl_image_release(params.moving);
-    voxcl_image_release(fixed);
-    return field;
-}
-
-static voxcl_image *register_step(voxcl_context *ctx, voxcl_error *err) {
-    return after_step(ctx, "moving.nii",
-                      "register --fixed fixed.nii --model affine --metric ncc --initial shift.tfm "
-                      "--force --save-transform found.mat --save-inverse inverse.nii "
-                      "--report report.json",
-                      err);
-}
-
-static voxcl_image *overlay(voxcl_context *ctx, voxcl_error *err) {
-    voxcl_image *fixed = voxcl_image_read("fixed.nii", NULL, err),
-                *moving = voxcl_image_read("moving.nii", NULL, err);
-    voxcl_transform *shift = voxcl_transform_read("shift.tfm", NULL, err);
-    voxcl_preview_options options = voxcl_preview_defaults();
-    options.size = 16;
-    voxcl_image *picture = voxcl_overlay(fixed, moving, NULL, shift, &options, err);
-    voxcl_transform_release(shift);
-    voxcl_image_release(moving);
-    voxcl_image_release(fixed);
-    return then(ctx, picture, "crop", NULL, err);
-}
-
-static voxcl_image *realign(voxcl_context *ctx, voxcl_error *err) {
-    return after_step(ctx, "series.nii", "realign --save-transform motion.tfm --report motion.csv",
-                      err);
-}
-
-/* Each format is written from what the one before held. */
-static voxcl_image *transform_files(voxcl_context *ctx, voxcl_error *err) {
-    static const char *const names[] = {
-        "matrix.tfm",
-        "matrix.mat",
-        "field.nii",
-#if VOXCL_WITH_HDF5
-        "field.h5",
-#endif
-    };
-    voxcl_image *like = voxcl_image_read("fixed.nii", NULL, err);
-    voxcl_transform *transform = voxcl_transform_read("shift.tfm", NULL, err);
-    voxcl_transform_write_options options = voxcl_transform_write_defaults();
-    options.context = ctx;
-    options.grid = like ? &voxcl_image_describe(like)->grid : NULL;
-    for (size_t n = 0; n < COUNT(names); n++) {
-        voxcl_transform_write(transform, names[n], &options, err);
-        voxcl_transform_release(transform);
-        transform = voxcl_transform_read(names[n], NULL, err);
-    }
-    voxcl_image *field = field_of(ctx, like, transform, err);
-    voxcl_image_release(like);
-    return field;
-}
-
 const fault_job fault_jobs[] = {
     {"cubic", cubic, "out.nii.gz", .disabled = ""},
     {"linear in pieces", linear, "out.mha", "zero-copy", .memory = 18000, .late_limit = 10000},
@@ -541,12 +312,5 @@ const fault_job fault_jobs[] = {
     {"a user's kernel", own_kernel, "out.nii", .disabled = "zero-copy"},
     {"radiograph", radiograph, "out.nii", .disabled = "zero-copy"},
     {"fdk", fdk, "out.nii", .disabled = "zero-copy"},
-    {"a search over poses", pose_search, "out.nii", "zero-copy", .iterates = true},
-    {"a deformable registration", deformable, "out.nii", "zero-copy", .iterates = true},
-    {"an atlas", atlas, "out.nii", "zero-copy", .iterates = true},
-    {"register's files", register_step, "out.nii", "zero-copy", .iterates = true},
-    {"overlay", overlay, "out.png", .disabled = "zero-copy"},
-    {"realign", realign, "out.nii", "zero-copy", .iterates = true},
-    {"transform files", transform_files, "out.nii", .disabled = "zero-copy"},
     {0},
 };

@@ -14,12 +14,17 @@ typedef struct fault_job {
     bool iterates;       /* one failure beneath each call site is enough */
 } fault_job;
 
-/* Ends with a NULL name. */
-extern const fault_job fault_jobs[];
+/* Each ends with a NULL name. */
+extern const fault_job fault_jobs[], registration_jobs[];
 
 void write_job_inputs(void);
 
-/* To within 1e-5 of the largest value. */
-bool close_to(voxcl_image *image, voxcl_image *expected);
+/* Releases its input, so that steps nest. */
+voxcl_image *then(voxcl_context *ctx, voxcl_image *input, const char *name, const void *params,
+                  voxcl_error *err);
+
+/* `steps` ends with NULL. */
+voxcl_image *through_steps(voxcl_context *ctx, const char *path, const char *const *steps,
+                           voxcl_error *err);
 
 #endif

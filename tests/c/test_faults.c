@@ -2,6 +2,7 @@
  * right file, or an error and the old file; leak nothing; and leave the context usable. */
 #include <CL/cl.h>
 #include <dirent.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "device/context.h"
 #include "fault_jobs.h"
 #include "fault_layer.h"
+#include "support_images.h"
 
 static const char old_content[] = "an earlier result";
 
@@ -21,6 +23,22 @@ static long entries_in(const char *path) {
     if (folder)
         closedir(folder);
     return count;
+}
+
+/* To within 1e-5 of the largest value. */
+static bool close_to(voxcl_image *image, voxcl_image *expected) {
+    const size_t count = value_count(expected);
+    if (value_count(image) != count)
+        return false;
+    double *got = values_of(image), *wanted = values_of(expected), largest = 0;
+    for (size_t v = 0; v < count; v++)
+        largest = fmax(largest, fabs(wanted[v]));
+    bool close = largest > 0;
+    for (size_t v = 0; v < count; v++)
+        close = close && fabs(got[v] - wanted[v]) <= 1e-5 * largest;
+    free(got);
+    free(wanted);
+    return close;
 }
 
 static void require(bool holds, const char *what, const char *call, long spared,
@@ -147,9 +165,11 @@ static int remove_folder(void **state) {
 int main(int argc, char **argv) {
     struct CMUnitTest tests[64] = {cmocka_unit_test(a_late_allocation_failure_halves_the_pieces)};
     size_t count = 1;
-    for (const fault_job *job = fault_jobs; job->name; job++)
-        tests[count++] = (struct CMUnitTest){
-            .name = job->name, .test_func = each_fault_in_turn, .initial_state = (void *)job};
+    const fault_job *const lists[] = {fault_jobs, registration_jobs};
+    for (size_t l = 0; l < COUNT(lists); l++)
+        for (const fault_job *job = lists[l]; job->name; job++)
+            tests[count++] = (struct CMUnitTest){
+                .name = job->name, .test_func = each_fault_in_turn, .initial_state = (void *)job};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return _cmocka_run_group_tests("faults", tests, count, enter_folder, remove_folder);
